@@ -17,7 +17,7 @@ lint: $(VENV)/installed-test $(VENV)/installed-lint
 	$(BIN)/lint-imports
 
 bench: $(VENV)/installed-test $(VENV)/installed-bench
-	$(BIN)/python -m tests.bench
+	$(BIN)/python -m benchmarks
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -8,8 +8,9 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from smtl.analysis import lengths, scores, timing
-from smtl.analysis.chance import SIGNIFICANCE
+from smtl.analysis import scores
+from smtl.analysis.guards import lengths, timing
+from smtl.analysis.guards.chance import SIGNIFICANCE
 from smtl.analysis.links import Links
 from smtl.analysis.responses import Response, response_of
 from smtl.analysis.scores import Floats

@@ -8,7 +8,7 @@ import polars as pl
 
 from smtl.analysis.caveats import Examiner
 from smtl.analysis.groups import group_column
-from smtl.analysis.lengths import LengthGap
+from smtl.analysis.guards.lengths import LengthGap
 from smtl.analysis.responses import response_of
 from smtl.analysis.scoring import Scorer
 from smtl.analysis.targets import Target

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from smtl.analysis import scores, timing
+from smtl.analysis import scores
+from smtl.analysis.guards import timing
 from smtl.analysis.responses import Response, reads_outcome
 from smtl.analysis.targets import Target
 from smtl.engine.rows import rows_where

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from smtl.analysis import scores
-from smtl.analysis.chance import Chance
 from smtl.analysis.checking import hit_and_trial, triggered
 from smtl.analysis.comparison import Comparison, Contrast
+from smtl.analysis.guards.chance import Chance
 from smtl.analysis.scores import Counts, Floats
 from smtl.analysis.targets import Target
 from smtl.engine.grid import Grid

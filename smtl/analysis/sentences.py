@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from smtl.analysis.findings import Findings
-from smtl.analysis.lengths import LengthGap
+from smtl.analysis.guards.lengths import LengthGap
 from smtl.feedback import counted
 from smtl.traces.sets import Key
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smtl.analysis.deciding import next_among
+from smtl.analysis.explaining.witnesses import next_among
 from smtl.analysis.findings import Finding
 from smtl.engine.rows import steps_where
 from smtl.engine.search import holds

@@ -3,7 +3,7 @@
 import numpy as np
 
 import smtl
-from tests.bench import paper_search
+from benchmarks import paper_search
 
 PRELUDE = 'import "std/strategy"; let conds = features("c*"); let acts = features("a*");'
 

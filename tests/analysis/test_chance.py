@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import smtl
-from smtl.analysis import chance, timing
 from smtl.analysis.comparison import Guards, compare
+from smtl.analysis.guards import chance, timing
 from smtl.analysis.scoring import Scorer
 from smtl.analysis.targets import Target
 from smtl.engine.grid import Grid

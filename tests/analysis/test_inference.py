@@ -5,10 +5,11 @@ import polars as pl
 import pytest
 
 import smtl
-from smtl.analysis import inference, scoring, wording
+from benchmarks import paper_search
+from smtl.analysis import scoring, wording
+from smtl.analysis.search import templates as inference
 from smtl.engine import reference
 from tests.analysis import planted
-from tests.bench import paper_search
 from tests.support import traces_of
 
 TACTICS = "condition_action for C in literals(conds), A in acts, d in {0, 3, 9}"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from smtl.analysis.permuting import Masks
+from smtl.engine.permutation import Masks
 
 
 def packed(rows):

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from smtl.analysis.checking import hit_and_trial
-from smtl.analysis.explanation import explain
+from smtl.analysis.explaining.explanation import explain
 from smtl.analysis.findings import Finding
 from smtl.display.timeline import COLORS, Cell, cells_of, edges_over
 from smtl.engine.search import holds

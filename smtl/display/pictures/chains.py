@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
-from smtl.analysis.chains.finding import Chains
-from smtl.analysis.chains.linking import Chain
-from smtl.analysis.chains.stages import clause, how_often
+from smtl.analysis.search.chains.finding import Chains
+from smtl.analysis.search.chains.linking import Chain
+from smtl.analysis.search.chains.stages import clause, how_often
 from smtl.display.findings import CAVEATS, Row, baseline_name, group_name, percent
 from smtl.display.pictures.style import BLUE, GREY, INK, PALE, label, new_figure
 from smtl.display.result import Result

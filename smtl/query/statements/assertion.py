@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from smtl.analysis.checking import summary
-from smtl.analysis.explanation import explain
+from smtl.analysis.explaining.explanation import explain
 from smtl.display.result import Result
 from smtl.engine.search import holds
 from smtl.feedback import counted, notice

@@ -1,8 +1,8 @@
 """`chains on SET [against SET] [top K]`."""
 
-from smtl.analysis.chains import sentences
-from smtl.analysis.chains.finding import chains
 from smtl.analysis.comparison import compare
+from smtl.analysis.search.chains import sentences
+from smtl.analysis.search.chains.finding import chains
 from smtl.display.result import Result
 from smtl.query import comparing
 from smtl.query.options import Options

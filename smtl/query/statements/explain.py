@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from smtl.analysis.explanation import MOST_LINES, Explanation, explain
+from smtl.analysis.explaining.explanation import MOST_LINES, Explanation, explain
 from smtl.display.result import Result
 from smtl.engine.search import holds
 from smtl.query.options import Options

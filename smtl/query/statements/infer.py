@@ -2,7 +2,7 @@
 
 from smtl.analysis.comparison import compare
 from smtl.analysis.findings import RESULT_COLUMNS
-from smtl.analysis.inference import Selection, infer
+from smtl.analysis.search.templates import Selection, infer
 from smtl.analysis.targets import MAX_PARAMETERS, Target
 from smtl.display.result import Result
 from smtl.engine.grid import Grid

@@ -5,9 +5,9 @@ from contextlib import suppress
 from decimal import Decimal
 
 from smtl.analysis.comparison import Guards, compare
-from smtl.analysis.learning import inspection, sentences
-from smtl.analysis.learning.learner import MOST_ROWS, Limits, learn
-from smtl.analysis.learning.search import LAST_ROUND
+from smtl.analysis.search.enumeration import inspection, sentences
+from smtl.analysis.search.enumeration.learner import MOST_ROWS, Limits, learn
+from smtl.analysis.search.enumeration.search import LAST_ROUND
 from smtl.display.result import Result
 from smtl.feedback import notice
 from smtl.query import comparing

@@ -6,7 +6,7 @@ import polars as pl
 
 from smtl.analysis.comparison import compare
 from smtl.analysis.findings import MOST_FINDINGS
-from smtl.analysis.strategies import strategies
+from smtl.analysis.search.strategies import strategies
 from smtl.display.result import Result
 from smtl.query import comparing
 from smtl.query.options import Options

@@ -1,0 +1,1 @@
+"""Why a formula holds or fails along one trace."""

@@ -1,0 +1,104 @@
+"""One formula along one trace: every subformula at every step, and what decides the verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from smtl.analysis.explaining.reasons import Reasons
+from smtl.analysis.explaining.witnesses import FALSE, TRUE, UNKNOWN, Signal, deciding, operands_of
+from smtl.engine.rows import steps_where
+from smtl.syntax import nodes as n
+from smtl.syntax.words import quote
+from smtl.traces.columns import Mask
+from smtl.traces.traces import Traces
+
+MOST_LINES = 60
+MOST_OPERANDS = 12  # of a longer chain, those that decide are shown first
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    depth: int
+    node: n.Expr
+    signal: Signal
+    decides: Mask
+
+    @cached_property
+    def formula(self) -> str:
+        return str(self.node)
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    trace: str  # its id, as a statement would write it
+    lines: tuple[Line, ...]  # the formula first, each followed by its operands
+    sentence: str  # "fails at step 41: …"
+    focus: int  # the step to look at first
+    is_complete: bool  # whether every subformula has a line
+
+    @property
+    def holds(self) -> bool:
+        return bool(self.lines[0].signal[0] == TRUE)
+
+    @property
+    def length(self) -> int:
+        return len(self.lines[0].signal)
+
+    @property
+    def headline(self) -> str:
+        return f"Trace {self.trace} {self.sentence}."
+
+    def atoms(self) -> list[Line]:
+        """A line for each distinct atom, with the steps at which it decides anywhere."""
+        found: dict[n.Expr, Line] = {}
+        for line in self.lines:
+            if not operands_of(line.node) and not isinstance(line.node, n.Truth):
+                earlier = found.get(line.node, line)
+                found[line.node] = replace(line, decides=line.decides | earlier.decides)
+        return list(found.values())
+
+    def table(self) -> pl.DataFrame:
+        """A row for each step, and a column for each subformula."""
+        atoms = [line.decides for line in self.atoms()]
+        decides = np.any([np.zeros(self.length, bool), *atoms], axis=0)
+        columns = {"step": pl.Series(np.arange(self.length)), "decides": pl.Series(decides)}
+        own = set(columns)
+        for line in self.lines:
+            name = quote(line.formula, "`") if line.formula in own else line.formula
+            unknown = np.flatnonzero(line.signal == UNKNOWN)
+            columns[name] = pl.Series(line.signal == TRUE).scatter(unknown, None)
+        return pl.DataFrame(columns)
+
+
+def explain(formula: n.Expr, traces: Traces, position: int) -> Explanation:
+    """`formula` is checked, and `position` is the trace's place in `traces`."""
+    trace = traces.take(np.array([position]))
+    signals: dict[n.Expr, Signal] = {}
+
+    def signal_of(node: n.Expr) -> Signal:
+        if node not in signals:
+            false = np.where(steps_where(trace, node, False), np.int8(FALSE), np.int8(UNKNOWN))
+            signals[node] = np.where(steps_where(trace, node), np.int8(TRUE), false)
+        return signals[node]
+
+    lines: list[Line] = []
+    pending = [(0, formula, np.arange(trace.steps) == 0)]
+    is_complete = True
+    while pending and len(lines) < MOST_LINES:
+        depth, node, steps = pending.pop()
+        operands = operands_of(node)
+        lines.append(Line(depth, node, signal_of(node), steps))
+        marked = list(zip(operands, deciding(node, steps, signal_of), strict=True))
+        is_complete &= len(marked) <= MOST_OPERANDS
+        pending += [(depth + 1, *pair) for pair in _chosen(marked)][::-1]
+    focus, sentence = Reasons(trace, signal_of).verdict(formula)
+    name = quote(key) if isinstance(key := trace.ids[0], str) else str(key)
+    return Explanation(name, tuple(lines), sentence, focus, is_complete and not pending)
+
+
+def _chosen(marked: list[tuple[n.Expr, Mask]]) -> Iterator[tuple[n.Expr, Mask]]:
+    by_weight = sorted(range(len(marked)), key=lambda i: not marked[i][1].any())
+    return (marked[i] for i in sorted(by_weight[:MOST_OPERANDS]))

@@ -1,0 +1,1 @@
+"""Duller explanations of a finding, a module each."""

@@ -1,0 +1,1 @@
+"""Searches, which propose candidates for `assess` to judge."""

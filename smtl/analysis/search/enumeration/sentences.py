@@ -1,0 +1,107 @@
+"""What `learn` found, how far to trust it, and why it stopped, in plain sentences."""
+
+from typing import Any
+
+from smtl.analysis.findings import Findings
+from smtl.analysis.guards.chance import SIGNIFICANCE
+from smtl.analysis.search.enumeration.holdout import FEWEST_TO_HOLD_OUT
+from smtl.analysis.search.enumeration.learner import Learned, Limits, Report
+from smtl.analysis.search.enumeration.search import Stop
+from smtl.feedback import counted
+from smtl.traces.sets import Key
+
+Row = dict[str, Any]
+
+
+def headline(learned: Learned) -> list[str]:
+    rows, sentences = learned.findings.table.to_dicts(), []
+    for report in learned.reports:
+        own, rows = rows[: report.rows], rows[report.rows :]
+        said = (
+            [_found(own[0], report), _trust(own, report, learned.limits)]
+            if own
+            else [_nothing(report)]
+        )
+        sentences.append(group_label(report.key, len(learned.reports)) + " ".join(said))
+    if learned.findings.is_by_construction:
+        sentences.append("Clusters differ by construction, so these formulas have no p-values.")
+    return sentences
+
+
+def notes(learned: Learned) -> list[str]:
+    sentences = []
+    for report in learned.reports:
+        if report.outcome.stop is Stop.SAME_TRACES:
+            continue
+        outcome = report.outcome
+        said = f"{_reason(report)} It tried {counted(outcome.tried, 'candidate')}"
+        said += f" in {counted(outcome.rounds, 'full round')}" * bool(outcome.rounds)
+        said += f", with all up to size {outcome.listed}." if outcome.listed else "."
+        if report.forced_errors:
+            said += (
+                " Some traces of one set look just like some of the other, so every formula over "
+                f"these features makes at least {counted(report.forced_errors, 'error')}."
+            )
+        sentences.append(group_label(report.key, len(learned.reports)) + said)
+    return sentences
+
+
+def on_lengths(findings: Findings) -> list[str]:
+    return [
+        f"{group_label(key, findings.groups)}The traces differ in length: {gap.formula} alone "
+        f"scores {gap.score:.1f}. `with horizon = N` cuts them all to N steps."
+        for key, gap in findings.lengths.items()
+        if gap.is_significant
+    ]
+
+
+def group_label(key: Key, groups: int) -> str:
+    name = "missing" if key is None else str(key).lower() if isinstance(key, bool) else key
+    return f"Group {name}: " * (groups > 1)
+
+
+def _found(row: Row, report: Report) -> str:
+    errors = counted(row["errors"], "error") if row["errors"] else "no error"
+    return f"{row['formula']} makes {errors} on {counted(report.traces, 'trace')}."
+
+
+def _trust(rows: list[Row], report: Report, limits: Limits) -> str:
+    if not report.held_out:
+        why = "" if limits.holdout == 0 else f", which takes {FEWEST_TO_HOLD_OUT} on each side"
+        return f"No trace was held out{why}, so nothing shows that it is more than a lucky fit."
+    best, tested = rows[0], next((row for row in rows if row["p_holdout"] is not None), None)
+    if tested is None:
+        return "The search needed the traces held out to find it, so none is left to test it."
+    right = f"right on {round(tested['accuracy_holdout'] * report.held_out):,} of"
+    if tested is not best:
+        return (
+            "It was found with every trace in view, so it is untested. The search that had "
+            f"{report.held_out:,} held out gave {tested['formula']}, which is {right} those."
+        )
+    said = f"It is {right} the {report.held_out:,} that were held out"
+    if best["p_value"] is None:
+        return f"{said}."
+    doubt = ": chance could explain that" * (best["p_value"] > SIGNIFICANCE)
+    return f"{said} (p ≤ {best['p_value']:.2g}){doubt}."
+
+
+def _nothing(report: Report) -> str:
+    if report.outcome.stop is Stop.SAME_TRACES:
+        return "As far as these features show, the two sets are identical: every formula scores 0."
+    return "No formula was found that separates the sets by more than its size could do by luck."
+
+
+def _reason(report: Report) -> str:
+    match report.outcome.stop:
+        case Stop.SMALLEST:
+            return "The search stopped because no smaller formula of its kind makes no error."
+        case Stop.SETTLED:
+            return (
+                "The search stopped because a wider round found nothing smaller; "
+                "`with rounds = N` goes on."
+            )
+        case Stop.TIME:
+            return "The search stopped because its time ran out; `with seconds = N` gives it more."
+        case Stop.INTERRUPTED:
+            return "The search stopped because it was interrupted, and this is its best so far."
+    return "The search stopped because its rounds were done."
