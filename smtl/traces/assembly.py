@@ -7,12 +7,10 @@ import polars as pl
 
 from smtl.feedback import counted, notice
 from smtl.syntax.errors import Error
-from smtl.traces.columns import Indices, Mask, column_of
+from smtl.traces.columns import Indices, Mask, column_of, seconds
+from smtl.traces.names import END_NAMES, conventional
 from smtl.traces.stacking import Stack
-from smtl.traces.structure import conventional
 from smtl.traces.traces import LazyColumns, Traces, offsets_of
-
-_END_NAMES = ("done", "dones", "terminated", "terminal", "terminals", "truncated")
 
 
 def assemble(stack: Stack) -> tuple[Traces, pl.Series]:
@@ -38,7 +36,7 @@ def assemble(stack: Stack) -> tuple[Traces, pl.Series]:
         _mention_flag(frame, offsets)
     columns = LazyColumns(frame.columns, lambda name: column_of(frame[name]))
     trace = structure.trace[-1] if structure.trace else None
-    return Traces(columns, offsets, names, trace, step), files
+    return Traces(columns, offsets, names, trace, step, date_columns=tuple(stack.times)), files
 
 
 def _as_they_stand(stack: Stack, ids: pl.Series | None, steps: np.ndarray | None) -> Indices | None:
@@ -75,6 +73,7 @@ def _owners(stack: Stack, ids: pl.Series | None, steps: np.ndarray | None) -> In
 
 def _ids(stack: Stack) -> pl.Series | None:
     columns = [_complete(stack.frame[name], stack, "trace") for name in stack.structure.trace or ()]
+    columns = [seconds(c) if c.dtype == pl.Datetime else c for c in columns]
     if len(columns) < 2:
         return next(iter(columns), None)
     # Escaped, so that ("a:b", "c") and ("a", "b:c") stay apart.
@@ -94,6 +93,8 @@ def _complete(series: pl.Series, stack: Stack, role: str) -> pl.Series:
 
 
 def _steps(series: pl.Series, stack: Stack) -> np.ndarray:
+    if series.dtype == pl.Datetime:
+        series = series.to_physical()
     if not series.dtype.is_numeric():
         text = series.cast(pl.String)
         strays = (text.cast(pl.Float64, strict=False).is_null() & text.is_not_null()).arg_true()
@@ -270,7 +271,7 @@ def _mention_disorder(
 ) -> None:
     """Where there are timestamps, and the rows are in the order of none of them."""
     falls = {
-        name: np.flatnonzero(_within(offsets) & (np.diff(frame[name].to_numpy()) < 0))
+        name: np.flatnonzero(_within(offsets) & (np.diff(frame[name].to_physical().to_numpy()) < 0))
         for name in stack.times
     }
     if falls and all(map(len, falls.values())):
@@ -282,7 +283,7 @@ def _mention_disorder(
 
 
 def _mention_flag(frame: pl.DataFrame, offsets: Indices) -> None:
-    if (name := conventional(_END_NAMES, frame.columns)) is None:
+    if (name := conventional(END_NAMES, frame.columns)) is None:
         return
     flag = column_of(frame[name])
     if flag.is_boolean and (_within(offsets) & (flag.values[:-1] == 1)).any():

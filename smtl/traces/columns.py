@@ -31,6 +31,8 @@ class Column:
     known: Mask | None = None
     labels: tuple[str, ...] = ()
     taken_from: "Column | None" = field(default=None, repr=False)
+    # For timestamps, which `values` has as seconds: the same without rounding.
+    dates: NDArray[np.datetime64] | None = field(default=None, repr=False)
 
     @cached_property
     def is_boolean(self) -> bool:
@@ -55,7 +57,9 @@ class Column:
 
     def take(self, rows: Indices) -> "Column":
         known = None if self.known is None else self.known[rows]
-        return Column(self.kind, self.values[rows], known, self.labels, self.taken_from or self)
+        dates = None if self.dates is None else self.dates[rows]
+        whole = self.taken_from or self
+        return Column(self.kind, self.values[rows], known, self.labels, whole, dates)
 
     def to_series(self, name: str = "") -> pl.Series:
         series = pl.Series(name, self.values)
@@ -73,6 +77,11 @@ def numbers(values: NDArray[Any], known: Mask | None = None) -> Column:
     return Column(Kind.NUMBER, values, known)
 
 
+def seconds(dates: pl.Series) -> pl.Series:
+    """Timestamps as the language has them: seconds since 1970."""
+    return dates.dt.epoch("us") / 1e6
+
+
 def column_of(series: pl.Series) -> Column:
     """The column for a series that `smtl.traces.typing.normalised` has been through."""
     known = series.is_not_null().to_numpy() if series.has_nulls() else None
@@ -80,6 +89,9 @@ def column_of(series: pl.Series) -> Column:
         return Column(Kind.BOOLEAN, series.fill_null(False).to_numpy(), known)
     if series.dtype.is_numeric():
         return numbers(series.fill_null(0).to_numpy(), known)
+    if series.dtype == pl.Datetime:
+        filled = series.to_physical().fill_null(0).cast(series.dtype)
+        return Column(Kind.NUMBER, seconds(filled).to_numpy(), known, dates=filled.to_numpy())
     labels = series.drop_nulls().unique().sort()
     codes = series.cast(pl.Enum(labels)).to_physical().fill_null(0).to_numpy()
     return Column(Kind.LABEL, codes, known, tuple(labels))

@@ -10,10 +10,11 @@ import polars as pl
 from smtl.feedback import counted, notice
 from smtl.syntax.errors import Error, abridged
 from smtl.traces.columns import column_of
+from smtl.traces.names import FILE, TRACE_NAMES, conventional, folded
 from smtl.traces.readers.base import Settings
 from smtl.traces.readers.packed import without_compression
 from smtl.traces.stacking import Part, stacked
-from smtl.traces.structure import TRACE_NAMES, Structure, conventional, folded
+from smtl.traces.structure import Structure
 from smtl.traces.traces import LazyColumns, Traces
 
 
@@ -65,6 +66,9 @@ def _key(traces: Traces, columns: Sequence[str]) -> tuple[str, ...]:
 def _identities(traces: Traces, origins: pl.Series, key: str) -> Iterator[pl.Series]:
     """What a key may be, for each trace."""
     shared = conventional([folded(key)], list(traces.columns))
+    if shared == FILE and origins.n_unique() > 1:
+        own = traces.columns[FILE].take(traces.offsets[:-1]).to_series()
+        shared = None if own.equals(origins) else shared
     if shared and shared != traces.trace_column:
         values = traces.columns[shared].to_series()
         firsts = values.gather(traces.offsets[:-1])

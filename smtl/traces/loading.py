@@ -14,12 +14,13 @@ from smtl.traces.assembly import assemble
 from smtl.traces.finding import find_files, natural
 from smtl.traces.frames import as_polars
 from smtl.traces.labelling import labelled
+from smtl.traces.late_logs import realigned
 from smtl.traces.readers.base import Settings, Table, unreadable
 from smtl.traces.readers.packed import unpacked
 from smtl.traces.renaming import renamed
 from smtl.traces.stacking import Part, stacked
 from smtl.traces.streaming.opening import streamed_if_due
-from smtl.traces.structure import Structure
+from smtl.traces.structure import Structure, column_named
 from smtl.traces.text.dates import DAY_FIRST, MONTH_FIRST
 from smtl.traces.traces import Traces
 
@@ -32,6 +33,9 @@ def load(
     trace: Names | None = None,
     step: str | None = None,
     end: Names = (),
+    time: str | None = None,
+    observed: str | None = None,
+    unmoved: Names = (),
     recurring: str | None = None,
     labels: Any = None,
     key: str | None = None,
@@ -54,7 +58,7 @@ def load(
 
     The options are those of the `load` statement. A relative path starts at `folder`.
     """
-    for given in (step, key, format, members, steps, sheet, encoding, separator):
+    for given in (step, time, key, format, members, steps, sheet, encoding, separator):
         if not isinstance(given, str | None):
             raise Error(f"{given!r} is given where load takes text")
     if not isinstance(header, int | None) or not isinstance(rename, Mapping | None):
@@ -80,6 +84,9 @@ def load(
     )
     if key is not None and labels is None:
         raise Error("key names a column of the labels, and there are none", hint='labels = "FILE"')
+    is_late = _choice("observed", observed, "before", "after") == "after"
+    if unmoved and not is_late:
+        raise Error('unmoved names the columns that observed = "after" leaves in place')
     label_files = _files(labels, folder)
     files = _files(source, folder)
     # A glob may well match the labels too.
@@ -88,16 +95,19 @@ def load(
     is_plain = (
         labels is None
         and not rename
+        and not is_late
         and settings == Settings(Structure(settings.structure.trace, step))
     )
     if stream is not False and (
-        found := streamed_if_due(files, settings.structure, is_plain, stream)
+        found := streamed_if_due(files, settings.structure, is_plain, stream, time)
     ):
-        return found
+        return replace(found, observed=observed)
     parts = _parts(source, files, settings)
     read = [*files, *label_files, *(path for part in parts for path in part.table.files)]
     stack = stacked(parts, settings)
     traces, origins = assemble(stack)
+    if time is not None:
+        traces = replace(traces, time_column=column_named(time, list(traces.columns), "time"))
     if labels is not None:
         of_labels = Settings(
             Structure((key,) if key else None, ""),
@@ -109,7 +119,10 @@ def load(
             keyed=True,
         )
         traces = labelled(traces, origins, _parts(labels, label_files, of_labels), of_labels)
-    return replace(renamed(traces, rename or {}), files=tuple(path.resolve() for path in read))
+    traces = renamed(traces, rename or {})
+    if is_late:
+        traces = realigned(traces, _names(unmoved))
+    return replace(traces, files=tuple(path.resolve() for path in read), observed=observed)
 
 
 def _files(source: Any, folder: Path) -> list[Path]:

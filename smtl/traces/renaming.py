@@ -37,4 +37,6 @@ def renamed(traces: Traces, wanted: Mapping[str, str | Sequence[str]]) -> Traces
         columns=LazyColumns(list(former), lambda name: traces.columns[former[name]]),
         trace_column=new.get(traces.trace_column or ""),
         step_column=new.get(traces.step_column or ""),
+        time_column=new.get(traces.time_column or ""),
+        date_columns=tuple(new[name] for name in traces.date_columns),
     )

@@ -9,6 +9,7 @@ import polars as pl
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged
 from smtl.traces.columns import Indices
+from smtl.traces.names import FILE
 from smtl.traces.readers.base import Settings, Table
 from smtl.traces.structure import Structure, column_named
 from smtl.traces.text import cells
@@ -54,7 +55,7 @@ def stacked(parts: Sequence[Part], settings: Settings) -> Stack:
     frame = _joined([part.table.frame for part in parts])
     untyped = {name for part in parts for name in part.table.untyped}
     as_text = [column_named(name, columns, "text") for name in settings.text]
-    ids = [name for name in keys.trace or () if name not in as_text]
+    ids = [name for name in keys.trace or () if name in frame and name not in as_text]
     labels = {name for part in parts for name in part.table.labels} - untyped - {*as_text}
     frame = frame.with_columns(
         *(tidy_labels(s) for s in frame if s.name in labels and s.dtype == pl.String),
@@ -64,19 +65,22 @@ def stacked(parts: Sequence[Part], settings: Settings) -> Stack:
     spelling = cells.Spelling(settings.decimal, settings.dates, settings.missing)
     untyped.add(keys.step or "")  # even in a typed format, an order may be written as text
     frame = cells.typed(frame, untyped - {*as_text, *ids}, spelling, place)
-    times = [series.name for series in frame if series.dtype in (pl.Datetime, pl.Date)]
     frame = normalised(frame, {*as_text, *ids, *labels})
     if not frame.width:
         raise Error(f"{parts[0].name} has no column of numbers, Booleans or text")
+    times = [series.name for series in frame if series.dtype == pl.Datetime]
     lengths = _lengths([part.table for part in parts])
     names = [part.name for part in parts]
+    if len(parts) > 1 and FILE not in frame and not settings.keyed:
+        own = np.repeat(np.arange(len(parts), dtype=np.uint32), np.diff(offsets))
+        frame = frame.with_columns(pl.Series(FILE, names).gather(own))
     return Stack(frame, asked.among(frame.columns), names, offsets, lengths, times, place)
 
 
 def _keys(asked: Structure, columns: Sequence[str]) -> Structure:
     """The id and step columns, as far as they exist before records and vectors are spread."""
     try:
-        return replace(asked, end=()).among(columns)
+        return replace(asked, end=()).among([*columns, FILE])
     except Error:
         return Structure((), "")
 

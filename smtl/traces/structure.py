@@ -1,13 +1,10 @@
 """Which columns say how rows form traces."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from smtl.syntax.errors import Error, suggest
-
-TRACE_NAMES = ("trace", "traceid", "episode", "episodeid", "caseid", "caseconceptname")
-STEP_NAMES = ("step", "steps", "timestep", "t")
+from smtl.traces.names import STEP_NAMES, TRACE_NAMES, conventional, folded
 
 
 @dataclass(frozen=True)
@@ -39,17 +36,6 @@ class Structure:
             tuple(column_named(name, names, "end") for name in self.end),
             self.recurring,
         )
-
-
-def folded(name: str) -> str:
-    """The same for `Case ID`, `case_id` and `caseId`."""
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def conventional(usual: Iterable[str], names: Sequence[str]) -> str | None:
-    """The column that has the first of the `usual` names."""
-    spelling = {folded(name): name for name in reversed(names)}
-    return next((spelling[name] for name in usual if name in spelling), None)
 
 
 def column_named(asked: str, names: Sequence[str], option: str) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from smtl.feedback import counted
 from smtl.syntax.errors import Error
+from smtl.traces import clock
 from smtl.traces.columns import Column, Indices, Kind, Mask, column_of, numbers
 from smtl.traces.typing import normalised
 
@@ -56,6 +57,11 @@ class Traces:
     trace_column: str | None = None
     step_column: str | None = None
     files: tuple[Path, ...] = ()
+    time_column: str | None = None  # the clock, if one was named
+    date_columns: tuple[str, ...] = ()
+    # Whether the log had each state "before" or "after" its row's action, if the user has said.
+    # Either way, the columns here have it before.
+    observed: str | None = None
     # For a subset: the set that was loaded, and the positions of these traces in it.
     origin: tuple["Traces", Indices] | None = field(default=None, kw_only=True)
     is_streamed: ClassVar[bool] = False
@@ -74,6 +80,33 @@ class Traces:
     @cached_property
     def lengths(self) -> Indices:
         return np.diff(self.offsets)
+
+    @property
+    def clock(self) -> str:
+        """The name of the column of times. An error where there is none, or several could be."""
+        names = list(self.columns)
+        return self.time_column or clock.find(names, self.date_columns, self.step_column)
+
+    @property
+    def clock_column(self) -> str | None:
+        """`clock`, or None in place of its error."""
+        try:
+            return self.clock
+        except Error:
+            return None
+
+    @cached_property
+    def times(self) -> Indices:
+        """For each step, the whole nanoseconds since its trace began, below `clock.LONGEST`.
+
+        They never fall within a trace: a clock that does, or that lacks a value, is an error.
+        """
+        return clock.elapsed(self.clock, self.columns[self.clock], self.offsets, self.place)
+
+    def place(self, row: int) -> str:
+        """Where a row is, for messages."""
+        trace = int(np.searchsorted(self.offsets, row, side="right")) - 1
+        return f"step {row - self.offsets[trace]:,} of trace {self.ids[trace]}"
 
     @property  # not cached: a set that held itself would outlive its use, with all its columns
     def lineage(self) -> tuple["Traces", Indices]:

@@ -21,7 +21,7 @@ _MEANINGS = TRUTHS | {"1": True, "0": False} | dict.fromkeys(NO_VALUE)
 
 
 def normalised(frame: pl.DataFrame, as_text: Iterable[str] = ()) -> pl.DataFrame:
-    """`frame` with vectors and records spread over columns, and timestamps as seconds."""
+    """`frame` with vectors and records spread over columns, and timestamps in UTC."""
     spread = [part for series in frame for part in _spread(series)]
     if unread := [series.name for series in spread if not _is_scalar(series)]:
         notice(f"left out, as they hold no single value or vector a step: {abridged(unread)}")
@@ -91,8 +91,10 @@ def _is_scalar(series: pl.Series) -> bool:
 
 def _scalar(series: pl.Series, is_text: bool) -> pl.Series:
     dtype = series.dtype
-    if dtype in (pl.Datetime, pl.Date):
-        return series.dt.epoch("us") / 1e6
+    if isinstance(dtype, pl.Datetime):
+        return series.to_physical().cast(pl.Datetime(dtype.time_unit))  # in UTC, with no zone
+    if dtype == pl.Date:
+        return series.cast(pl.Datetime("ms"))
     if dtype in (pl.Duration, pl.Time):
         return series.cast(pl.Duration("ns")).dt.total_nanoseconds() / 1e9
     if dtype in (pl.Float32, pl.Float64, pl.Boolean) or (dtype.is_integer() and dtype != pl.Int128):

@@ -1,11 +1,14 @@
 """Ways to look at loaded traces."""
 
+from pathlib import Path
+
 import pytest
 
 import smtl
 from tests.support import SAMPLES
 
 FORMATS = SAMPLES / "formats"
+CASES = Path(__file__).parents[1] / "cases"
 
 
 def along(traces, name):

@@ -120,7 +120,8 @@ def test_a_type_that_changes_far_down(load, rows, notices):
 def test_files_of_a_set_get_one_type(write, tmp_path):
     write("a.csv", "x,y\n01,1\n")
     write("b.csv", "x,y\nstop,2.5\n")
-    assert contents(smtl.load(tmp_path / "*.csv")) == {"x": [["01"], ["stop"]], "y": [[1], [2.5]]}
+    expected = {"x": [["01"], ["stop"]], "y": [[1], [2.5]], "file": [["a.csv"], ["b.csv"]]}
+    assert contents(smtl.load(tmp_path / "*.csv")) == expected
 
 
 def test_options_settle_what_a_word_means(column):

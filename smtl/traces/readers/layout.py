@@ -14,8 +14,8 @@ import polars as pl
 
 from smtl.feedback import counted, notice
 from smtl.syntax.errors import Error
+from smtl.traces.names import STEP_NAMES, TRACE_NAMES, folded
 from smtl.traces.readers.base import Settings, Table
-from smtl.traces.structure import STEP_NAMES, TRACE_NAMES, folded
 from smtl.traces.typing import distinctly_named
 
 HEAD_LINES = 100

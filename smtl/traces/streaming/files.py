@@ -16,12 +16,13 @@ class File:
     path: Path
     rows: int
     stamp: tuple[int, int]  # its size and time of change, when it was loaded
+    name: str  # short, for the ids of its traces
 
     @staticmethod
-    def at(path: Path) -> "File":
+    def at(path: Path, name: str = "") -> "File":
         with decoding(str(path)):
             stamp = _stamp(path)
-            return File(path.resolve(), scan(path).select(pl.len()).collect().item(), stamp)
+            return File(path.resolve(), scan(path).select(pl.len()).collect().item(), stamp, name)
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,13 @@ class Catalogue:
         str, str
     ]  # for each column, the one in the files that it is, or is spread from
     labels: frozenset[str]  # text that stays text, even in a part where it only says yes and no
+    step: str | None
+    time: str | None
+    dates: tuple[str, ...]
 
     def read(self, runs: tuple[Run, ...], name: str) -> pl.Series:
-        source = self.sources[name]
+        if not (source := self.sources[name]):  # the column that names each row's file
+            return pl.concat(pl.repeat(run.file.name, run.rows, eager=True) for run in runs)
         frame = normalised(pl.concat(run.read(source) for run in runs), self.labels)
         if frame.columns != [column for column, own in self.sources.items() if own == source]:
             raise Error(

@@ -12,12 +12,13 @@ import polars as pl
 from smtl.feedback import notice
 from smtl.syntax.errors import Error
 from smtl.traces.assembly import trace_names
-from smtl.traces.columns import Indices
+from smtl.traces.columns import Indices, seconds
+from smtl.traces.names import FILE
 from smtl.traces.readers.base import decoding
 from smtl.traces.streaming import workers
 from smtl.traces.streaming.files import Catalogue, File, Run, scan
 from smtl.traces.streaming.streamed import Part, Streamed
-from smtl.traces.structure import Structure
+from smtl.traces.structure import Structure, column_named
 from smtl.traces.traces import offsets_of
 from smtl.traces.typing import SAMPLE, normalised, truths
 
@@ -31,7 +32,11 @@ class NotStreamable(Exception):
 
 
 def streamed_if_due(
-    paths: Sequence[Path], structure: Structure, is_plain: bool, demanded: bool | None
+    paths: Sequence[Path],
+    structure: Structure,
+    is_plain: bool,
+    demanded: bool | None,
+    time: str | None,
 ) -> Streamed | None:
     """None where the files are to be read whole. `is_plain`: no other option of `load` is given."""
     is_parquet = bool(paths) and all(path.suffix.lower() in (".parquet", ".pq") for path in paths)
@@ -41,8 +46,8 @@ def streamed_if_due(
         if not is_parquet:
             raise NotStreamable("only Parquet files can")
         if not is_plain:
-            raise NotStreamable("that allows no options but trace and step")
-        return _streamed(paths, structure)
+            raise NotStreamable("that allows no options but trace, step and time")
+        return _streamed(paths, structure, time)
     except NotStreamable as reason:
         if demanded:
             raise Error(f"this cannot be streamed: {reason}", hint="leave out stream") from None
@@ -57,36 +62,39 @@ def _is_large(paths: Sequence[Path]) -> bool:
         return False  # the reader will say what is wrong with the file
 
 
-def _streamed(paths: Sequence[Path], structure: Structure) -> Streamed:
+def _streamed(paths: Sequence[Path], structure: Structure, time: str | None) -> Streamed:
     """Each trace must have its rows together and in order. It may run on into the next file."""
-    files, schema = [File.at(path) for path in paths], _schema(paths[0])
+    root = os.path.commonpath([path.absolute().parent for path in paths])
+    files = [File.at(path, path.absolute().relative_to(root).as_posix()) for path in paths]
+    schema = _schema(paths[0])
     keys = structure.among(list(schema))
     _check_form(paths, files, schema, keys)
     trace, step = keys.trace[0] if keys.trace else None, keys.step or None
-    sources = _sources(files[0], schema)
+    sources, dates = _sources(files[0], schema)
+    if len(files) > 1:
+        sources.setdefault(FILE, "")
+    time = time and column_named(time, list(sources), "time")
     size = max(1, min(MOST_PART_ROWS, PART_CELLS // len(sources)))
     runs = [
         Run(f, start, min(size, f.rows - start)) for f in files for start in range(0, f.rows, size)
     ]
-    root = os.path.commonpath([path.absolute().parent for path in paths])
-    names = {
-        f: path.absolute().relative_to(root).as_posix()
-        for f, path in zip(files, paths, strict=True)
-    }
     found = workers.in_order(
-        [partial(_pieces, run, names[run.file], trace, step) for run in runs], "reading"
+        [partial(_pieces, run, run.file.name, trace, step) for run in runs], "reading"
     )
     heads = _heads(pl.concat(found), step)
     offsets = np.append(heads["row"].to_numpy(), sum(file.rows for file in files))
-    catalogue = Catalogue(sources, _labels(runs, schema) | {trace or ""})
+    catalogue = Catalogue(sources, _labels(runs, schema) | {trace or ""}, step, time, dates)
+    ids = trace_names(heads["id"] if trace else None, heads["file"])
     return Streamed(
         dict.fromkeys(sources),  # type: ignore[arg-type]
         offsets,
-        trace_names(heads["id"] if trace else None, heads["file"]),
+        ids,
         trace,
         step,
         tuple(file.path for file in files),
-        parts=_parts(files, offsets, catalogue, size),
+        time,
+        dates,
+        parts=_parts(files, offsets, ids, catalogue, size),
     )
 
 
@@ -122,11 +130,12 @@ def _is_regular(dtype: object) -> bool:
     return True
 
 
-def _sources(file: File, schema: pl.Schema) -> dict[str, str]:
+def _sources(file: File, schema: pl.Schema) -> tuple[dict[str, str], tuple[str, ...]]:
+    """For each column, the one in the file that it comes from; and the columns of dates."""
     sample = Run(file, 0, SAMPLE).read(*schema)
-    return {
-        name: series.name for series in sample for name in normalised(series.to_frame()).columns
-    }
+    spread = [(part, series.name) for series in sample for part in normalised(series.to_frame())]
+    dates = tuple(part.name for part, _ in spread if part.dtype == pl.Datetime)
+    return {part.name: source for part, source in spread}, dates
 
 
 def _labels(runs: list[Run], schema: pl.Schema) -> frozenset[str]:
@@ -152,6 +161,7 @@ def _pieces(run: Run, file: str, trace: str | None, step: str | None) -> pl.Data
     """A row for each stretch of one id: its rows, its first and last step, and its strides."""
     keys = [name for name in (trace, step) if name]
     frame = normalised(run.read(*keys), [trace or ""]) if keys else pl.DataFrame()
+    frame = frame.with_columns(seconds(s) for s in frame if s.dtype == pl.Datetime)
     if any((s.fill_nan(None) if s.dtype.is_float() else s).has_nulls() for s in frame):
         raise NotStreamable(f"an id or a step is missing in {file}")
     ids = frame[trace] if trace else pl.repeat(file, run.rows, eager=True)
@@ -189,7 +199,7 @@ def _heads(pieces: pl.DataFrame, step: str | None) -> pl.DataFrame:
 
 
 def _parts(
-    files: list[File], offsets: Indices, catalogue: Catalogue, size: int
+    files: list[File], offsets: Indices, ids: pl.Series, catalogue: Catalogue, size: int
 ) -> tuple[Part, ...]:
     edges = np.unique(
         [*np.searchsorted(offsets[:-1], np.arange(0, offsets[-1], size)), len(offsets) - 1]
@@ -204,5 +214,6 @@ def _parts(
             for i in spanned
         ]
         runs = tuple(Run(file, int(start), int(end - start)) for file, start, end in bounds)
-        parts.append(Part(runs, catalogue, np.diff(offsets[first : last + 1]), int(last - first)))
+        lengths = np.diff(offsets[first : last + 1])
+        parts.append(Part(runs, catalogue, lengths, ids[first:last], len(lengths)))
     return tuple(parts)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,6 +27,7 @@ class Part:
     runs: tuple[Run, ...]
     catalogue: Catalogue
     lengths: Indices  # of the traces in `runs`
+    ids: pl.Series
     count: int  # of the traces that `changes` leave
     changes: tuple[Callable[[Traces], Traces], ...] = ()
 
@@ -34,7 +36,14 @@ class Part:
             list(self.catalogue.sources),
             lambda name: column_of(self.catalogue.read(self.runs, name)),
         )
-        traces = Traces(columns, offsets_of(self.lengths), pl.Series(np.arange(len(self.lengths))))
+        traces = Traces(
+            columns,
+            offsets_of(self.lengths),
+            self.ids,
+            step_column=self.catalogue.step,
+            time_column=self.catalogue.time,
+            date_columns=self.catalogue.dates,
+        )
         for change in self.changes:
             traces = change(traces)
         return traces
@@ -57,6 +66,10 @@ class Streamed(Traces):
 
     def __post_init__(self) -> None:
         vars(self)["columns"] = LazyColumns(list(self.columns), partial(_whole, self.parts), kept=2)
+
+    @cached_property
+    def times(self) -> Indices:
+        return np.concatenate([np.zeros(0, np.int64), *self.map(attrgetter("times"))])
 
     def tasks(self, function: Callable[..., T], *per_trace: Any) -> list[Callable[[], T]]:
         """Calls of `function` on each part, and on its share of the arrays' last axis."""

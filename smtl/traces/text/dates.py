@@ -1,11 +1,14 @@
 """Timestamps in their usual spellings. One without a zone is taken as UTC."""
 
+from typing import Literal
+
 import polars as pl
 
 from smtl.traces.text.numerals import tidied
 from smtl.traces.typing import SAMPLE
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
+_Unit = Literal["us", "ns"]
 
 # The shape of a date, and the formats that it may have, by the order that they assume.
 _DATES: dict[str, dict[str | None, str]] = {
@@ -60,13 +63,14 @@ def clock_times(text: pl.Series) -> pl.Series | None:
 
 def _parsed(text: pl.Series, dates: dict[str, str]) -> pl.Series | None:
     """Each round reads the cells that are spelled like the first of those left."""
-    times = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True).alias(text.name)
+    unit = _unit(text)
+    times = pl.repeat(None, len(text), dtype=pl.Datetime(unit), eager=True).alias(text.name)
     rows = text.is_not_null().arg_true()
     left, is_tidy = text.gather(rows), False
     while len(left):
         if (spelling := _spelling(left.head(1), dates)) is not None:
             shape, form = spelling
-            read = _as_times(left, form)
+            read = _as_times(left, form, unit)
             done = read.is_not_null() & left.str.contains(f"^{shape}(?:$|[ T:])")
             times.scatter(rows.filter(done), read.filter(done))
         elif is_tidy:
@@ -87,6 +91,12 @@ def _spelling(cell: pl.Series, dates: dict[str, str]) -> tuple[str, str] | None:
     return None
 
 
-def _as_times(text: pl.Series, form: str) -> pl.Series:
-    times = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+def _unit(text: pl.Series) -> _Unit:
+    """Nanoseconds only where they are written, as they reach no further than 1678 and 2261."""
+    is_fine = text.str.contains(r":\d\d\.\d{6}0*[1-9]").any()
+    return "ns" if is_fine and text.str.contains(r"\b(?:1[7-9]|2[01])\d\d\b|^\D*$").all() else "us"
+
+
+def _as_times(text: pl.Series, form: str, unit: _Unit = "us") -> pl.Series:
+    times = text.str.to_datetime(form, time_unit=unit, strict=False, cache=False)
     return times.dt.replace_time_zone(None)

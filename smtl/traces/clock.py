@@ -1,0 +1,114 @@
+"""The time of each step, as whole nanoseconds, so that bounds such as 0.3 s are exact."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smtl.syntax.errors import Error, abridged
+from smtl.traces.columns import Column, Indices, Kind
+from smtl.traces.names import CLOCK_NAMES, folded
+
+SECOND = 10**9
+# The longest trace, of about 146 years: any two times can then be added within 64 bits.
+LONGEST = 2**62
+
+_UNITS = {
+    1: ("ns", "nanos", "nanoseconds"),
+    10**3: ("us", "µs", "micros", "microseconds"),
+    10**6: ("ms", "millis", "milliseconds"),
+    SECOND: ("s", "sec", "secs", "seconds"),
+    60 * SECOND: ("min", "mins", "minutes"),
+    3600 * SECOND: ("h", "hours"),
+    86400 * SECOND: ("days",),
+}
+_NAME_IT = "load it with time = COLUMN, a column of seconds or of dates"
+
+
+def find(names: Sequence[str], dates: Sequence[str], step: str | None) -> str:
+    """The clock by convention: by its name, as the dates that order the rows, or as the only ones.
+
+    `t` counts only after those, as it is often the number of the step.
+    """
+    for found in (
+        [name for name in names if _is_named_as_clock(name)],
+        [name for name in dates if name == step],
+        dates,
+        [name for name in names if name == "t"],
+    ):
+        if len(found) > 1:
+            raise Error(f"which column is the clock: {abridged(found)}?", hint=_NAME_IT)
+        if found:
+            return found[0]
+    raise Error("these traces have no clock", hint=_NAME_IT)
+
+
+def elapsed(name: str, column: Column, offsets: Indices, place: Callable[[int], str]) -> Indices:
+    """For each step, the nanoseconds since its trace began. `place` names a step in messages."""
+    if column.kind is not Kind.NUMBER:
+        raise Error(f"the clock {name} holds neither numbers nor dates", hint=_NAME_IT)
+    known = np.isfinite(column.values) & (True if column.known is None else column.known)
+    if not known.all():
+        raise Error(f"the clock {name} has no value at {place(int(known.argmin()))}", hint=_NAME_IT)
+    if not len(known):
+        return np.zeros(0, np.int64)
+    if column.dates is None:
+        values, unit = column.values, _unit(name, column.values)
+    else:
+        tick = np.timedelta64(1, np.datetime_data(column.dates.dtype))
+        values, unit = column.dates.view(np.int64), int(tick // np.timedelta64(1, "ns"))
+    falls = values[1:] < values[:-1]
+    falls[offsets[1:-1] - 1] = False
+    if falls.any():
+        raise Error(
+            f"the clock {name} runs backwards at {place(int(falls.argmax()) + 1)}",
+            hint=f'load it with step = "{name}" to order the rows by it, or name another with time',
+        )
+    firsts = offsets[:-1]
+    spans = values[offsets[1:] - 1].astype(np.float64) - values[firsts]
+    if spans.max() * unit >= LONGEST:
+        last = int(offsets[spans.argmax() + 1]) - 1
+        raise Error(f"the clock {name} has run for over 146 years at {place(last)}", hint=_NAME_IT)
+    lengths = np.diff(offsets)
+    if values.dtype.kind != "f":
+        whole = values.astype(np.int64, copy=False)
+        return (whole - np.repeat(whole[firsts], lengths)) * unit
+    floors = np.floor(values).astype(np.float64)
+    parts = _fractions(values, floors, unit)
+    whole = (floors - np.repeat(floors[firsts], lengths)).astype(np.int64)
+    return whole * unit + parts - np.repeat(parts[firsts], lengths)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _named_unit(name: str) -> int | None:
+    """The nanoseconds in the unit that ends a name such as `time_ms` or `Time (min)`."""
+    last = "".join(_words(name)[-1:])
+    return next((unit for unit, spellings in _UNITS.items() if last in spellings), None)
+
+
+def _is_named_as_clock(name: str) -> bool:
+    stem = "".join(_words(name)[:-1]) if _named_unit(name) else ""
+    return folded(name) in CLOCK_NAMES or stem in (*CLOCK_NAMES, "t")
+
+
+def _unit(name: str, values: NDArray[Any]) -> int:
+    """Seconds, unless the name says otherwise or they would lie past the year 5000.
+
+    Such numbers are Unix times in milli-, micro- or nanoseconds.
+    """
+    size = float(values[0])
+    by_size = 1 if size >= 1e17 else 10**3 if size >= 1e14 else 10**6 if size >= 1e11 else SECOND
+    return _named_unit(name) or by_size
+
+
+def _fractions(values: NDArray[Any], floors: NDArray[np.float64], unit: int) -> Indices:
+    """The nanoseconds after the point, rounded to the decimals that a float of that size holds."""
+    spacing = np.spacing(np.maximum(np.abs(values), values.dtype.type(1e-9))).astype(np.float64)
+    decimals = np.clip(np.floor(-np.log10(spacing)), 0, 15).astype(np.int64)
+    scale = (10.0 ** np.arange(16))[decimals]
+    return np.rint(np.rint((values - floors) * scale) / scale * unit).astype(np.int64)
