@@ -1,0 +1,154 @@
+"""Fits thresholds, and rounds them as far as costs nothing. Every search takes its own from here.
+
+Rounding is by minimum description length: each further digit has a price, which the fit must repay.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smtl.syntax import nodes as n
+
+Numbers = NDArray[Any]
+Profile = NDArray[np.float64]  # the merit of a cut before each distinct value, and after the last
+
+DIGIT_PRICE = 1.5  # nats, for each step from tens to fives to units
+_FINEST = 30  # such steps, which pass the precision of a float64
+_MOST_STEPS = 50_000  # enough to place a cut; more are thinned
+
+
+@dataclass(frozen=True, order=True)
+class Threshold:
+    """A cut on the number line. `value` itself lies below it if `is_below`, and else above."""
+
+    value: float
+    is_below: bool = True
+
+    def passed(self, values: Numbers) -> NDArray[np.bool_]:
+        """Which values lie above the cut."""
+        return values > self.value if self.is_below else values >= self.value
+
+    def above(self, quantity: n.Expr) -> n.Expr:
+        """The atom that holds above the cut."""
+        return n.Compare(">" if self.is_below else ">=", quantity, number(self.value))
+
+    def below(self, quantity: n.Expr) -> n.Expr:
+        """The atom that holds below the cut."""
+        return n.Compare("<=" if self.is_below else "<", quantity, number(self.value))
+
+
+def number(value: float) -> n.Number:
+    """The shortest literal that reads back as `value`."""
+    return n.Number(Decimal(repr(float(value) + 0).removesuffix(".0")))
+
+
+def round_numbers(value: float, scale: float) -> Iterator[tuple[int, float]]:
+    """Zero, then ever finer round numbers on both sides of `value`, each with its fineness.
+
+    The coarsest are multiples of the power of ten above `scale`.
+    """
+    yield 0, 0.0
+    top = math.floor(math.log10(scale)) + 1 if scale else 0
+    for level in range(_FINEST):
+        unit = Decimal(1 + 4 * (level % 2)).scaleb(top - (level + 1) // 2)
+        lower = math.floor(Decimal(value) / unit) * unit
+        for each in sorted((float(lower), float(lower + unit)), key=lambda x: abs(x - value)):
+            yield level + 1, each
+    yield _FINEST + 1, value
+
+
+def roundest(value: float, merit: Callable[[float], float], price: float = DIGIT_PRICE) -> float:
+    """The number near `value`, where `merit` peaks, that is best once its digits are paid for."""
+    peak, best, seen = merit(value), (-math.inf, value), set()
+    for level, each in round_numbers(value, abs(value)):
+        if peak - price * level <= best[0]:
+            break
+        if each not in seen:
+            seen.add(each)
+            if (net := merit(each) - price * level) > best[0]:
+                best = net, each
+    return best[1]
+
+
+def rounded_cut(
+    distinct: Numbers, profile: Profile, place: int, price: float = DIGIT_PRICE
+) -> Threshold:
+    """The cut just before `distinct[place]`, moved to a round number where `profile` allows."""
+
+    def sides(value: float) -> tuple[float, float]:
+        stored = distinct.dtype.type(value) if distinct.dtype.kind == "f" else value
+        first, after = distinct.searchsorted(stored), distinct.searchsorted(stored, "right")
+        return profile[after], profile[first]
+
+    low, high = np.nan_to_num(distinct[[place - 1, place]].astype(float))
+    value = roundest(float(low / 2 + high / 2), lambda x: max(sides(x)), price)
+    if_below, if_above = sides(value)
+    return Threshold(value, bool(if_below >= if_above))
+
+
+def best_cuts(gains: NDArray[np.float64], price: float, most: int) -> tuple[list[int], bool]:
+    """Parts a row of gains into stretches that are in turn taken and left, for the largest sum.
+
+    Returns the places of 1 to `most` cuts, each paid for with `price`, and whether the first
+    stretch is taken. It is the dynamic programme of optimal partitioning.
+    """
+    before = np.concatenate([[0], np.cumsum(gains)])
+    inner, total = before[1:-1], before[-1]
+    best: tuple[float, list[int], bool] = (-np.inf, [], False)
+    for starts_taken in (False, True):
+        so_far, layers = np.zeros(len(inner)), []
+        for count in range(1, min(most, len(inner)) + 1):
+            closes = starts_taken == (count % 2 == 1)
+            layers.append(so_far + (inner if closes else -inner))
+            so_far = np.concatenate([[-np.inf], np.maximum.accumulate(layers[-1])[:-1]])
+            if (net := layers[-1].max() + total * (not closes) - price * count) > best[0]:
+                places = [len(inner) + 1]
+                for layer in reversed(layers):
+                    places.append(int(layer[: places[-1] - 1].argmax()) + 1)
+                best = net, places[:0:-1], starts_taken
+    return best[1], best[2]
+
+
+def fitted_thresholds(values: Numbers, classes: NDArray[Any], most: int) -> list[Threshold]:
+    """Up to `most` round cuts that tell classes 0, 1, … apart, the most telling first.
+
+    This is Fayyad and Irani's discretisation (1993): the cut that saves the most entropy is made,
+    again and again, while the saving pays for it. There is none where `values` tell nothing.
+    Missing values, and classes below 0, are passed over.
+    """
+    kept = np.flatnonzero(np.isfinite(values) & (classes >= 0))
+    if len(kept) > _MOST_STEPS:
+        kept = np.random.default_rng(0).choice(kept, _MOST_STEPS, replace=False)
+    distinct, ranks = np.unique(values[kept], return_inverse=True)
+    kinds, codes = np.unique(classes[kept], return_inverse=True)
+    if min(len(distinct), len(kinds)) < 2:
+        return []
+    counts = np.bincount(codes * len(distinct) + ranks, minlength=len(kinds) * len(distinct))
+    before = np.pad(counts.reshape(len(kinds), -1).cumsum(axis=1), ((0, 0), (1, 0)))
+    sizes = np.arange(len(kept) + 1)
+    x_log_x = sizes * np.log(np.maximum(sizes, 1))
+
+    def entropy(tallies: NDArray[Any]) -> Profile:
+        return x_log_x[tallies.sum(axis=0)] - x_log_x[tallies].sum(axis=0)
+
+    def savings(first: int, last: int) -> Profile:
+        part = before[:, first : last + 1]
+        after = entropy(part - part[:, :1]) + entropy(part[:, -1:] - part)
+        return after[0] - after
+
+    price = math.log(len(distinct)) + len(kinds) / 2 * math.log(len(kept))
+    stretches, found = {(0, len(distinct)): savings(0, len(distinct))}, []
+    while len(found) < most:
+        first, last = max(stretches, key=lambda ends: stretches[ends].max())
+        profile = stretches.pop((first, last))
+        if profile[place := int(profile.argmax())] <= price:
+            break
+        found.append(rounded_cut(distinct[first:last], profile, place))
+        for ends in ((first, first + place), (first + place, last)):
+            stretches[ends] = savings(*ends)
+    return list(dict.fromkeys(found))
