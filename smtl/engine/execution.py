@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from smtl.engine.kernels import across, machine
+from smtl.engine.kernels import across, machine, operators
 from smtl.engine.kernels.vectors import BYTES, WORDS
 from smtl.engine.layout import Bits, Layout, address, vectors
 from smtl.engine.opcodes import Op
@@ -66,7 +66,7 @@ class Execution:
         self.tiles = tuple(-(-whole // part) for whole, part in zip(grid, self.tile, strict=True))
         self.program = assemble(steps, set(roots), self.tile)
         self.cost = tile_cost(steps, self.tile) + 1
-        self.work_vectors = 3 * across.PLANES
+        self.work_vectors = 1 + 3 * across.PLANES  # the machine's frame, and three numbers
         if any(step.op in (Op.RATED_UNTIL, Op.NEAREST_UNTIL) for step in steps):
             longest = max(layout.longest_shared for layout in layouts)
             self.work_vectors += (longest + 1) * (longest * 10**6 + 1).bit_length()
@@ -79,6 +79,7 @@ class Execution:
     def run(self, consume: Callable[[Chunk], None] | None = None) -> None:
         """Hands each chunk to `consume`, in no fixed order and from several threads."""
         machine.run.ready()
+        self._operators  # noqa: B018 (any compiling is announced from this thread)
         tiles, tile_cycles = prod(self.tiles), self.tile_cycles
         tile_bytes = max(1, self.program.output_rows) * self.width * BYTES
         per_chunk = max(1, min(CHUNK_BYTES // tile_bytes, int(PIECE_CYCLES / tile_cycles)))
@@ -101,6 +102,11 @@ class Execution:
             with progress("evaluating", tiles * tile_cycles) as advance:
                 for_each(chunks, work, by_chunk)
 
+    @cached_property
+    def _operators(self) -> Indices:
+        layouts = {solo for layout in self.layouts for solo in layout.segments[:, 2].tolist()}
+        return operators.addresses(set(self.program.code[:, 0].tolist()), layouts)
+
     def _chunk(self, tiles: range, advance: Advance, parallel: bool) -> Chunk:
         program, count = self.program, len(tiles)
         places, windows, pieces = self._tables(tiles) if self.grid else self._only_tables
@@ -115,7 +121,7 @@ class Execution:
                 line_bytes,
                 program.output_rows * line_bytes,
             )
-            machine.run(program.code, blocks, inputs, windows, segments, memory)
+            machine.run(program.code, blocks, inputs, windows, segments, memory, self._operators)
             advance(cycles)
 
         for_each(pieces, work, parallel and count * self.tile_cycles > PIECE_CYCLES)

@@ -23,6 +23,7 @@ class Op(IntEnum):
     VERDICT_NOT = 13
     VERDICT_AND = 14
     PLANE = 15  # one bit of a tally
+    JOIN = 16  # in a program: MEET of each of several rows with each of several others
 
 
 class Place(IntEnum):

@@ -97,16 +97,14 @@ def _emit_join(
     step: Step, fields: list[Field], tile: Shape, code: list[int], blocks: list[int]
 ) -> None:
     """One instruction for each binding of what both sides, or the window, depend on."""
-    if not step.axes:
-        out, left, right, window = (base for base, _, _ in fields)
-        code += [step.op, len(blocks), 0, 0, window]
-        blocks += [1, 1, left, right, out]
-        return
     _, left, right, window = (axes for _, _, axes in fields)
     shared = (left & right) | window
     parts = [shared, left & ~shared, right & ~shared]
-    order = [axis for part in (*parts, ~step.axes) for axis in range(len(tile)) if part >> axis & 1]
     count, left_count, right_count = (rows_of(part, tile) for part in parts)
+    if min(left_count, right_count) == 1:
+        _emit(step, fields, tile, code, blocks)
+        return
+    order = [axis for part in (*parts, ~step.axes) for axis in range(len(tile)) if part >> axis & 1]
     outs, lefts, rights, windows = (
         column.transpose(order).reshape(count, left_count, right_count)
         for column in _columns(fields, tile)
@@ -114,5 +112,5 @@ def _emit_join(
     sizes = np.broadcast_to([left_count, right_count], (count, 2))
     lines = np.hstack([sizes, lefts[:, :, 0], rights[:, 0, :], outs.reshape(count, -1)])
     for i, at in enumerate(windows[:, 0, 0].tolist()):
-        code += [step.op, len(blocks) + i * lines.shape[1], 0, 0, at]
+        code += [Op.JOIN, len(blocks) + i * lines.shape[1], 0, 0, at]
     blocks += lines.ravel().tolist()

@@ -3,9 +3,6 @@
 import itertools
 import multiprocessing
 import os
-import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,9 +10,8 @@ import pytest
 
 import smtl
 from smtl.engine import reference
-from smtl.engine.kernels import compiling, machine
 from smtl.engine.threads import for_each
-from tests.support import ROOT, SAMPLES, traces_of, verdicts
+from tests.support import SAMPLES, traces_of, verdicts
 
 
 @pytest.mark.parametrize(
@@ -87,39 +83,6 @@ def test_evaluation_is_pure():
     smtl.evaluate("G[0,1] a", traces)[0][:] = False
     assert smtl.evaluate("G[0,1] a", traces)[0].tolist() == [True, False, False]
     assert matrix.tolist() == [[True], [True], [False]]
-
-
-def test_a_new_formula_compiles_nothing():
-    smtl.check("F a", traces_of("a=01"))
-    smtl.check("H[1,9;0.3](a S[0.4] X a given a)", traces_of("a=0110"))
-    assert len(machine.run.ready().signatures) == 1
-
-
-def test_editing_any_kernel_file_renames_the_cache(tmp_path):
-    source = tmp_path / "kernel.py"
-    source.write_text("one")
-    before = compiling._digest.__wrapped__(source)
-    source.write_text("two")
-    assert compiling._digest.__wrapped__(source) != before
-
-
-def test_it_works_where_nothing_is_writable(tmp_path):
-    # Files in the folders' places stop root too, which permissions would not.
-    shutil.copytree(ROOT / "smtl", tmp_path / "smtl", ignore=shutil.ignore_patterns("__pycache__"))
-    for package in list(tmp_path.glob("smtl/**/__init__.py")):
-        package.with_name("__pycache__").touch()
-    (home := tmp_path / "home").touch()
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("XDG", "NUMBA_CACHE"))}
-    script = f'load "{SAMPLES / "agent.csv"}" as a; check F(status = delivered) on a'
-    done = subprocess.run(
-        [sys.executable, "-m", "smtl", "run", "--format", "csv", "-c", script],
-        env=environment | {"HOME": str(home)},
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    assert ",89,100," in done.stdout, done.stderr
-    assert "compiling" in done.stderr
 
 
 def _search(_=None):

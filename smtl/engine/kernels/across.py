@@ -185,14 +185,9 @@ def _endless_until(
 
 
 @routine
-def nearest_until(
-    out: int, hold: int, goal: int, length: int, low: int, width: int, k: int, m: int, work: int
-) -> None:
-    """The surplus starts over at every goal. No step then waits for the sign of the one before,
-    so two are taken in each pass over the planes."""
-    if low != 1 or width < length - 2 or k == m:
-        rated_until(out, hold, goal, length, low, width, k, m, work)
-        return
+def nearest_until(out: int, hold: int, goal: int, length: int, k: int, m: int, work: int) -> None:
+    """From the next step on, with a rate below 1. The surplus starts over at every goal. No step
+    then waits for the sign of the one before, so two are taken in each pass over the planes."""
     planes, weights = bit_length(max(k, m - k) * length) + 1, work + PLANES * BYTES
     _set_weights(weights, planes, (m - k) ^ -k, -k)
     goal_ahead = spread(0)

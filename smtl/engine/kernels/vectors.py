@@ -46,12 +46,13 @@ def _instruction(signature: Any) -> Callable[[Callable[..., Any]], Callable[...,
             result = emit(builder, *arguments)
             return context.get_dummy_value() if signature.return_type == types.void else result
 
-        typers: list[Callable[..., Any]] = [
-            lambda context: (signature, generate),
-            lambda context, a: (signature, generate),
-            lambda context, a, b: (signature, generate),
-            lambda context, a, b, c: (signature, generate),
-        ]
+        typers: dict[int, Callable[..., Any]] = {
+            1: lambda context, a: (signature, generate),
+            2: lambda context, a, b: (signature, generate),
+            3: lambda context, a, b, c: (signature, generate),
+            4: lambda context, a, b, c, d: (signature, generate),
+            7: lambda context, a, b, c, d, e, f, g: (signature, generate),
+        }
         return intrinsic(typers[len(signature.args)])
 
     return declare
@@ -135,6 +136,20 @@ def bit_length(builder: Any, value: Any) -> Any:
 @_instruction(_int(_int))
 def mirrored(builder: Any, value: Any) -> Any:
     return _llvm(builder, "llvm.bitreverse.i64", _WORD, value)
+
+
+@_instruction(types.boolean(_int, _int, _int, _int))
+def product_at_least(builder: Any, *factors: Any) -> Any:
+    """Whether a·b ≥ c·d, in 128 bits: a rate's terms times nanoseconds do not fit 64."""
+    a, b, c, d = (builder.sext(factor, ir.IntType(128)) for factor in factors)
+    return builder.icmp_signed(">=", builder.mul(a, b), builder.mul(c, d))
+
+
+@_instruction(types.void(*[_int] * 7))
+def call(builder: Any, address: Any, *arguments: Any) -> None:
+    """Calls the function of six words that lies at `address`."""
+    kind = ir.FunctionType(ir.VoidType(), [_WORD] * len(arguments))
+    builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
 
 
 def _define_operator(method: str, arity: int, *spellings: Any) -> None:
