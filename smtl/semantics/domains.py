@@ -40,6 +40,18 @@ def columns_of(*formulas: n.Node) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def named_in_full(domain: n.Node, schema: Schema) -> set[str]:
+    """The columns that an expanded domain spells out, and does not reach through a wildcard."""
+    match domain:
+        case s.Except(source, _) | s.Apply("literals", (source,)):
+            return named_in_full(source, schema)
+        case s.Apply(_, arguments):
+            words = [a.text for a in arguments if isinstance(a, n.Label)]
+        case _:
+            words = columns_of(domain)
+    return {name for word in words if (name := schema.spelling(word)) in schema}
+
+
 def _members(domain: n.Node, schema: Schema, cuts: int) -> list[n.Expr]:
     match domain:
         case n.Enumeration(items):

@@ -16,11 +16,9 @@ from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, abridged, suggest
 from smtl.syntax.traversal import walk
 from smtl.traces.columns import Kind
-from smtl.traces.traces import Traces
+from smtl.traces.profile import few_distinct, profile
 
-MAX_DISCRETE_VALUES = 16
 MAX_LABELS = 200
-CLOCK_STEPS = 1_000_000  # of a streamed set, looked at to tell a clock
 DEFAULT_CUTS = 3  # the quartiles
 _ACTION = re.compile(r"(actions?|acts?)([_.].+|\d+)?", re.IGNORECASE)
 
@@ -47,7 +45,7 @@ def matching_columns(globs: Sequence[n.Label], schema: Schema) -> list[str]:
             hint = suggest(glob.text, schema.names, "columns")
             raise Error(f"no column matches {glob}", glob.span, hint)
         for name in matches:
-            if reason := _reason_to_pass(name, schema):
+            if reason := reason_to_pass(name, schema):
                 passed[name] = reason
             else:
                 chosen.append(name)
@@ -66,11 +64,11 @@ def atoms_of(name: str, schema: Schema, cuts: int = DEFAULT_CUTS) -> list[n.Expr
     if type_.is_boolean:
         return [column]
     if type_.kind is Kind.LABEL:
-        return [n.Compare("=", column, n.Label(label)) for label in _labels(name, schema)]
+        return [n.Compare("=", column, n.Label(label)) for label in labels_of(name, schema)]
     values = _numbers(name, schema)
-    distinct = _few_distinct(values)
+    distinct = few_distinct(values)
     if distinct is not None:
-        return [n.Compare("=", column, _exactly(value)) for value in distinct]
+        return [n.Compare("=", column, _exactly(v)) for v in distinct[np.isfinite(distinct)]]
     thresholds = _thresholds(values, cuts)
     return [n.Compare(op, column, cut) for cut in thresholds for op in ("<=", ">")]
 
@@ -91,7 +89,8 @@ def as_choices(actions: list[n.Expr], schema: Schema, cuts: int) -> list[n.Expr]
     return [n.Compare("=", n.Name(name), _exactly(value)) for value in values]
 
 
-def _labels(name: str, schema: Schema) -> list[str]:
+def labels_of(name: str, schema: Schema) -> list[str]:
+    """The labels that occur in these sets."""
     columns = [traces.digest(name) for traces in schema.sets]
     return sorted({c.labels[i] for c in columns if c.labels for i in np.unique(c.present())})
 
@@ -101,13 +100,6 @@ def _numbers(name: str, schema: Schema) -> NDArray[Any]:
     if any(part.dtype == np.float32 for part in parts):
         parts = [part.astype(np.float32) for part in parts]
     return np.concatenate([part for part in parts if len(part)] or parts)
-
-
-def _few_distinct(values: NDArray[Any]) -> NDArray[Any] | None:
-    for part in (values[:1000], values):
-        if len(distinct := np.unique(part)) > MAX_DISCRETE_VALUES:
-            return None
-    return distinct[np.isfinite(distinct)]
 
 
 def _exactly(value: np.number[Any]) -> n.Number:
@@ -134,47 +126,18 @@ def _thresholds(values: NDArray[Any], cuts: int) -> list[n.Number]:
     return list(dict.fromkeys(found))
 
 
-def _reason_to_pass(name: str, schema: Schema) -> str | None:
+def reason_to_pass(name: str, schema: Schema) -> str | None:
+    """Why a column describes no behaviour, whatever the question; None if it may."""
     if any(name in (traces.trace_column, traces.step_column) for traces in schema.sets):
         return "id or step"
     if name not in schema:
         return "not in both sets"
     if schema.type_of(name).kind is Kind.LABEL:
-        count = len(_labels(name, schema))
+        count = len(labels_of(name, schema))
         return (
             "constant" if count < 2 else f"over {MAX_LABELS} labels" if count > MAX_LABELS else None
         )
     parts = [part for t in schema.sets if len(part := t.digest(name).present())]
     if not parts or min(part.min() for part in parts) == max(part.max() for part in parts):
         return "constant"
-    if not schema.type_of(name).is_boolean and _is_clock(name, schema):
-        return "clock"
-    return None
-
-
-def _is_clock(name: str, schema: Schema) -> bool:
-    # Judged on the sets as loaded: a clock is one in any subset, even of a single trace.
-    loaded = dict.fromkeys(traces.lineage[0] for traces in schema.sets)
-    return all(_rises(name, t) for t in [t for t in loaded if name in t.columns] or schema.sets)
-
-
-def _rises(name: str, traces: Traces) -> bool:
-    if traces.is_streamed:
-        traces = traces.take(traces.offsets[:-1] < CLOCK_STEPS)
-    column = traces.columns[name]
-    owner = traces.at_each_step(np.arange(len(traces)))
-    values = column.present().astype(np.float64)
-    if not (np.abs(values) < 1e300).all():
-        return False
-    within = np.diff(owner if column.known is None else owner[column.known]) == 0
-    change = np.diff(values)
-    if within.all() or (change[within] < 0).any():
-        return False
-    firsts, lasts = values[np.r_[True, ~within]], values[np.r_[~within, True]]
-    if not change[within].any():  # a stamp on each trace, such as the iteration or start time
-        return bool((change >= 0).all()) and _few_distinct(firsts) is None
-    order = np.lexsort((lasts, firsts))
-    in_turn = (firsts[order][1:] >= lasts[order][:-1]).all() and len(np.unique(firsts)) > 1
-    # Parallel workers overlap in time, but their traces still start one after another.
-    in_order = (np.diff(firsts) >= 0).mean() >= 0.9 and _few_distinct(firsts) is None
-    return bool(in_turn or (in_order and len(np.unique(firsts)) > len(firsts) / 2))
+    return "clock" if all(profile(traces, name).is_clock for traces in schema.sets) else None

@@ -33,6 +33,8 @@ class TraceSet:
     clustering: Clustering | None = None
     # Where this is `shifted(SET, …)`: its traces pair with SET's.
     rotation: Rotation | None = None
+    # The columns that any `where` or `split` read to pick or group these traces.
+    picked_by: frozenset[str] = frozenset()
 
     def groups(self) -> Iterator[tuple[Key, Mask]]:
         """Each group's key and members. An ungrouped set is one group, with the key None."""
@@ -57,9 +59,8 @@ class TraceSet:
         clustering = self.clustering
         if clustering:
             clustering = replace(clustering, population=rotation.apply(clustering.population))
-        return TraceSet(
-            rotation.apply(self.traces), self.keys, self.membership, None, clustering, rotation
-        )
+        traces = rotation.apply(self.traces)
+        return replace(self, traces=traces, rest=None, clustering=clustering, rotation=rotation)
 
     def cut(self, horizon: int) -> "TraceSet":
         """The first `horizon` steps of each trace; all of them for 0."""

@@ -7,10 +7,11 @@ import numpy as np
 
 from smtl.engine.rows import column_of
 from smtl.engine.search import holds
-from smtl.semantics.features import MAX_DISCRETE_VALUES, MAX_LABELS
+from smtl.semantics.features import MAX_LABELS
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 from smtl.traces.columns import Column, Indices, Kind, Mask
+from smtl.traces.profile import FEW_VALUES
 from smtl.traces.traces import Traces
 
 Label = bool | int | float | str
@@ -85,7 +86,7 @@ def _column(target: Target, traces: Traces) -> Column:
 
 def _labels(target: Target, column: Column, values: np.ndarray[Any, Any]) -> list[Label]:
     is_continuous = values.dtype.kind == "f" and bool((values != values.round()).any())
-    if len(values) > (most := MAX_DISCRETE_VALUES if is_continuous else MAX_LABELS):
+    if len(values) > (most := FEW_VALUES if is_continuous else MAX_LABELS):
         raise Error(
             f"this has {len(values):,} different values, and a tree tells at most {most} apart",
             target.expression.span,
