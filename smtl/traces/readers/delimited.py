@@ -1,17 +1,17 @@
 """Text with a separator between its fields: CSV, TSV and the like.
 
-polars reads a regular file. Where it cannot, or might have padded a short row, Python's csv module
-reads the file again, row by row, and either gets it right or names the line at fault.
+polars parses it. Python's csv module only splits the first lines, for `layout` to judge, and finds
+the line that a message is about.
 """
 
 import csv
 import io
 import json
 import mmap
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -26,21 +26,22 @@ from smtl.traces.readers.layout import Layout, Record
 from smtl.traces.text import numerals
 from smtl.traces.typing import SAMPLE
 
-LARGE = 1 << 20  # bytes from which numbers are parsed as they are read
-_BLOCK = 1 << 20
-_BATCH = 1 << 16
+LARGE = 1 << 20  # bytes from which a file is mapped, and its numbers are parsed as they are read
 
 Content = bytes | mmap.mmap
 
 
 def read(source: Source, settings: Settings) -> Table:
+    """The table in a text file. A row that does not fit its header is an error."""
     data = as_utf8(source, settings.encoding)
-    shape = layout_of(data, source, settings)
+    shape = _layout(data, source, settings)
     shape.mention_title(source.name)
-    frame = read_regular(data, source, shape, settings)
-    if frame is None:
+    try:
+        frame = _rows(data, source, shape, settings)
+    except pl.exceptions.PolarsError:
         source.text(settings.encoding)  # raises where it is not text
-        frame = read_by_row(data, shape, source.name)
+        _refuse_bad_line(data, shape, source.name)
+        raise
 
     def place(row: int) -> str:
         # Read again, so that no table holds on to its file's bytes for the sake of a message.
@@ -60,7 +61,15 @@ def as_utf8(source: Source, encoding: str | None) -> Content:
         data = source.data()
     if encoding or json.detect_encoding(data[:4]) != "utf-8":
         data = source.text(encoding).encode(errors="replace")
-    return data[:].replace(b"\r", b"\n") if data.find(b"\n") in (-1, len(data) - 1) else data
+    return re.sub(rb"\r\r?\n|\r", b"\n", data) if re.search(rb"\r(?!\n)", data[:LARGE]) else data
+
+
+def head_of(data: Content, source: Source, settings: Settings) -> list[str]:
+    """The first lines, from which the layout is judged."""
+    # The limit is the module's, for the whole process; a cell may be as long as its file.
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(data), 2**31 - 1)))
+    head = data[: _size(data, layout.HEAD_LINES + (settings.header or 0))]
+    return io.StringIO(replace(source, content=head).text("utf-8"), newline="\n").readlines()
 
 
 def _size(data: Content, lines: int) -> int:
@@ -71,66 +80,97 @@ def _size(data: Content, lines: int) -> int:
     return size
 
 
-def head_of(data: Content, source: Source, settings: Settings) -> list[str]:
-    """The first lines, from which the layout is judged."""
-    # The limit is the module's, for the whole process; a cell may be as long as its file.
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(data), 2**31 - 1)))
-    head = data[: _size(data, layout.HEAD_LINES + (settings.header or 0))]
-    return io.StringIO(replace(source, content=head).text("utf-8"), newline="").readlines()
-
-
-def layout_of(data: Content, source: Source, settings: Settings) -> Layout:
+def _layout(data: Content, source: Source, settings: Settings) -> Layout:
     lines = head_of(data, source, settings)
     separator = settings.separator or layout.separator_of(lines) or ","
     records = list(layout.records_of(lines, separator))
-    return layout.find(records, separator, source.name, settings.header)
+    shape = layout.find(records, separator, source.name, settings.header)
+    # Where no field opens with a quote, one within a field is text, as in `5" nail`.
+    shape = replace(shape, is_quoted=_has_quote(data, shape, rb'[\n%b] *"'))
+    below = [record for record in records if record.line > shape.lines_above and record.filled()]
+    if below and all(len(r.fields) > len(shape.names) and not r.fields[-1].strip() for r in below):
+        return replace(shape, names=[*shape.names, ""])  # only the rows end in a separator
+    return shape
 
 
-def read_regular(
-    data: Content, source: Source, shape: Layout, settings: Settings
-) -> pl.DataFrame | None:
-    """The rows below the header, or None unless they are certain to be what `read_by_row` gives."""
+def _has_quote(data: Content, shape: Layout, pattern: bytes) -> bool:
+    """Whether a quote below the header fits a pattern, in which `%b` is the separator."""
     top = _size(data, shape.lines_above)
-    if shape.separator == " " or top == len(data):
-        return None
-    content = source.content if isinstance(data, mmap.mmap) else data
-    parse = partial(
-        pl.read_csv,
-        content,
-        glob=False,
-        has_header=False,
-        separator=shape.separator,
-        skip_lines=shape.lines_above,
-    )
-    as_text = {str(i): pl.String() for i in range(len(shape.names))}
+    search = re.compile(pattern % re.escape(shape.separator.encode())).search
+    return data.find(b'"', top) >= 0 and bool(search(data if top else b"\n" + data[:], top - 1))
+
+
+def _rows(data: Content, source: Source, shape: Layout, settings: Settings) -> pl.DataFrame:
+    """The rows below the header, in columns that are named by their positions."""
+    is_padded = shape.is_quoted and _has_quote(data, shape, rb'%b +"(?!")')
+    if shape.separator != " " and not is_padded:
+        with suppress(pl.exceptions.PolarsError):
+            return _parsed(data, source, shape, settings)
+    return _parsed(_unpadded(data, shape), source, shape, settings)
+
+
+def _unpadded(data: Content, shape: Layout) -> bytes:
+    """Without the blank lines and the spaces before fields, which polars would take for data."""
+    padding = [rb"^ +", rb"(?<=%b) +" % re.escape(shape.separator.encode())]
+    if shape.separator == " ":
+        padding.insert(0, rb" ++(?=\r?$)")
+    if len(shape.names) > 1:  # in a single column, a blank line is a missing value
+        padding.insert(0, rb"^ *+\r?(?:\n|\Z)")
+    kept = rb'("[^"]*+")' if shape.is_quoted else rb"((?!))"
+    top = _size(data, shape.lines_above)
+    return data[:top] + re.sub(b"|".join([kept, *padding]), rb"\1", data[top:], flags=re.MULTILINE)
+
+
+def _parsed(data: Content, source: Source, shape: Layout, settings: Settings) -> pl.DataFrame:
+    as_text = pl.Schema({str(i): pl.String() for i in range(len(shape.names))})
+    if _size(data, shape.lines_above) == len(data):
+        return as_text.to_frame()
+
+    def parse(schema: pl.Schema, rows: int | None = None) -> pl.DataFrame:
+        return pl.read_csv(
+            source.content if isinstance(data, mmap.mmap) else data,
+            schema=schema,
+            n_rows=rows,
+            has_header=False,
+            skip_lines=shape.lines_above,
+            separator=shape.separator,
+            quote_char='"' if shape.is_quoted else None,
+            glob=False,
+        )
+
     frame = None
-    with suppress(pl.exceptions.PolarsError):
-        if len(data) >= LARGE and not settings.missing:
-            frame = parse(
-                schema=_likely_types(parse(schema=as_text, n_rows=SAMPLE), shape, settings)
-            )
+    if len(data) >= LARGE and not settings.missing:
+        with suppress(pl.exceptions.PolarsError):  # a later cell is of another type
+            frame = parse(_likely_types(parse(as_text, SAMPLE), shape, settings))
     if frame is None or any(numerals.is_huge(series) for series in frame):
-        try:
-            frame = parse(schema=as_text)
-        except pl.exceptions.PolarsError:
-            return None
-    blank_end = data[-4096:][len(data[-4096:].rstrip(b"\r\n")) :].count(b"\n")
-    frame = frame.head(max(0, len(frame) - max(0, blank_end - 1)))
-    return frame if _is_as_written(frame, data, top, shape.separator) else None
+        frame = parse(as_text)
+    last_breaks = data[-4096:][len(data[-4096:].rstrip(b"\r\n")) :].count(b"\n")
+    frame = frame.head(max(0, len(frame) - max(0, last_breaks - 1)))
+    if frame.to_series(frame.width - 1).has_nulls() and _has_short_row(frame, data, shape):
+        raise pl.exceptions.ShapeError("a row has too few fields")
+    return frame
 
 
-def _likely_types(
-    sample: pl.DataFrame, shape: Layout, settings: Settings
-) -> dict[str, pl.DataType]:
+def _has_short_row(frame: pl.DataFrame, data: Content, shape: Layout) -> bool:
+    """polars fills a short row with missing values, so only a count of separators shows one."""
+    body = np.frombuffer(data, np.uint8, offset=_size(data, shape.lines_above))
+    blocks = np.array_split(body, 1 + len(body) // LARGE)
+    written = sum(int(np.count_nonzero(block == ord(shape.separator))) for block in blocks)
+    texts = [series for series in frame if shape.is_quoted and series.dtype == pl.String]
+    in_cells = sum(int(s.str.count_matches(shape.separator, literal=True).sum()) for s in texts)
+    return written - in_cells != (frame.width - 1) * len(frame)
+
+
+def _likely_types(sample: pl.DataFrame, shape: Layout, settings: Settings) -> pl.Schema:
     """The type that each column starts with, unless its spelling could matter."""
     with_commas = (series for series in sample if series.str.contains(",", literal=True).any())
     if settings.decimal == "," or any(numerals.marks(series) == [","] for series in with_commas):
-        return dict(sample.schema)
+        return sample.schema
     texts = layout.kept_as_text(shape, settings)
-    return {
-        series.name: pl.String() if name in texts or not series.count() else _likely_type(series)
+    return pl.Schema(
+        (series.name, pl.String() if name in texts or not series.count() else _likely_type(series))
         for series, name in zip(sample, shape.names, strict=True)
-    }
+    )
 
 
 def _likely_type(text: pl.Series) -> pl.DataType:
@@ -139,71 +179,24 @@ def _likely_type(text: pl.Series) -> pl.DataType:
     return pl.Boolean() if text.str.to_lowercase().is_in(["true", "false"]).all() else pl.String()
 
 
-def _is_as_written(frame: pl.DataFrame, data: Content, top: int, separator: str) -> bool:
-    """polars refuses a long row, but pads a short or blank one, and forgives a stray quote."""
-    body = np.frombuffer(data, np.uint8, offset=top)
-    is_quoted = data.find(b'"', top) >= 0
-    if is_quoted and not _quotes_whole_fields(body, separator):
-        return False
-    if data.find(b"\r") >= 0 and _has_lone_return(np.frombuffer(data, np.uint8)):
-        return False
-    if not frame.to_series(frame.width - 1).has_nulls():
-        return True
-    if body[-1] == ord(separator):  # polars lets a last row with no line end have one too many
-        return False
-    blocks = np.array_split(body, 1 + len(body) // _BLOCK)
-    written = sum(int(np.count_nonzero(block == ord(separator))) for block in blocks)
-    if is_quoted:
-        texts = [series for series in frame if series.dtype == pl.String]
-        written -= sum(int(s.str.count_matches(separator, literal=True).sum()) for s in texts)
-    return written == (frame.width - 1) * len(frame)
-
-
-def _has_lone_return(content: np.ndarray) -> bool:
-    """Old Macs end a line with \\r alone, and polars does not."""
-    after = (content.take(at + 1, mode="clip") for at in _places(content, "\r"))
-    return any((byte != ord("\n")).any() for byte in after)
-
-
-def _quotes_whole_fields(body: np.ndarray, separator: str) -> bool:
-    """Whether quotes open and close at the edges of fields, or else stand doubled."""
-    is_edge = np.isin(np.arange(256), list(f'{separator}"\r\n'.encode()))
-    count = 0
-    for at in _places(body, '"'):
-        # At either end of the file, a quote is its own neighbour.
-        beside = np.concatenate([at[count % 2 :: 2] - 1, at[1 - count % 2 :: 2] + 1])
-        if not is_edge[body.take(beside, mode="clip")].all():
-            return False
-        count += len(at)
-    return count % 2 == 0
-
-
-def _places(content: np.ndarray, character: str) -> Iterator[np.ndarray]:
-    for start in range(0, len(content), _BLOCK):
-        yield np.flatnonzero(content[start : start + _BLOCK] == ord(character)) + start
-
-
-def read_by_row(data: Content, shape: Layout, source: str) -> pl.DataFrame:
-    width = len(shape.names)
-    rows = (_fields(record, width, source) for record in _records(data, shape, source))
-    batches = [layout.frame_of([], width)]
-    while batch := list(islice(rows, _BATCH)):
-        batches.append(layout.frame_of(batch, width))
-    return pl.concat(batches)
-
-
-def _fields(record: Record, width: int, source: str) -> list[str]:
-    fields = record.fields
-    if len(fields) < width or (len(fields) > width and any(map(str.strip, fields[width:]))):
-        if not any(map(str.strip, fields)):
-            return [""] * width
+def _refuse_bad_line(data: Content, shape: Layout, source: str) -> None:
+    """Names the line that polars could not read, which its own errors do not."""
+    width, stray_quote = len(shape.names), None
+    for record in _records(data, shape, source):
+        if len(record.fields) != width:
+            raise Error(
+                f"line {record.line:,} of {source} has {counted(len(record.fields), 'field')}, "
+                f"and its header has {width:,}: it starts with {record.fields[0][:20]}",
+                hint="the file may be cut off, or a value may hold the separator without quotes; "
+                'header = LINE and separator = "…" say how it is laid out',
+            )
+        if any(field.count('"') % 2 for field in record.fields):
+            stray_quote = stray_quote or record.line
+    if stray_quote:
         raise Error(
-            f"line {record.line:,} of {source} has {counted(len(fields), 'field')}, "
-            f"and its header has {width:,}: it starts with {fields[0][:20]}",
-            hint="the file may be cut off, or a value may hold the separator without quotes; "
-            'header = LINE and separator = "…" say how it is laid out',
+            f"a quote in line {stray_quote:,} of {source} stands within a field",
+            hint='other fields are in quotes: put this one in quotes too, and write its own as ""',
         )
-    return fields[:width]
 
 
 def _records(data: Content, shape: Layout, source: str) -> Iterator[Record]:

@@ -38,6 +38,7 @@ class Layout:
     names: list[str]  # empty for a column that has none
     lines_above: int  # the first row of data
     title: int = 0  # lines with text above the header
+    is_quoted: bool = False  # whether some field below it is in quotes
 
     def mention_title(self, source: str) -> None:
         if self.title:

@@ -2,14 +2,12 @@ import csv
 import gzip
 import io
 
-import polars as pl
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import smtl
 from smtl.traces.readers import Settings, Source, delimited
-from smtl.traces.readers.layout import Layout
 from tests.traces.support import FORMATS, along, contents, refused
 
 CLEAN = 'episode,step,speed,action\n1,0,0.5,left\n1,1,1.25,"go, now"\n2,0,,café\n'
@@ -149,37 +147,24 @@ def test_a_large_file_reads_like_a_small_one(load, monkeypatch):
     assert contents(load(gzip.compress(text.encode()), "run.csv.gz")) == small
 
 
-PIECES = [
-    "a",
-    "1",
-    ",",
-    ",",
-    "\n",
-    "\n",
-    "\r\n",
-    "\r",
-    '"',
-    '""',
-    " ",
-    '"x,\ny"',
-    "a,b,c\n",
-    ",,\n",
-]
+CELLS = st.text('ab1 ,;"\n', max_size=4).map(lambda cell: f"x{cell}y") | st.just("")
 
 
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
-@example('""a"",,\n')
-@example('1,2,"x\n1,2,"y"\n1,2,z"\n')
-@example("a\n,,,")
-@example("1,\r,\n")
-@example("a,b\n,,\n\n")
-@example('"x,y",\n')
-def test_what_polars_reads_is_what_the_csv_module_reads(body):
-    data = f"p,q,r\n1,2,3\n{body}".encode()
-    shape = Layout(",", ["p", "q", "r"], 1)
-    fast = delimited.read_regular(data, Source("run.csv", data, "csv"), shape, Settings())
-    if fast is not None:
-        cells = pl.all().fill_null("").str.strip_chars()
-        slow = delimited.read_by_row(data, shape, "run.csv")
-        assert fast.select(cells).rows() == slow.select(cells).rows()
+@settings(max_examples=100)
+@given(
+    st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4),
+    st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+)
+def test_what_the_csv_module_writes_is_read(rows, quoting, ending):
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=quoting, lineterminator=ending)
+    writer.writerows([("step", "p", "q"), *((i, *row) for i, row in enumerate(rows))])
+    source = Source("run.csv", text.getvalue().encode(), "csv")
+    frame = delimited.read(source, Settings(separator=",", header=1)).frame
+    assert frame.drop("step").fill_null("").rows() == rows
+
+
+def test_a_bare_quote_among_quoted_fields_is_refused_with_its_line(load):
+    with refused("a quote in line 3 of .*run.csv stands within a field"):
+        load('a,b\n1,"x, y"\n2,5" nail\n3,z\n4,6" nail\n')
