@@ -1,7 +1,7 @@
 """Hypothesis strategies for formulas and traces.
 
 A trace is a list of rows, as the reference evaluator takes it: Booleans a, b and c, numbers x and
-y, and a label k. None is a missing value.
+y, and a label k. None is a missing value, and "" an empty label.
 """
 
 from decimal import Decimal
@@ -58,13 +58,17 @@ _labels = st.sampled_from(LABELS).map(n.Label)
 _cases = st.lists(st.builds(n.Branch, _labels, names), min_size=1, max_size=3).map(
     lambda b: n.Case(tuple(b))
 )
+_k = st.just(n.Name("k"))
+_moved_labels = _k | _call("prev", _k) | _call("upcoming", _k, names)
 atoms = st.one_of(
     st.builds(n.Compare, st.sampled_from(["=", "!=", "<", "<=", ">", ">="]), values, values),
     st.builds(n.Compare, st.sampled_from(["=", "!="]), st.just(n.Name("k")) | _cases, _labels),
     st.builds(
         n.Member, values, st.lists(values, max_size=3).map(lambda v: n.Enumeration(tuple(v)))
     ),
-    _call("missing", values | names),
+    st.builds(n.Compare, st.sampled_from(["=", "!="]), _moved_labels, _moved_labels | _labels),
+    _call("upcoming", names, names),
+    _call("missing", values | names | _moved_labels),
     _call("matches", st.just(n.Name("k")), st.sampled_from(["*e*n", "r?d", "x"]).map(n.Label)),
 )
 
@@ -109,7 +113,8 @@ def random_trace(rng, length, missing=0.1):
         return [None if gap else choices[pick] for pick, gap in zip(picks, gaps, strict=True)]
 
     columns = {name: column([False, True]) for name in "abc"}
-    columns |= {name: column([-1.0, 0.0, 1.0, 2.5]) for name in "xy"} | {"k": column(LABELS)}
+    columns |= {name: column([-1.0, 0.0, 1.0, 2.5]) for name in "xy"}
+    columns["k"] = [label or "" for label in column(LABELS)]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
@@ -124,4 +129,5 @@ def trace_sets(draw, lengths=WORD_EDGES, most=4):
 
 def loaded(traces):
     rows = [{"trace": i, **row} for i, trace in enumerate(traces) for row in trace]
-    return smtl.load(pl.DataFrame(rows, {"trace": pl.Int64, **SCHEMA}))
+    frame = pl.DataFrame(rows, {"trace": pl.Int64, **SCHEMA})
+    return smtl.load(frame.with_columns(pl.col("k").replace("", None)))

@@ -1,12 +1,14 @@
 """The meaning of a formula, written as the manual states it. Slow, and for tests only.
 
 It shares nothing with the engine but the tree. A trace is a list of rows; None is a missing value
-and an unknown verdict. Formulas hold no bare labels.
+and an unknown verdict, and an empty label is "". Formulas hold no bare labels.
 """
 
 import math
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import Enum
 from fnmatch import fnmatchcase
 from fractions import Fraction
 from typing import Any
@@ -34,6 +36,15 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "max": max,
     "matches": fnmatchcase,
 }
+
+
+class _Lack(Enum):
+    """Two ways to have no value that are not unknown."""
+
+    NO_LABEL = "equals nothing"
+    NO_STEP = "makes any comparison false"
+
+
 _FUTURE = {"Y": "X", "O": "F", "H": "G", "S": "U"}
 
 
@@ -47,14 +58,18 @@ def values(node: n.Expr, trace: Trace) -> list[Any]:
     length = len(trace)
     match node:
         case n.Name(name):
-            return [row[name] for row in trace]
+            cells = [_Lack.NO_LABEL if row[name] == "" else row[name] for row in trace]
+            is_closing = re.fullmatch("action(_.*)?", name) and cells[-1] is _Lack.NO_LABEL
+            return [*cells[:-1], None] if is_closing else cells
         case n.Number(number):
             return [float(number)] * length
         case n.Label(constant) | n.Truth(constant):
             return [constant] * length
         case n.Minus(operand):
             return _strictly(operator.neg, [operand], trace)
-        case n.Arithmetic(op, left, right) | n.Compare(op, left, right):
+        case n.Compare(op, left, right):
+            return _tested(op, [left, right], trace)
+        case n.Arithmetic(op, left, right):
             return _strictly(_OPERATIONS[op], [left, right], trace)
         case n.Member(value, choices):
             items = [
@@ -62,11 +77,11 @@ def values(node: n.Expr, trace: Trace) -> list[Any]:
                 for i in choices.items
                 for v in (range_values(i) if isinstance(i, n.Range) else [i])
             ]
-            nothing = n.Compare("!=", value, value)  # false, or unknown if the value is missing
+            same = n.Compare("=", value, value)
+            nothing = n.And((same, n.Not(same)))  # false, or unknown if the value is
             return values(n.Or((nothing, *(n.Compare("=", value, item) for item in items))), trace)
         case n.Case(branches):
-            conditions = [(b.label.text, evaluate(b.condition, trace)) for b in branches]
-            return [next((label for label, c in conditions if c[t]), None) for t in range(length)]
+            return _case(branches, trace)
         case n.Call():
             return _call(node, trace)
         case n.Not(operand):
@@ -80,12 +95,15 @@ def values(node: n.Expr, trace: Trace) -> list[Any]:
         case n.Implies(left, right):
             return values(n.Or((n.Not(left), right)), trace)
         case n.Iff(left, right):
-            return _strictly(lambda a, b: bool(a) == bool(b), [left, right], trace)
+            return values(n.And((n.Implies(left, right), n.Implies(right, left))), trace)
     return _temporal(node, trace)
 
 
 def _verdicts(formula: n.Expr, trace: Trace) -> Verdicts:
-    return [None if value is None else bool(value) for value in values(formula, trace)]
+    return [
+        None if value is None else bool(value) and value is not _Lack.NO_STEP
+        for value in values(formula, trace)
+    ]
 
 
 def _negated(verdicts: Verdicts) -> Verdicts:
@@ -98,12 +116,37 @@ def _all(verdicts: Sequence[bool | None]) -> bool | None:
 
 def _strictly(function: Callable[..., Any], operands: Iterable[n.Expr], trace: Trace) -> list[Any]:
     steps = zip(*(values(operand, trace) for operand in operands), strict=True)
-    results = [None if None in arguments else function(*arguments) for arguments in steps]
+    results = [
+        _Lack.NO_STEP if _Lack.NO_STEP in given else None if None in given else function(*given)
+        for given in steps
+    ]
     return [None if result != result else result for result in results]
+
+
+def _tested(test: str, operands: Iterable[n.Expr], trace: Trace) -> Verdicts:
+    def verdict(*given: Any) -> bool | None:
+        if _Lack.NO_STEP in given:
+            return False
+        if _Lack.NO_LABEL in given:
+            return test == "!="
+        return None if None in given else _OPERATIONS[test](*given)
+
+    return list(map(verdict, *(values(operand, trace) for operand in operands)))
+
+
+def _case(branches: Sequence[n.Branch], trace: Trace) -> list[Any]:
+    def chosen(*conditions: bool | None) -> Any:
+        if True in conditions:
+            return branches[conditions.index(True)].label.text
+        return None if None in conditions else _Lack.NO_LABEL
+
+    return list(map(chosen, *(_verdicts(branch.condition, trace) for branch in branches)))
 
 
 def _call(node: n.Call, trace: Trace) -> list[Any]:
     length = len(trace)
+    if node.name == "matches":
+        return _tested(node.name, node.arguments, trace)
     if node.name in _OPERATIONS:
         return _strictly(_OPERATIONS[node.name], node.arguments, trace)
     if node.name in ("step", "length"):
@@ -111,12 +154,15 @@ def _call(node: n.Call, trace: Trace) -> list[Any]:
     x = values(node.arguments[0], trace)
     if node.name == "upcoming":
         event = evaluate(node.arguments[1], trace)
-        return [next((x[u] for u in range(t + 1, length) if event[u]), None) for t in range(length)]
+        return [
+            next((x[u] for u in range(t + 1, length) if event[u]), _Lack.NO_STEP)
+            for t in range(length)
+        ]
     return {
         "prev": [None, *x[:-1]],
         "initial": [x[0]] * length,
         "final": [x[-1]] * length,
-        "missing": [value is None for value in x],
+        "missing": [value is None or isinstance(value, _Lack) for value in x],
     }[node.name]
 
 

@@ -1,10 +1,11 @@
 """A formula or a value at every step of a trace set."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
-from numpy.typing import NDArray
+import numpy as np
 
+from smtl.engine.cells import stretched
 from smtl.engine.execution import Execution
 from smtl.engine.grid import NO_PARAMETERS
 from smtl.engine.layout import Bits, vectors
@@ -42,9 +43,13 @@ def steps_where(traces: Traces, formula: n.Expr, value: bool = True) -> Mask:
 
 def column_of(traces: Traces, value: n.Expr) -> Column:
     """A checked value or formula, at every step."""
-    return Values(traces, lambda formula, wanted: steps_where(traces, formula, wanted)).column(
-        value
-    )
+    if isinstance(value, n.Name):
+        return traces.columns[value.name]
+    return values_of(traces).cells(value).column(traces.steps)
+
+
+def values_of(traces: Traces) -> Values:
+    return Values(traces, partial(steps_where, traces))
 
 
 def _unwrapped(formula: n.Expr, value: bool) -> tuple[n.Expr, bool]:
@@ -59,12 +64,8 @@ def _atom_row(traces: Traces, atom: n.Expr, value: bool) -> Bits:
         return store.exists
     if (row := store.get(atom, value)) is not None:
         return row
-    column = column_of(traces, atom)
-    steps: NDArray[Any] = column.values.astype(bool, copy=False)
-    steps = steps if value else ~steps
-    return store.keep(
-        atom, value, store.layout.pack(steps if column.known is None else steps & column.known)
-    )
+    steps = stretched(np.asarray(values_of(traces).cells(atom).where(value)), traces.steps)
+    return store.keep(atom, value, store.layout.pack(steps))
 
 
 def _compound_rows(traces: Traces, wanted: list[tuple[n.Expr, bool]]) -> list[Bits]:

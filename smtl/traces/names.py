@@ -29,10 +29,15 @@ def conventional(usual: Iterable[str], names: Sequence[str]) -> str | None:
 def action_columns(names: Iterable[str]) -> list[str]:
     """The columns that say what the agent does: `action` and its parts, else `tool`, `activity`."""
     names = list(names)
-    actions = [name for name in names if re.fullmatch(r"(?is)actions?([_. ].*|\d+)?", name)]
+    actions = list(filter(is_action, names))
     if not actions and (other := conventional(("tool", "activity"), names)):
         return [other]
     return actions
+
+
+def is_action(name: str) -> bool:
+    """`action`, or a part of one, such as `action_steer` or `action.0`."""
+    return bool(re.fullmatch(r"(?is)actions?([_. ].*|\d+)?", name))
 
 
 def is_reward(name: str) -> bool:
