@@ -305,7 +305,7 @@ def test_tau_bench(tau):
     assert counts(tau, formulas, on="won") == [84, 1, 17, 35, 9]
     assert counts(tau, formulas, on="lost") == [116, 23, 41, 13, 27]
     assert counts(tau, "G missing(tool)") == [18]
-    calls = "role = assistant & !missing(tool)"
+    calls = "!missing(tool)"
     assert counts(tau, f"{calls}, error", on="log per step") == [1164, 73]
 
 

@@ -1,94 +1,94 @@
 """JSON and JSON Lines: records that are steps, or runs that each hold a list of steps."""
 
-import json
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged, suggest
-from smtl.traces.readers import chats, columnar, episodes, spans
+from smtl.traces.names import STEP_NAMES, TRACE_NAMES, action_columns, conventional, folded
+from smtl.traces.readers import columnar, json_columns, packed
+from smtl.traces.readers.agents import chats, inspect_ai, langchain, spans, vendors
 from smtl.traces.readers.base import Settings, Source, Table
+from smtl.traces.readers.json_values import values_in
 from smtl.traces.readers.records import Record, frame_of
-from smtl.traces.structure import STEP_NAMES, Structure, conventional, folded
+from smtl.traces.structure import Structure
 from smtl.traces.typing import distinctly_named
 
+Run = tuple[Record, list[Record]]  # its own fields, and its steps
+
 _USUAL_LISTS = ("steps", "messages", "traj", "trajectory", "transitions", "events", "history")
-_SPACE = re.compile(r"[\s\ufeff]*")
 
 
 def read(source: Source, settings: Settings) -> Table:
+    """A file of JSON or of JSON Lines."""
     try:
-        return _table(_items(source, settings), source, settings)
+        return _table(values_in(source, settings.encoding), source, settings)
     except RecursionError:
         raise Error(f"{source.name} is nested too deeply") from None
 
 
-def _items(source: Source, settings: Settings) -> list[Any]:
-    """The entries of the file's one list, or else its values, on however many lines each."""
-    text, decoder = source.text(settings.encoding), json.JSONDecoder(strict=False)
-    values: list[Any] = []
-    at = 0
-    while (space := _SPACE.match(text, at)) and space.end() < len(text):
-        try:
-            value, at = decoder.raw_decode(text, space.end())
-        except ValueError as error:
-            # What is cut off at the end of a line is at fault there, and not in the next line.
-            where = len(text[: getattr(error, "pos", space.end()) + 1].rstrip())
-            is_line = bool(values) and text.count("\n", 0, at) < len(values)
-            line = text.count("\n", 0, space.end() if is_line else where) + 1
-            raise Error(
-                f"line {line:,} of {source.name} is not JSON: {getattr(error, 'msg', error)}",
-                hint="the file may be cut off",
-            ) from None
-        values.append(value)
-    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
+def read_inspect(source: Source, settings: Settings) -> Table:
+    """An `.eval` log of Inspect AI, which is a zip of JSON files."""
+    members = [
+        (name, value)
+        for name, data in packed.zip_members(source, inspect_ai.is_needed)
+        for value in values_in(Source(f"{source.name}/{name}", data, "json"), None)
+    ]
+    if (runs := inspect_ai.runs(inspect_ai.joined(members), source.name)) is None:
+        raise Error(f"{source.name} is no log of Inspect AI: it has no header")
+    return _runs_at("messages", runs, source, settings)
 
 
 def _table(items: list[Any], source: Source, settings: Settings) -> Table:
     if not items:
         return Table(pl.DataFrame())
     if all(isinstance(item, list) for item in items):
-        return _runs([({}, _steps(item)) for item in items], source)
+        return _runs([({}, _steps(item)) for item in items], source, settings)
     if strays := [i for i, item in enumerate(items) if not isinstance(item, dict)]:
         raise Error(f"entry {strays[0] + 1:,} of {source.name} is not an object with fields")
+    if settings.steps in (None, "messages") and (runs := vendors.runs(items, source.name)):
+        return _runs_at("messages", runs, source, settings)
     if settings.steps:
-        return _runs(
-            [_split(item, settings.steps, i, source) for i, item in enumerate(items)], source
-        )
+        return _runs_at(settings.steps, _holders(items, settings.steps), source, settings)
     if settings.steps is None and (table := _by_shape(items, source, settings)):
         return table
-    return _runs([({}, items)], source)
+    if len(items) == 1 and settings.keyed and "columns" in items[0]:
+        items = json_columns.rows_of(items[0], source.name) or items
+    return _runs([({}, items)], source, settings)
 
 
-def _by_shape(items: list[Record], source: Source, settings: Settings) -> Table | None:
+def _by_shape(
+    items: list[Record], source: Source, settings: Settings, are_runs: bool = False
+) -> Table | None:
     """The table, unless the records are steps as they stand."""
     first = items[0]
     if {"total_episodes", "data_format"} <= first.keys() and isinstance(source.content, Path):
         return columnar.read_minari(source.content)
     if spans.are_spans(items):
         return spans.table_of(items, source.name)
-    if chats.is_chat(items) or _is_step(first, settings):
+    if vendors.is_chat(items) or (_is_step(first, settings) and not are_runs):
         return None
-    if any(isinstance(first.get(name), list) for name in ("rewards", "rews")) and (
-        "actions" in first or "acts" in first
-    ):
-        return _episodes(items, source)
+    if (path := json_columns.path_of_lists(items)) is not None and not _chats(_lists(items)):
+        return json_columns.episodes_of(items, path, source.name, settings)
     if len(items) == 1 and _are_alike(list(first.values())):
-        return _runs([({"trace": key}, steps) for key, steps in first.items()], source)
-    if (path := _list_of_steps(items, source)) is not None:
+        return _runs([({"trace": key}, steps) for key, steps in first.items()], source, settings)
+    if len(items) == 1 and "schema" in first and (rows := json_columns.rows_of(first, source.name)):
+        return _table(rows, source, settings)
+    keyed = _keyed(items) if len(first) > 1 else None
+    if keyed is None and (path := _list_of_steps(items, source, are_runs)) is not None:
         runs = [_split(item, path, i, source) for i, item in enumerate(items)]
         # One object around the list of all the runs.
         if len(runs) == 1 and runs[0][1] and path not in _USUAL_LISTS:
-            return _by_shape(runs[0][1], source, settings) or _runs(runs, source)
-        return _runs(runs, source)
-    if len(items) == 1 and first and (rows := _transposed(first)):
-        return _runs([({}, rows)], source)
-    if len(items) == 1 and len(first) > 1 and all(isinstance(v, dict) for v in first.values()):
-        return _table([{"trace": key, **run} for key, run in first.items()], source, settings)
+            return _by_shape(runs[0][1], source, settings) or _runs(runs, source, settings)
+        return _runs(runs, source, settings)
+    if len(items) == 1 and (rows := json_columns.rows_of(first, source.name)):
+        return _runs([({}, rows)], source, settings)
+    if keyed:
+        return _by_shape(keyed, source, settings, True) or _runs([({}, keyed)], source, settings)
     return None
 
 
@@ -107,40 +107,84 @@ def _are_alike(values: Sequence[Any]) -> bool:
     return len(fields) > 1 and len(set(fields)) == 1
 
 
-def _list_of_steps(items: Sequence[Record], source: Source) -> str | None:
-    lists: dict[str, list[Record]] = {}
+def _keyed(items: Sequence[Record]) -> list[Record] | None:
+    """The runs of one object that has each under its id. They have some field in common."""
+    runs = list(items[0].values())
+    if len(items) > 1 or not runs or not all(type(run) is dict for run in runs):
+        return None
+    if not set(runs[0]).intersection(*runs[1:]):
+        return None
+    return [{"trace": key, **run} for key, run in items[0].items()]
+
+
+def _holders(items: list[Record], path: str) -> list[Record]:
+    """The runs that have `path`: the items, or what the one object around them holds."""
+
+    def has_path(run: Any) -> bool:
+        return type(run) is dict and (path in run or path.partition(".")[0] in run)
+
+    if len(items) > 1 or has_path(items[0]):
+        return items
+    inner = [_keyed(items), *items[0].values()]
+    inner += [_keyed([value]) for value in items[0].values() if type(value) is dict]
+    found = [runs for runs in inner if type(runs) is list and runs and has_path(runs[0])]
+    return _steps(found[0]) if len(found) == 1 else items
+
+
+def _runs_at(path: str, runs: Sequence[Record], source: Source, settings: Settings) -> Table:
+    if type(runs[0].get(path)) is dict:
+        return json_columns.episodes_of(runs, path, source.name, settings)
+    return _runs([_split(run, path, i, source) for i, run in enumerate(runs)], source, settings)
+
+
+def _lists(items: Sequence[Record]) -> dict[str, list[Any]]:
+    """The lists of records in these items, and deeper down the chats and a graph's nodes."""
+    lists: dict[str, list[Any]] = {}
     for item in items:
-        for name, value in item.items():
-            if isinstance(value, list) and value and all(isinstance(v, dict) for v in value):
-                lists.setdefault(name, value)
+        for path, value in _lists_in(item, ""):
+            lists.setdefault(path, value)
+    return lists
+
+
+def _lists_in(record: Record, prefix: str) -> Iterator[tuple[str, list[Any]]]:
+    for name, value in record.items():
+        if type(value) is dict:
+            yield from _lists_in(value, f"{prefix}{name}.")
+        elif type(value) is list and value:
+            are_records = all(type(entry) is dict for entry in value)
+            if (are_records and not prefix) or _is_agents(value):
+                yield prefix + name, value
+
+
+def _is_agents(entries: list[Any]) -> bool:
+    are_records = all(type(entry) is dict for entry in entries)
+    return vendors.is_chat(entries) if are_records else langchain.is_graph_trajectory(entries)
+
+
+def _chats(lists: dict[str, list[Any]]) -> list[str]:
+    return [path for path, entries in lists.items() if _is_agents(entries)]
+
+
+def _list_of_steps(items: Sequence[Record], source: Source, are_runs: bool) -> str | None:
+    lists = _lists(items)
+    found = _chats(lists)
     likely = (
-        [name for name, steps in lists.items() if chats.is_chat(steps)]
-        or [name for name in lists if name in _USUAL_LISTS]
-        or [name for name in lists if len(items) == 1]
+        [path for path in found if "." not in path]
+        or [path for path in lists if path in _USUAL_LISTS]
+        or (found if not action_columns(items[0]) else [])
+        or [path for path in lists if len(items) == 1 or are_runs]
     )
-    if len(likely) == 1 or not lists:
+    if len(likely) == 1 or (not likely and all("." in path for path in lists)):
         return next(iter(likely), None)
     raise Error(
         f"the records of {source.name} hold lists of records, in {abridged(lists)}: "
         "which are the steps?",
-        hint=f'say steps = "{next(iter(lists))}", or steps = "" if each record is itself a step',
+        hint=f'say steps = "{next(iter(likely or lists))}", '
+        'or steps = "" if each record is itself a step',
     )
 
 
-def _transposed(columns: Record) -> list[Record]:
-    """The rows of an object of columns: lists, or as pandas writes them, objects by row number."""
-    values = [
-        list(column.values())
-        if type(column) is dict and all(map(str.isdecimal, column))
-        else column
-        for column in columns.values()
-    ]
-    if not all(isinstance(column, list) and len(column) == len(values[0]) for column in values):
-        return []
-    return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
-
-
-def _split(run: Record, path: str, position: int, source: Source) -> tuple[Record, list[Record]]:
+def _split(run: Record, path: str, position: int, source: Source) -> Run:
     """A run's own fields, and its steps, which are at a path such as `output.messages`."""
     name, _, inner = (path, "", "") if path in run else path.partition(".")
     if inner and isinstance(run.get(name), dict):
@@ -149,20 +193,35 @@ def _split(run: Record, path: str, position: int, source: Source) -> tuple[Recor
     if inner or name not in run or not isinstance(run[name], list | None):
         hint = suggest(path, [key for key, value in run.items() if type(value) is list], "lists")
         raise Error(f"run {position + 1:,} of {source.name} has no list {path}", hint=hint)
-    return {key: v for key, v in run.items() if key != name}, _steps(run[name] or [])
+    return {key: v for key, v in run.items() if key != name}, _turns(run[name] or [], name)
+
+
+def _turns(entries: list[Any], name: str) -> list[Record]:
+    """The steps of a list, which may keep them in a list for each turn."""
+    if entries and all(type(entry) is list for entry in entries):
+        kinds = {type(step) for turn in entries for step in turn}
+        if kinds == {dict} or langchain.is_graph_trajectory(entries):
+            return [{"turn": i, **step} for i, turn in enumerate(entries) for step in _steps(turn)]
+        if kinds == {str}:
+            notice(f"each list in {name} is one step, at which all its labels hold")
+    return _steps(entries)
 
 
 def _steps(entries: list[Any]) -> list[Record]:
     return [entry if isinstance(entry, dict) else {"event": entry} for entry in entries]
 
 
-def _runs(runs: Sequence[tuple[Record, list[Record]]], source: Source) -> Table:
-    is_chat = chats.is_chat([step for _, steps in runs for step in steps])
-    lists: list[Sequence[Record]] = [
-        (chats.steps_of(steps) if is_chat else steps) or [{}] for _, steps in runs
-    ]
+def _runs(runs: Sequence[Run], source: Source, settings: Settings) -> Table:
+    lists: Sequence[Sequence[Record]] = [steps for _, steps in runs]
+    labels: set[str] = set()
+    if is_chat := vendors.is_chat([step for steps in lists for step in steps]):
+        fields = {name for steps in lists for step in steps for name in step}
+        asked = {*map(folded, settings.structure.trace or TRACE_NAMES)}
+        lists = chats.steps_of(lists, sorted(name for name in fields if folded(name) in asked))
+        labels = chats.labels(lists)
+    lists = [steps or [{"error": False} if is_chat else {}] for steps in lists]
     lengths = np.array([len(steps) for steps in lists])
-    steps = frame_of((step for steps in lists for step in steps), source.name)
+    steps = frame_of((step for steps in lists for step in steps), source.name, labels)
     facts = frame_of((fields for fields, _ in runs), source.name)
     owner = np.repeat(np.arange(len(runs)), lengths)
     # A run's number of `steps` is no step column.
@@ -171,7 +230,6 @@ def _runs(runs: Sequence[tuple[Record, list[Record]]], source: Source) -> Table:
     frame = distinctly_named([*steps, *(fact.gather(owner) for fact in facts)])
     if not frame.width:
         frame = pl.DataFrame({"event": [None] * len(owner)})
-    labels = chats.LABELS if is_chat else ()
 
     def place(row: int) -> str:
         step = f"step {row - int(lengths[: owner[row]].sum()) + 1:,}"
@@ -185,31 +243,3 @@ def _runs(runs: Sequence[tuple[Record, list[Record]]], source: Source) -> Table:
         labels=labels,
         place=place,
     )
-
-
-def _episodes(items: Sequence[Record], source: Source) -> Table:
-    """Each record is an episode, with a list for each of its observations, actions and so on."""
-    each = []
-    for i, item in enumerate(items):
-        try:
-            arrays = {name: _array(value) for name, value in item.items() if type(value) is list}
-        except ValueError:
-            raise Error(f"episode {i:,} of {source.name} has vectors of several lengths") from None
-        each.append(episodes.by_column(arrays))
-    table = episodes.from_episodes(each, range(len(each)), source.name)
-    assert table.lengths is not None
-    fields = ({k: v for k, v in item.items() if type(v) is not list} for item in items)
-    facts = frame_of(fields, source.name)
-    if not facts.width:
-        return table
-    facts = facts[np.repeat(np.arange(len(items)), table.lengths)]
-    steps = table.frame.drop("episode") if "episode" in facts else table.frame
-    return Table(distinctly_named([*steps, *facts]), table.structure, table.lengths)
-
-
-def _array(values: list[Any]) -> np.ndarray:
-    array = np.array(values)
-    is_numeric = array.dtype == object and all(
-        isinstance(v, int | float | None) for v in array.flat
-    )
-    return array.astype(float) if is_numeric else array

@@ -15,20 +15,23 @@ Record = Mapping[str, Any]
 _Fields = dict[str, tuple[list[int], list[Any]]]  # the rows that have a field, and its values
 
 
-def frame_of(records: Iterable[Record], source: str) -> pl.DataFrame:
-    """A row for each record, with `a.b` for a nested field. Mixed types become text."""
+def frame_of(records: Iterable[Record], source: str, always: Iterable[str] = ()) -> pl.DataFrame:
+    """A row for each record, with `a.b` for a nested field. Mixed types become text.
+
+    The columns named in `always` stay even where they are empty.
+    """
     fields: _Fields = {}
     count = 0
     for count, record in enumerate(records, 1):
         _collect(record, "", count - 1, fields)
     # A dictionary whose keys are data, such as ids, would give a column to every row.
     sizes = Counter(name.partition(".")[0] for name in fields)
-    left_out = [name for name, size in sizes.items() if size > MAX_WIDTH]
+    left_out = [f"{name}.*" for name, size in sizes.items() if size > MAX_WIDTH]
     if len(sizes) > MAX_FIELDS:
         raise Error(f"{source} has {len(sizes):,} different fields; the limit is {MAX_FIELDS:,}")
     columns = []
     for name, (rows, values) in fields.items():
-        if sizes[name.partition(".")[0]] > MAX_WIDTH:
+        if "." in name and sizes[name.partition(".")[0]] > MAX_WIDTH:
             continue
         kinds = set(map(type, values)) - {type(None)}
         if (series := _series(values, kinds)) is None:
@@ -42,6 +45,7 @@ def frame_of(records: Iterable[Record], source: str) -> pl.DataFrame:
         notice(f"left out, as they hold no single value or vector a step: {abridged(left_out)}")
     # A field that is null in one record and has fields in another is not a column besides those.
     parents = {name.rpartition(".")[0] for name in fields}
+    parents.difference_update(always)
     kept = {c.name: c for c in columns if c.count() or c.name not in parents}
     return pl.DataFrame(kept)
 

@@ -3,8 +3,10 @@ import json
 import pytest
 
 import smtl
+from tests.support import ROOT
 from tests.traces.support import FORMATS, along, contents, refused
 
+CASES = ROOT / "tests" / "cases"
 STEPS = [{"episode": 1, "x": 1}, {"episode": 1, "x": 2.5}, {"episode": 2, "x": 3}]
 
 
@@ -87,84 +89,56 @@ def test_bad_json(load, text, cause):
         load(text, "run.jsonl")
 
 
-def call(name, number="1"):
-    return {"id": number, "type": "function", "function": {"name": name, "arguments": "{}"}}
+def test_runs_under_their_ids():
+    for options in ({}, {"steps": "moves"}):
+        traces = smtl.load(CASES / "agents/keyed.json", **options)
+        assert along(traces, "move") == [["a", "b"]] * 3
+        assert along(traces, "trace")[2] == ["t3", "t3"]
 
 
-OPENAI = [
-    {"role": "user", "content": "yes"},
-    {"role": "assistant", "content": None, "tool_calls": [call("read"), call("write", "2")]},
-    {"role": "tool", "tool_call_id": "2", "content": "Error: read-only"},
-    {"role": "tool", "tool_call_id": "1", "content": "Errors: none"},
-]
-ANTHROPIC = [
-    {"role": "user", "content": [{"type": "text", "text": "yes"}]},
-    {
-        "role": "assistant",
-        "content": [
-            {"type": "tool_use", "id": "1", "name": "read", "input": {}},
-            {"type": "tool_use", "id": "2", "name": "write", "input": {}},
-        ],
-    },
-    {
-        "role": "user",
-        "content": [
-            {"type": "tool_result", "tool_use_id": "2", "content": "no", "is_error": True},
-            {"type": "tool_result", "tool_use_id": "1", "content": "Error log", "is_error": False},
-        ],
-    },
-]
-RESPONSES = [
-    {"role": "user", "content": "yes"},
-    {"type": "function_call", "id": "x", "call_id": "1", "name": "read", "arguments": "{}"},
-    {"type": "function_call", "id": "y", "call_id": "2", "name": "write", "arguments": "{}"},
-    {"type": "function_call_output", "call_id": "2", "output": '{"error": "read-only"}'},
-    {"type": "function_call_output", "call_id": "1", "output": '{"error": null}'},
-]
+@pytest.mark.parametrize("wrap", [list, lambda runs: dict(enumerate(runs))])
+def test_steps_may_be_named_within_a_wrapper(parsed, wrap):
+    runs = wrap([{"moves": [{"x": x}], "players": [{"name": "p"}]} for x in (1, 2)])
+    assert along(parsed({"version": 1, "games": runs}, steps="moves"), "x") == [[1], [2]]
 
 
-@pytest.mark.parametrize("messages", [OPENAI, ANTHROPIC, RESPONSES])
-@pytest.mark.parametrize("wrap", [lambda m: m, lambda m: [{"log": m, "tools": [call("read")]}]])
-def test_chats(parsed, messages, wrap):
-    found = contents(parsed(wrap(messages)))
-    assert found["role"] == [["user", "assistant", "assistant", "tool", "tool"]]
-    assert found["tool"] == [[None, "read", "write", "write", "read"]]
-    assert found["error"] == [[False, False, False, True, False]]
-    assert (found["content"][0][0], found["arguments"][0][1]) == ("yes", "{}")
+@pytest.mark.parametrize("options", [{}, {"steps": "turn_history"}])
+def test_a_list_for_each_field(options):
+    traces = smtl.load(CASES / "agents/parallel-lists.json", **options)
+    asked, picked = ["list", "answer"], ["list", "pick", "answer"]
+    assert along(traces, "action") == [asked, picked, asked]
+    assert along(traces, "summary.max_reward") == [[1, 1], [1, 1, 1], [0, 0]]
 
 
-def test_call_ids_that_are_used_again(parsed):
-    result = {"role": "tool", "tool_call_id": "1", "content": "\ud83d"}
-    asks = [{"role": "assistant", "tool_calls": [call(name)]} for name in "ab"]
-    assert along(parsed([asks[0], result, asks[1], result]), "tool") == [["a", "a", "b", "b"]]
+def test_lists_without_rewards_are_steps_where_their_lengths_vary_together(parsed):
+    runs = [{"actions": ["a", None], "infos": [{"ok": 1}, {"ok": 2}]}, {"actions": ["b"]}]
+    runs[1]["infos"] = [{"ok": 3}]
+    found = contents(parsed(runs))
+    assert (found["action"], found["info.ok"]) == ([["a", None], ["b"]], [[1, 2], [3]])
+    steps = [{"actions": [0, 1], "speeds": [2, 3]}] * 3
+    assert along(parsed(steps), "actions_1") == [[1, 1, 1]]
 
 
-def test_a_players_role_makes_no_chat(parsed):
-    assert list(parsed([{"role": "seer", "type": "vote"}]).columns) == ["role", "type"]
+def test_flags_end_episodes(parsed):
+    assert along(smtl.load(CASES / "episodes/flat.json"), "action") == [[0, 1], [0, 1]]
+    flat = {"actions": [0, 1, 2], "rewards": [0, 0, 0], "dones": [True, False, True]}
+    found = contents(parsed([flat | {"seed": 1}, flat | {"seed": 2}]))
+    assert (found["action"], found["seed"]) == ([[0], [1, 2]] * 2, [[1], [1, 1], [2], [2, 2]])
+    named = {"episode": [5, 5, 6], "actions": [0, 1, 2], "rewards": [0, 0, 0]}
+    assert along(parsed(named), "action") == [[0, 1], [2]]
 
 
-def test_otlp_spans_come_in_start_order():
-    found = contents(smtl.load(FORMATS / "spans.json"))
-    assert found["operation"] == [["chat", "execute_tool"]]
-    assert found["tool"] == [[None, "search"]]
-    assert found["error"] == [[False, True]]
-    assert found["input_tokens"] == [[120, None]]
-    assert found["duration"] == [[1, 0.5]]
+@pytest.mark.parametrize("orient", ["split", "records", "index", "columns", "table"])
+def test_tables_as_pandas_writes_them(load, orient, notices):
+    import pandas as pd
+
+    traces = load(pd.DataFrame(STEPS).to_json(orient=orient), "run.json")
+    assert along(traces, "x") == [[1, 2.5], [3]]
+    assert not notices
 
 
-def span(trace, name, start, end=59):
-    times = {"start_time": start, "end_time": end}
-    times = {key: f"2024-01-01T00:00:{second:02}.000000Z" for key, second in times.items()}
-    return {"name": name, "context": {"trace_id": trace}, **times}
-
-
-def test_the_sdks_spans_of_one_trace_may_lie_in_two_files(write, tmp_path):
-    spans = [span("0x1", "child", 1, 2), span("0x2", "other", 3), span("0x1", "root", 1)]
-    write("a.json", "\n".join(json.dumps(each, indent=4) for each in spans))
-    write("b.json", json.dumps(span("0x1", "late", 5)))
-    assert along(smtl.load(tmp_path / "*.json"), "name") == [["root", "child", "late"], ["other"]]
-
-
-def test_a_span_without_a_start_is_refused(parsed):
-    with refused("span 2 of .* has no 'start_time'"):
-        parsed([span("0x1", "a", 1), {"context": {"trace_id": "0x1"}}])
+def test_a_split_table(parsed):
+    traces = smtl.load(CASES / "tables/pandas-split.json")
+    assert along(traces, "x") == [[0.1, 0.2], [0.3, 0.4]]
+    with refused("row 2 of .* each of its columns"):
+        parsed({"columns": ["a", "b"], "data": [[1, 2], [3]]})

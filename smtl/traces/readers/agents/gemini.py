@@ -1,0 +1,46 @@
+"""Gemini: the parts of a Content, in the REST API's camel case or the Python SDK's snake case."""
+
+from smtl.traces.names import folded
+from smtl.traces.readers.agents.messages import Call, Other, Part, Result, Text, Thought, first
+from smtl.traces.readers.records import Record
+
+_CODE = "code_execution"
+
+
+def parts(block: Record) -> list[Part] | None:
+    """What a part holds, or None if it is not Gemini's."""
+    match _fields(block):
+        case {"type": _}:
+            return None
+        case {"functioncall": dict(call)} | {"toolcall": dict(call)}:
+            call = _fields(call)
+            tool = first(call, "name", "toolname", "tooltype")
+            return [Call(call.get("id"), tool, call.get("args", {}))]
+        case {"functionresponse": dict(result)} | {"toolresponse": dict(result)}:
+            return [Result(result.get("id"), result.get("name"), result.get("response"))]
+        case {"executablecode": dict(code)}:
+            return [Call(code.get("id"), _CODE, {"code": code.get("code")})]
+        case {"codeexecutionresult": dict(result)}:
+            failed = result.get("outcome") not in (None, "OUTCOME_OK")
+            return [Result(result.get("id"), _CODE, result.get("output"), failed)]
+        case {"text": str(text), "thought": True}:
+            return [Thought(text)]
+        case {"text": str(text)}:
+            return [Text(text)]
+        case {"inlinedata": _} | {"filedata": _}:
+            return [Other("file")]
+        case {"thoughtsignature": _}:
+            return []
+    return None
+
+
+def unwrapped(item: Record) -> list[Record] | None:
+    """The Content in a whole response."""
+    match item:
+        case {"candidates": [{"content": {"parts": _} as content}, *_]}:
+            return [{"role": "model", **content}]
+    return None
+
+
+def _fields(record: Record) -> Record:
+    return {folded(key): value for key, value in record.items() if value is not None}

@@ -1,0 +1,114 @@
+"""What a chat is made of, whoever wrote it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from smtl.traces.readers.records import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Thought:
+    text: str | None  # None where it is encrypted
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    id: Any
+    tool: Any
+    arguments: Any  # a value, or the JSON of one
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    id: Any
+    tool: Any
+    value: Any
+    failed: bool | None = None  # None where the log does not say
+
+
+@dataclass(frozen=True, slots=True)
+class Other:
+    """Something with no column of its own, such as an image. Its step says that it was there."""
+
+    kind: str
+    is_known: bool = True
+
+
+Part = Text | Thought | Call | Result | Other
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Any
+    parts: Sequence[Part]
+    fields: Record = field(default_factory=dict)  # whatever else the log says of it
+
+
+def first(record: Record, *keys: str) -> Any:
+    """The first of these fields that has a value. SDKs write null for those that they lack."""
+    return next((record[key] for key in keys if record.get(key) is not None), None)
+
+
+def without(record: Record, *keys: str) -> dict[str, Any]:
+    """The other fields of `record`."""
+    return {key: value for key, value in record.items() if key not in keys}
+
+
+def listed(value: Any) -> list[Any]:
+    """The entries of a field that may also hold one value, or none."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def records(value: Any) -> list[Record]:
+    """The objects among the entries of a field."""
+    return [entry for entry in listed(value) if isinstance(entry, dict)]
+
+
+def has_failed(item: Record) -> bool | None:
+    """What a result's own fields say. A status of success is often a default, and says nothing."""
+    flag = first(item, "is_error", "isError", "error")
+    if flag or item.get("status") in ("error", "failed"):
+        return True
+    return False if flag is False else None
+
+
+def canonical(value: Any) -> str:
+    """JSON that is the same for equal values: sorted keys, no spaces, and 1 for 1.0."""
+    return json.dumps(_whole(value), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+
+
+def _whole(value: Any) -> Any:
+    match value:
+        case float() if value.is_integer() and abs(value) < 2**53:
+            return int(value)
+        case dict():
+            return {key: _whole(entry) for key, entry in value.items()}
+        case list():
+            return list(map(_whole, value))
+    return value
+
+
+def text_of(value: Any) -> str | None:
+    """Text as it is, text blocks joined, and anything else as JSON."""
+    match value:
+        case None | str():
+            return value
+        case list() if all(isinstance(v, dict) for v in value):
+            return "\n".join(map(_block_text, value)) or None
+    return canonical(value)
+
+
+def _block_text(block: Record) -> str:
+    match block:
+        case {"text": str(text)} if len(block) == 1 or str(block.get("type")).endswith("text"):
+            return text
+        case {"type": "image" | "input_image" | "image_url" | "computer_screenshot"}:
+            return "[image]"
+    return canonical(block)

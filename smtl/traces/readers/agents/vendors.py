@@ -1,0 +1,171 @@
+"""Reads a message in any vendor's shape. A log may mix them, so each block is told by itself."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from smtl.traces.readers.agents import (
+    anthropic,
+    atif,
+    bedrock,
+    gemini,
+    inspect_ai,
+    langchain,
+    openai,
+    swe_agent,
+)
+from smtl.traces.readers.agents.messages import (
+    Call,
+    Message,
+    Other,
+    Part,
+    Result,
+    Text,
+    Thought,
+    first,
+    has_failed,
+    listed,
+    records,
+    text_of,
+    without,
+)
+from smtl.traces.readers.records import Record
+
+_MESSAGES = (langchain.unwrapped, anthropic.unwrapped)
+_RESPONSES = (openai.unwrapped, gemini.unwrapped, bedrock.unwrapped)
+# Those that go by whole names come before those that go by a name's ending.
+_BLOCKS = (
+    *(inspect_ai.parts, langchain.parts, anthropic.parts),
+    *(openai.parts, bedrock.parts, gemini.parts),
+)
+
+_ROLES = ("user", "assistant", "system", "developer", "model", "tool")
+_SAID = ("content", "parts", "tool_calls", "function_call")
+_THOUGHTS = ("reasoning_content", "reasoning", "thinking")
+_ANSWERS = ("tool_call_id", "tool_use_id", "call_id", "tool_call_ids")
+_READ = (*_SAID, *_ANSWERS, "role", "id", "is_error", "thinking_blocks")
+
+
+def runs(items: Sequence[Record], source: str) -> list[Record] | None:
+    """The runs in a framework's logs, each with its `messages`; None if they are no such logs."""
+    if _runs_in(items[0], source) is None:
+        return langchain.streamed(items)
+    return [run for item in items for run in _runs_in(item, source) or [item]]
+
+
+def _runs_in(log: Record, source: str) -> list[Record] | None:
+    return inspect_ai.runs(log, source) or atif.runs(log) or swe_agent.runs(log)
+
+
+def is_chat(items: Sequence[Record]) -> bool:
+    """Whether these are messages. A `role` alone could be a player's in a game."""
+    if any(_is_evident(item) for item in items if "role" in item or "type" in item or "lc" in item):
+        return True
+    return all("role" in item for item in items) and any(map(_says_something, items))
+
+
+def _says_something(item: Record) -> bool:
+    return any(key in item for key in _SAID)
+
+
+def _is_evident(item: Record) -> bool:
+    if "role" in item:
+        return item["role"] in _ROLES and _says_something(item)
+    if str(item.get("type")).endswith("_call") and ("call_id" in item or "status" in item):
+        return not any(isinstance(part, Other) for part in openai.parts(item) or ())
+    # Any log of events may have the types `system` and `tool`.
+    return any(
+        found[0]["role"] in ("user", "assistant") for read in _MESSAGES if (found := read(item))
+    )
+
+
+def messages(items: Sequence[Record]) -> Iterator[Message]:
+    """The messages of a chat. An item of no known kind is one too, so that nothing is lost."""
+    for item in items:
+        opened = None
+        if "role" not in item:
+            opened = next(filter(None, (read(item) for read in (*_MESSAGES, *_RESPONSES))), None)
+        yield from map(_message, opened or [item])
+
+
+def _message(item: Record) -> Message:
+    is_typed = item.get("type") not in (None, "message")
+    signs = _says_something(item), "role" in item, not is_typed
+    if sum(signs) < 2:
+        return _bare(item)
+    # Gemini calls the assistant the model, and lets the user's role go unsaid.
+    role = item.get("role") or ("user" if "parts" in item else None)
+    role = "assistant" if role == "model" else role
+    content = first(item, "content", "parts")
+    parts = [part for block in listed(content) for part in _parts(block)]
+    fields = without(item, *_READ, *["type"] * (item.get("type") == "message"))
+    if role in ("tool", "function") and not any(isinstance(part, Result) for part in parts):
+        return _answer(item, content, fields)
+    if isinstance(content, dict) and parts == _unknown(content):
+        parts = [Text(text_of(content) or "")]
+    for key in _THOUGHTS:
+        if isinstance(fields.get(key), str):
+            parts.insert(0, Thought(fields.pop(key)))
+    if not any(isinstance(part, Thought) for part in parts):
+        parts[:0] = [p for block in records(item.get("thinking_blocks")) for p in _parts(block)]
+    if isinstance(fields.get("refusal"), str):
+        parts += [Other("refusal"), Text(fields["refusal"])]
+    # LangChain lists the calls that are among the blocks once more.
+    blocks = [part.id for part in parts if isinstance(part, Call) and part.id is not None]
+    for call in (*records(item.get("tool_calls")), *records(item.get("function_call"))):
+        if call.get("id") not in blocks:
+            parts += _listed_call(call)
+    if isinstance(fields.get("tool"), str) and not any(isinstance(p, Call) for p in parts):
+        parts.append(
+            Call(first(item, *_ANSWERS), fields.pop("tool"), fields.pop("arguments", None))
+        )
+    fields["error"] = bool(has_failed(item))
+    return Message(role, parts, fields)
+
+
+def _bare(item: Record) -> Message:
+    """A block that stands among the messages, as the items of OpenAI's Responses do."""
+    parts = _parts(item)
+    if all(isinstance(part, Other) for part in parts):
+        return Message(item.get("role"), parts, without(item, "type", "role", "id"))
+    fields = without(item, *_READ, *_THOUGHTS, *openai.READ, "text")
+    return Message(item.get("role", "assistant"), parts, fields)
+
+
+def _answer(item: Record, content: Any, fields: Record) -> Message:
+    """A message that is a tool's result."""
+    value = content if content not in (None, "") else first(item, "output", "response", "result")
+    match value, item.get("error"):
+        case None, {"message": str(why)} | str(why):
+            value = why
+    call_id = next(iter(listed(first(item, *_ANSWERS))), None)
+    tool = first(item, "name", "tool", "tool_name", "function")
+    own = without(fields, "name", "tool", "function", "error", "output", "response", "result")
+    return Message("tool", [Result(call_id, tool, value, has_failed(item))], own)
+
+
+def _listed_call(call: Record) -> list[Part]:
+    parts = _parts(call)
+    if any(isinstance(part, Call) for part in parts) or not first(call, "name", "tool"):
+        return parts
+    arguments = first(call, "arguments", "args", "input", "parameters")
+    return [Call(first(call, "call_id", "id"), first(call, "name", "tool"), arguments)]
+
+
+def _parts(block: Any) -> list[Part]:
+    match block:
+        case {"type": "text"}:
+            return [Text(text_of(first(block, "text", "content")) or "")]
+        case {"type": "image" | "audio" | "video" | "file" as kind}:
+            return [Other(kind)]
+        case {"type": "tool_call_response"}:  # OpenTelemetry's GenAI conventions
+            value = first(block, "response", "result", "content", "output")
+            return [Result(first(block, *_ANSWERS, "id"), None, value, has_failed(block))]
+        case dict():
+            found = (read(block) for read in _BLOCKS)
+            return next((parts for parts in found if parts is not None), _unknown(block))
+    return [Text(text_of(block) or "")]
+
+
+def _unknown(block: Record) -> list[Part]:
+    kind = block.get("type") or next((k for k, v in block.items() if v is not None), None)
+    return [] if kind is None else [Other(str(kind), is_known=False)]

@@ -1,0 +1,31 @@
+"""The values in a file of JSON, or of JSON Lines."""
+
+import json
+import re
+from typing import Any
+
+from smtl.syntax.errors import Error
+from smtl.traces.readers.base import Source
+
+_SPACE = re.compile(r"[\s\ufeff]*")
+
+
+def values_in(source: Source, encoding: str | None) -> list[Any]:
+    """The entries of the file's one list, or else its values, on however many lines each."""
+    text, decoder = source.text(encoding), json.JSONDecoder(strict=False)
+    values: list[Any] = []
+    at = 0
+    while (space := _SPACE.match(text, at)) and space.end() < len(text):
+        try:
+            value, at = decoder.raw_decode(text, space.end())
+        except ValueError as error:
+            # What is cut off at the end of a line is at fault there, and not in the next line.
+            where = len(text[: getattr(error, "pos", space.end()) + 1].rstrip())
+            is_line = bool(values) and text.count("\n", 0, at) < len(values)
+            line = text.count("\n", 0, space.end() if is_line else where) + 1
+            raise Error(
+                f"line {line:,} of {source.name} is not JSON: {getattr(error, 'msg', error)}",
+                hint="the file may be cut off",
+            ) from None
+        values.append(value)
+    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
