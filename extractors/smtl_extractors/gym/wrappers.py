@@ -58,7 +58,7 @@ class VectorRecorder(_Recording, VectorWrapper):
         VectorWrapper.__init__(self, env)
         self.episodes = []
         self.by_env: list[list[Episode]] = [[] for _ in range(env.num_envs)]
-        self.mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        self.mode = _autoreset_mode(env)
         self._features = features
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
@@ -88,6 +88,13 @@ class VectorRecorder(_Recording, VectorWrapper):
     def _begin(self, i: int, observation: Any, info: Mapping[str, Any]) -> None:
         self.episodes.append(Episode(observation, info, self._features))
         self.by_env[i].append(self.episodes[-1])
+
+
+def _autoreset_mode(env: VectorEnv[Any, Any, Any]) -> AutoresetMode:
+    """Up to Gymnasium 1.3, the vectors of one class of environment share their `metadata`, so it
+    holds the mode of the last one made. A vector's own attribute is right, where it has one."""
+    declared = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
+    return AutoresetMode(getattr(env.unwrapped, "autoreset_mode", declared))
 
 
 def _info_of(infos: Any, i: int) -> dict[str, Any]:

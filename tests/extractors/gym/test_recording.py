@@ -1,11 +1,12 @@
 import subprocess
 import sys
+from itertools import permutations
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorWrapper
 
 import smtl
 from smtl_extractors.gym import Recorder, VectorRecorder, record
@@ -73,6 +74,15 @@ class Fresh(gymnasium.ObservationWrapper):
 def test_every_autoreset_mode_gives_the_same_episodes(mode):
     env = SyncVectorEnv([lambda: Fresh(Counter())] * 2, autoreset_mode=mode, copy=False)
     assert contents(record(env, counting, 5)) == repeated(5)
+
+
+@pytest.mark.parametrize(("mode", "other"), list(permutations(AutoresetMode, 2)))
+def test_a_vector_keeps_its_mode_when_another_is_made(mode, other):
+    env, later = (
+        SyncVectorEnv([lambda: Fresh(Counter())] * 2, autoreset_mode=own) for own in (mode, other)
+    )
+    env.metadata = later.metadata  # as it is already, up to Gymnasium 1.3
+    assert contents(record(VectorWrapper(env), counting, 5)) == repeated(5)
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
