@@ -1,7 +1,7 @@
 """Real observations, as far as the boundary of the game itself."""
 
 from contextlib import nullcontext
-from unittest.mock import create_autospec
+from unittest.mock import Mock, create_autospec
 
 import polars as pl
 import pytest
@@ -146,6 +146,19 @@ def test_the_recorder_makes_a_trace_for_each_agent_and_episode():
     assert smtl.load(table).lengths.tolist() == [2, 2, 1, 1]
 
 
+def test_the_recorder_sees_through_wrappers():
+    env = environment(pysc2_features())
+    from pysc2.env.base_env_wrapper import BaseEnvWrapper
+
+    with Recorder(BaseEnvWrapper(BaseEnvWrapper(env)), COUNTS) as recorder:
+        recorder.reset()
+        recorder.step([[], []])
+    env.close.assert_called_once()
+    assert recorder.table()["Number_Friendly_SCV"].to_list()[:2] == [12, 41]
+    with pytest.raises(smtl.Error, match="no SC2Env in this BaseEnvWrapper"):
+        Recorder(BaseEnvWrapper(Mock(spec=["close"])), COUNTS)
+
+
 def test_the_recorder_names_the_setting_that_it_needs():
     with pytest.raises(smtl.Error, match="send_observation_proto=True"):
         Recorder(environment(pysc2_features(False)), COUNTS).reset()
@@ -165,6 +178,7 @@ def test_a_replay_is_stepped_through_the_controller_that_pysc2_declares(monkeypa
         last.player_result.add(player_id=1, result=api.Victory)
         last.player_result.add(player_id=2, result=api.Defeat)
     about = api.ResponseReplayInfo(player_info=[{"player_info": {"player_id": i}} for i in (1, 2)])
+    about.player_info.add(player_info={"player_id": 3, "type": api.Observer})
     game = create_autospec(remote_controller.RemoteController, instance=True, status_ended=False)
     game.replay_info.return_value, game.game_info.return_value = about, game_info()
     game.data_raw.return_value = message("ResponseData", "game-data/response_data.pb")
@@ -184,6 +198,27 @@ def test_a_replay_is_stepped_through_the_controller_that_pysc2_declares(monkeypa
     assert started == [(1, True), (2, True)]
     assert [call.args for call in game.step.call_args_list] == [(24,)] * 4
     assert run_configs.get.call_args.kwargs["version"][:2] == ("4.10.0", 75689)
+
+
+def test_a_build_that_pysc2_does_not_know_is_launched(monkeypatch, tmp_path):
+    replay = real("replays/agents/replay_05.SC2Replay")
+    prepare_pysc2()
+    from pysc2.lib import sc_process
+    from pysc2.run_configs import lib
+
+    data_version = lib.VERSIONS["4.10.0"].data_version
+    monkeypatch.delitem(lib.VERSIONS, "4.10.0")
+    monkeypatch.setattr("platform.system", lambda: "Linux")
+    monkeypatch.setenv("SC2PATH", str(tmp_path))
+    for build in (75689, 99999):
+        (folder := tmp_path / "Versions" / f"Base{build}").mkdir(parents=True)
+        (folder / "SC2_x64").touch()
+    launch = create_autospec(sc_process.StarcraftProcess, side_effect=OSError("only a mock"))
+    monkeypatch.setattr(sc_process, "StarcraftProcess", launch)
+    with pytest.raises(smtl.Error, match="only a mock"):
+        list(step_replay(replay, "a", 8))
+    assert launch.call_args.kwargs["exec_path"].endswith("Base75689/SC2_x64")
+    assert launch.call_args.kwargs["version"].data_version.upper() == data_version
 
 
 def test_without_the_game_a_way_out_is_offered(monkeypatch, tmp_path):

@@ -2,16 +2,22 @@
 
 import math
 from collections import Counter
+from copy import copy
+from dataclasses import replace
 from statistics import median
 
 import polars as pl
 import pytest
 
+import smtl
 from smtl_extractors.sc2.config import read_config
 from smtl_extractors.sc2.extraction import extract
-from smtl_extractors.sc2.sources.archive import read_archive
+from smtl_extractors.sc2.sources import archive, events
+from smtl_extractors.sc2.sources.archive import Player, read_archive, read_version
 from smtl_extractors.sc2.sources.commands import EVENTS, Console
 from smtl_extractors.sc2.sources.events import Board, Unit, read_replay
+from smtl_extractors.sc2.sources.libraries import library
+from smtl_extractors.sc2.sources.lobby import without_lobby
 from tests.extractors.sc2.support import real
 
 KINDS = ("UnitBornEvent", "UnitInitEvent", "UnitDiedEvent", "UnitPositionsEvent")
@@ -116,3 +122,75 @@ def test_the_built_in_ai_has_unknown_orders_and_an_agent_known_ones():
     assert ai.units.filter(side="Friendly")["order"].count() == 0
     orders = set(agent.units.filter(side="Friendly")["order"])
     assert orders == {"NoOp", "MoveGrid", "AttackMove", "Target", "Other", None}
+
+
+def changed(event, **fields):
+    vars(event := copy(event)).update(fields)
+    return event
+
+
+def delayed(game, loops):
+    later = [changed(event, frame=event.frame + loops) for event in game.events]
+    return replace(game, loops=game.loops + loops, events=later)
+
+
+def test_a_lobby_inside_the_map_and_its_observers_are_left_out(game, monkeypatch):
+    def first(name):
+        return next(event for event in game.events if event.name == name)
+
+    watcher = [
+        changed(first("PlayerSetupEvent"), pid=3, uid=15, frame=0),
+        changed(first("UnitBornEvent"), control_pid=3, unit_id=1, unit_id_index=0, frame=0),
+    ]
+    late = delayed(game, 700)
+    # The watcher repeats a player's clicks, a little later.
+    clicks = [e for e in late.events if e.name.endswith(EVENTS)]
+    watcher += [changed(e, pid=15, frame=e.frame + 300) for e in clicks if e.pid == clicks[0].pid]
+    players = {number: replace(player, team=0) for number, player in game.players.items()}
+    with_lobby = replace(
+        late,
+        players=players | {3: Player(1, None, True)},
+        events=sorted(watcher + late.events, key=lambda event: event.frame),
+    )
+    monkeypatch.setattr(events, "read_archive", {"plain": game, "lobby": with_lobby}.get)
+    for found, expected in zip(
+        *(read_replay(n, "a", 1000) for n in ("lobby", "plain")), strict=True
+    ):
+        assert found.frames.equals(expected.frames)
+        assert found.units.equals(expected.units)
+
+
+def test_a_scenario_that_makes_one_base_late_keeps_its_players(game):
+    kept = [e for e in game.events[:500] if getattr(e, "unit_type_name", "") != "Hatchery"]
+    scenario = delayed(replace(game, events=kept), 10)
+    assert without_lobby(scenario) is scenario
+
+
+ANONYMISED = ("tracker.events", "message.events", "details", "initData")
+
+
+@pytest.mark.parametrize(
+    ("read", "release", "removed", "cause", "way_out"),
+    [
+        (read_archive, (4, 10, 0), ANONYMISED, "it is anonymised", "--game plays it"),
+        (read_archive, (4, 10, 0), ["tracker.events"], "saved without", "--game plays it"),
+        (read_archive, (3, 0, 0), ["tracker.events"], "saved without", None),
+        (read_archive, (1, 5, 3), ["tracker.events"], "came with 2.0.8", None),
+        (read_version, (3, 0, 0), ["gamemetadata.json"], "needs 3.16.1", "without --game"),
+    ],
+)
+def test_a_refusal_names_its_cause(monkeypatch, read, release, removed, cause, way_out):
+    path = real("replays/hsc20/002_TvZ.SC2Replay")
+    files = library("mpyq").MPQArchive
+    entry_of = files.get_hash_table_entry
+    monkeypatch.setattr(
+        files,
+        "get_hash_table_entry",
+        lambda self, name: None if name[7:] in removed else entry_of(self, name),
+    )
+    if read is read_archive:
+        assert read_version(path.read_bytes()).build == 76811  # so --game is a way out
+    monkeypatch.setattr(archive, "_release", lambda header: release)
+    with pytest.raises(smtl.Error, match=cause) as refusal:
+        read(path if read is read_archive else path.read_bytes())
+    assert way_out in refusal.value.hint if way_out else refusal.value.hint is None

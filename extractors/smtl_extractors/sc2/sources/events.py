@@ -16,17 +16,14 @@ from smtl.syntax.errors import Error
 from smtl_extractors.sc2.catalogue import IMMOBILE, standard_name
 from smtl_extractors.sc2.sources.archive import Archive, read_archive
 from smtl_extractors.sc2.sources.commands import EVENTS, Command, Console
+from smtl_extractors.sc2.sources.lobby import TOWN_HALLS, WORKERS, without_lobby
 from smtl_extractors.sc2.units import SIDES, Recording
 
 COLUMNS = ("frame", "tag", "type", "side", "x", "y", "dies", "order", "target")
 MOST_STEPS = 100_000
 
 _PACE = 3.15 / 22.4  # a Marine's or a Zealot's, in cells a loop
-_RACES = {
-    **dict.fromkeys(["SCV", "CommandCenter"], "Terran"),
-    **dict.fromkeys(["Probe", "Nexus"], "Protoss"),
-    **dict.fromkeys(["Drone", "Hatchery"], "Zerg"),
-}
+_RACES = TOWN_HALLS | WORKERS
 # Of a unit's commands within one step, the one furthest along this list is kept.
 ORDERS = ("NoOp", "Other", "MoveGrid", "AttackMove", "Target")
 _MOVES = ("RightClick", "Attack", "Move", "ScanMove")
@@ -145,7 +142,7 @@ def _order(command: Command, at_enemy: bool) -> str:
 
 def read_replay(path: Path, name: str, loops: int) -> list[Recording]:
     """A trace for each player, with a step every `loops` game loops and one after the end."""
-    archive = read_archive(path)
+    archive = without_lobby(read_archive(path))
     if (steps := math.ceil(archive.loops / loops) + 1) > MOST_STEPS:
         hint = "raise `loops` in the configuration"
         raise Error(f"it would have {steps:,} steps, and the limit is {MOST_STEPS:,}", hint=hint)

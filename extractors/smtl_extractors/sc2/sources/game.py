@@ -1,12 +1,12 @@
 """Steps a replay through an installed StarCraft II, once for each player."""
 
-import io
-import json
 from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 from smtl.syntax.errors import Error
+from smtl_extractors.sc2.sources.archive import read_version
 from smtl_extractors.sc2.sources.libraries import library, prepare_pysc2
 from smtl_extractors.sc2.sources.observations import Episode, type_names
 from smtl_extractors.sc2.units import Recording
@@ -16,9 +16,13 @@ _NEW_EPISODE = "new-episode"
 
 
 def step_replay(path: Path, name: str, loops: int) -> Iterator[Recording]:
+    """A trace for each player and episode, with a step every `loops` game loops."""
     prepare_pysc2()
     replay = path.read_bytes()
-    version = _version(replay)
+    made_by = read_version(replay)
+    # Unless every field is filled, pysc2 looks the release up in its own table, which ends in
+    # 2022. It never reads the binary's name.
+    version = library("pysc2.run_configs.lib").Version(*astuple(made_by), binary="SC2")
     protocol, remote = library("pysc2.lib.protocol"), library("pysc2.lib.remote_controller")
     try:
         installation = library("pysc2.run_configs").get(version=version)
@@ -33,17 +37,6 @@ def step_replay(path: Path, name: str, loops: int) -> Iterator[Recording]:
         raise Error(f"StarCraft II could not play it: {error}", hint=hint) from None
 
 
-def _version(replay: bytes) -> Any:
-    """A replay plays only in the version that made it. pysc2 4.0 hides its own reader of this."""
-    archive, version = library("mpyq").MPQArchive, library("pysc2.run_configs.lib").Version
-    try:
-        about = json.loads(archive(io.BytesIO(replay)).read_file("replay.gamemetadata.json"))
-        release, build = about["GameVersion"].rpartition(".")[0], about["BaseBuild"]
-        return version(release, int(build.removeprefix("Base")), about.get("DataVersion"), None)
-    except Exception as error:  # the archive reader fails in many ways on a damaged file
-        raise Error(f"it is no replay, or a damaged one ({type(error).__name__})") from None
-
-
 def _views(
     installation: Any, controller: Any, replay: bytes, name: str, loops: int
 ) -> Iterator[Recording]:
@@ -52,7 +45,8 @@ def _views(
     request = api.RequestStartReplay(replay_data=replay, options=api.InterfaceOptions(raw=True))
     if about.local_map_path:
         request.map_data = installation.map_data(about.local_map_path, len(about.player_info))
-    for player in (entry.player_info.player_id for entry in about.player_info):
+    everyone = [entry.player_info for entry in about.player_info]
+    for player in (info.player_id for info in everyone if info.type != api.Observer):
         request.observed_player_id = player
         controller.start_replay(request)
         for number, episode in enumerate(_episodes(controller, loops)):

@@ -17,6 +17,8 @@ def library(name: str) -> Any:
             return import_module(name)
     except ImportError as error:
         hint = 'install smtl with its extra for it: pip install ".[sc2]"'
+        if name.startswith(("pysc2", "s2clientprotocol")) and sys.version_info >= (3, 14):
+            hint = 'pysc2 installs only up to Python 3.13; there, run: pip install ".[sc2]"'
         raise Error(f"reading StarCraft II needs {error.name}", hint=hint) from None
 
 

@@ -16,13 +16,14 @@ __all__ = ["Recorder", "prepare_pysc2"]
 
 
 class Recorder:
-    """Stands in for an `SC2Env`, and makes a trace of each agent's episodes.
+    """Stands in for an `SC2Env` or a wrapper of one, and makes a trace of each agent's episodes.
 
     The environment needs `use_raw_units=True` and `send_observation_proto=True`.
     """
 
     def __init__(self, env: Any, config: str | os.PathLike[str] | Config = "ladder") -> None:
         self._env = env
+        self._game = _unwrapped(env)
         self._config = config if isinstance(config, Config) else read_config(config)
         check_needs(self._config, COLUMNS, "an observation")
         check_orders(self._config, known_orders(), "the game")
@@ -53,7 +54,7 @@ class Recorder:
     def _recorded(self, timesteps: Any) -> Any:
         if timesteps[0].first() or not self._running:
             self._tables += self._extracted()
-            self._running = [Episode(info) for info in self._env.game_info]
+            self._running = [Episode(info) for info in self._game.game_info]
         for episode, timestep in zip(self._running, timesteps, strict=True):
             if "_response_observation" not in timestep.observation:
                 hint = "give AgentInterfaceFormat send_observation_proto=True"
@@ -64,3 +65,13 @@ class Recorder:
     def _extracted(self) -> list[pl.DataFrame]:
         begun = enumerate(filter(len, self._running), len(self._tables))
         return [extract(episode.recording(number), self._config) for number, episode in begun]
+
+
+def _unwrapped(env: Any) -> Any:
+    """The environment that describes the game, which pysc2's wrappers do not pass on."""
+    inner = env
+    while not hasattr(inner, "game_info"):
+        if (inner := getattr(inner, "_env", getattr(inner, "env", None))) is None:
+            hint = "give Recorder the SC2Env itself, and wrap the recorder"
+            raise Error(f"found no SC2Env in this {type(env).__name__}", hint=hint)
+    return inner
