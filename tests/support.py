@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import polars as pl
@@ -18,6 +20,13 @@ SAMPLES = ROOT / "examples" / "data"
 def unavailable(reason):
     """Skips the test, except in CI, where everything must be there."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def needs(module):
+    """A package that only an extra installs, or that has no build for the newest Python."""
+    if find_spec(module) is None:
+        unavailable(f"{module} is not installed")
+    return import_module(module)
 
 
 def public_data(relative):

@@ -23,7 +23,8 @@ OUTCOMES = 64  # evenly spaced quantiles stand for each predicted distribution
 PARTICLES = 16  # the imagined futures that a sequence's reward is averaged over
 
 
-def planner(model: WorldModel, horizon: int = 6) -> Agent:
+def planner(model: WorldModel, horizon: int) -> Agent:
+    """The agent that looks so many moves ahead in this model."""
     outcomes = typical_outcomes(model)
 
     def act(states: States, rng: np.random.Generator) -> Integers:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 import polars as pl
-from record import record
+from record import record, training_options
 
 import smtl
 from smtl.display.progress import TerminalListener
@@ -29,9 +29,7 @@ ROWS = (
 
 @click.command(help=__doc__)
 @click.option("--episodes", type=click.IntRange(20), default=10_000, help="In each set.")
-@click.option("--members", type=click.IntRange(1), default=5, help="Networks in the ensemble.")
-@click.option("--updates", type=click.IntRange(10), default=2500, help="For each network.")
-@click.option("--seed", type=click.IntRange(0), default=0)
+@training_options
 def main(episodes: int, members: int, updates: int, seed: int) -> None:
     results = HERE / "results"
     results.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-import importlib.util
+import importlib
 import itertools
 import re
 import shutil
@@ -17,7 +17,7 @@ from smtl_extractors.gridworld import world
 from smtl_extractors.gridworld.agents import random_agent, scripted_agent
 from smtl_extractors.gridworld.rollouts import roll_out
 from smtl_extractors.gridworld.world import CELLS, MOVED, TAKEN, States, Status, random_states
-from tests.support import ROOT, unavailable
+from tests.support import ROOT, needs
 
 EXAMPLE = ROOT / "examples" / "gridworld"
 
@@ -31,8 +31,7 @@ def example(monkeypatch):
 
 @pytest.fixture
 def torch():
-    if importlib.util.find_spec("torch") is None:
-        unavailable("PyTorch is not installed; it comes with the extra `learn`")
+    needs("torch")
 
 
 @pytest.fixture
@@ -117,7 +116,7 @@ def test_an_exact_model_imagines_what_really_happens(example, exact_model):
         return np.bincount(played(random_agent, 4000, dynamics).status)[1:] / 4000
 
     assert endings(exact_model) == pytest.approx(endings(world.real_dynamics), abs=0.025)
-    planned = played(example("planner").planner(exact_model), 50)
+    planned = played(example("planner").planner(exact_model, 6), 50)
     assert (planned.status == Status.GOAL).sum() >= 43
 
 

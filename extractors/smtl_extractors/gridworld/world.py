@@ -92,12 +92,16 @@ def given_states(
 
 
 def real_dynamics(
-    agent: Integers, adversary: Integers, actions: Integers, rng: np.random.Generator
+    agent: Integers,
+    adversary: Integers,
+    actions: Integers,
+    rng: np.random.Generator,
+    chase: float = CHASE,
 ) -> tuple[Integers, Integers]:
     """The agent moves first. An adversary that it walks into stays, so the two never swap."""
     agent = MOVED[agent, actions]
     options = MOVED[adversary]
-    chasing = rng.random((len(agent), 1)) < CHASE
+    chasing = rng.random((len(agent), 1)) < chase
     cost = chasing * DISTANCE[options, agent[:, None]] + rng.random(options.shape)
     chosen = MOVED[adversary, cost.argmin(axis=1)]
     return agent, np.where(agent == adversary, adversary, chosen)

@@ -43,6 +43,13 @@ def test_the_adversary_chases_half_of_the_time():
     assert counts / len(states) == pytest.approx([1 / 8, 5 / 8, 1 / 8, 1 / 8], abs=0.01)
 
 
+def test_the_adversarys_skill_can_be_set():
+    agents, adversaries = np.full(20_000, 24), np.full(20_000, 29)  # in one row
+    rng = np.random.default_rng(0)
+    _, after = world.real_dynamics(agents, adversaries, np.full(20_000, LEFT), rng, chase=0.9)
+    assert (after == 28).mean() == pytest.approx(0.9 + 0.1 / 4, abs=0.01)
+
+
 @pytest.mark.parametrize("agent", [random_agent, scripted_agent])
 def test_traces_keep_the_rules(agent):
     smtl.Session(runs=played(agent).table()).run(

@@ -12,20 +12,13 @@ from smtl.syntax import Error, parse, rewrite
 from smtl.syntax import nodes as n
 from smtl.syntax.dialects import from_dialect, to_dialect
 from tests.strategies import number, random_trace
-from tests.support import public_data, unavailable
+from tests.support import needs, public_data
 from tests.syntax.dialects.record_spot import RECORD, sample_traces
 from tests.syntax.generators import CONNECTIVES, FUTURE, PAST, boolean, random_formula
 
 pytestmark = pytest.mark.filterwarnings("ignore:typing.io is deprecated")  # by rtamt
 ROUNDS = 150
 COMPARISONS = ["=", "!=", "<", "<=", ">", ">="]
-
-
-def peer(name):
-    try:
-        return __import__(name)
-    except ImportError:
-        unavailable(f"{name} is not installed")
 
 
 def rows_for(seed, shortest=1):
@@ -50,7 +43,7 @@ def with_labels(rng):
 
 
 def robustness(text, rows):
-    specification = peer("rtamt").StlDiscreteTimeSpecification()
+    specification = needs("rtamt").StlDiscreteTimeSpecification()
     for name in "abcxy":
         specification.declare_var(name, "float")
     specification.spec = text
@@ -95,7 +88,7 @@ def test_we_give_the_verdicts_of_rtamt():
 
 
 def test_reelay_gives_our_verdicts():
-    reelay = peer("reelay")
+    reelay = needs("reelay")
     for seed in range(ROUNDS // 2):  # it is slow to build a monitor
         formula = random_formula(random.Random(seed), CONNECTIVES + PAST, with_labels)
         monitor = reelay.discrete_timed_monitor(to_dialect(formula, "reelay"), condense=False)
