@@ -1,14 +1,13 @@
 import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import polars as pl
 import pytest
 
 import smtl
 from tests.extractors.sc2.support import real
-from tests.support import ROOT, run_smtl, unavailable
+from tests.support import ROOT, needs, run_smtl
 
 
 @pytest.fixture
@@ -46,17 +45,18 @@ def test_the_experiment(folder):
 
 
 def test_the_learner_learns(folder):
-    if not (find_spec("torch") and find_spec("stable_baselines3")):
-        unavailable("the extra `learn` is not installed")
+    needs("torch")
     python(folder / "record.py", "--episodes", 100)
-    rewards = []
-    for decisions in (1, 25_000):
-        printed = python(folder / "train.py", "--decisions", decisions, "--episodes", 100)
-        rewards.append(int(printed.splitlines()[0].split()[-1]))
-    assert rewards[1] > rewards[0] + 40
+    printed = python(folder / "train.py", "--decisions", 120_000, "--episodes", 100)
     outcomes, *_ = tables(folder / "learner.smtl")
     assert f"in {outcomes['satisfied'][1]} of 100" in printed
+    assert outcomes["p"][1] >= 0.13  # the paper's agent; an untrained one wins 1%
     assert (folder / "figure-5.png").exists()
+
+    again = folder / "again.parquet"
+    saved = ["--weights", folder / "learner.pt", "--decisions", 0]
+    python(folder / "train.py", *saved, "--episodes", 100, "-o", again)
+    assert pl.read_parquet(again).equals(pl.read_parquet(folder / "learner.parquet"))
 
 
 def test_the_professional_games(folder):

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorWrapper
 
 import smtl
 from smtl_extractors.gym import Recorder, VectorRecorder, record
+from tests.support import needs
 from tests.traces.support import along, contents, refused
 
 
@@ -146,7 +147,7 @@ def test_a_model_is_told_where_episodes_start():
 
 
 def test_stable_baselines():
-    baselines = pytest.importorskip("stable_baselines3", reason="it comes with the extra `learn`")
+    baselines = needs("stable_baselines3")
     env = baselines.common.vec_env.DummyVecEnv([lambda: Fresh(Counter())] * 2)
     assert contents(record(env, Model(), 3)) == repeated(3)
     model = baselines.PPO("MlpPolicy", "CartPole-v1", seed=0)

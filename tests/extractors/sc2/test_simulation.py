@@ -5,10 +5,9 @@ import pytest
 import smtl
 from smtl_extractors.sc2.config import read_config
 from smtl_extractors.sc2.extraction import extract
-from smtl_extractors.sc2.simulation import agents, play, rules, senses, simulate
+from smtl_extractors.sc2.simulation import agents, pixels, play, rules, senses, simulate
 from smtl_extractors.sc2.simulation import world as w
 from smtl_extractors.sc2.simulation.scenario import sample
-from tests.support import unavailable
 
 
 def scenarios(count):
@@ -42,7 +41,38 @@ def test_a_seed_fixes_the_episodes_whatever_the_threads(monkeypatch):
 
 def test_agents_meet_the_same_scenarios():
     starts = [play(name, range(1), 3).units.filter(frame=0)["type", "x"] for name in agents.AGENTS]
-    assert starts[0].equals(starts[1])
+    assert starts[0].equals(starts[1]) and starts[0].equals(starts[2])
+
+
+def test_the_sticky_agent_holds_uniform_orders_for_25_steps():
+    battles, act, dice = scenarios(100), agents.sticky(), np.random.default_rng(0)
+    played = []
+    for step in range(200):
+        battles.worlds["step"] = step
+        played.append(act(battles, dice))
+    changes = np.diff(played, axis=0).any(axis=3)
+    assert changes.mean() == pytest.approx(1 / 25, rel=0.05)
+    assert changes.all(axis=2).mean() < 0.001  # each type in its own time
+    shares = np.bincount(np.array(played)[..., 0].ravel()) / (200 * 100 * w.COMMANDED)
+    assert shares == pytest.approx([0.25] * 4, abs=0.03)
+
+
+def test_the_pixel_map_draws_each_living_unit():
+    battles = scenarios(20)
+    for _ in range(45):
+        rules.advance(battles, agents.expert(battles, None))
+    battles.units["x"][0, 0], battles.units["y"][0, 0] = -1, w.HEIGHT + 1
+    expected = np.zeros((20, 18, 12, 15))
+    for picture, units in zip(expected, battles.units, strict=True):
+        for unit in units[units["state"] == w.ALIVE]:
+            type, side = unit["type"], "Friendly" if unit["is_friendly"] else "Enemy"
+            row, column = min(int(unit["y"] / 5), 17), max(int(unit["x"] / 5), 0)
+            is_building = type == w.COMMAND_CENTER or type >= w.BARRACKS
+            picture[row, column, pixels.CHANNELS.index(f"{side}_{w.TYPE_NAMES[type]}")] += (
+                unit["health"] / w.HEALTH[type] * (1 if is_building else w.COST[type] / 500)
+            )
+    assert expected.max() > 1
+    np.testing.assert_allclose(pixels.pixel_map(battles), expected.clip(0, 1), atol=1e-6)
 
 
 def test_nothing_outruns_its_speed_and_only_aircraft_cross_obstacles():
@@ -163,25 +193,28 @@ def test_a_bad_action_is_refused(action):
         simulate(lambda battles, generator: action, 1)
 
 
-def test_the_gymnasium_environment_plays_and_records_like_simulate():
-    try:
-        from gymnasium.utils.env_checker import check_env
-    except ImportError:
-        unavailable("gymnasium is not installed")
+@pytest.mark.parametrize(("kind", "shape"), [("vector", (60,)), ("pixels", (18, 12, 15))])
+def test_the_gymnasium_environment_plays_and_records_like_simulate(kind, shape):
+    from gymnasium.utils.env_checker import check_env
+
     from smtl_extractors.sc2.simulation.environment import CombatEnv
 
-    check_env(CombatEnv(), skip_render_check=True)
+    check_env(CombatEnv(observation=kind), skip_render_check=True)
+    assert CombatEnv(observation=kind).observation_space.shape == shape
+    assert CombatEnv().observation_space.shape == (60,)
+    with pytest.raises(smtl.Error, match="no observation pixel"):
+        CombatEnv(observation="pixel")
 
     def policy(observations):
-        return np.tile([w.ATTACK_MOVE, int(observations[0, -1] * 23), 0], (1, 4))
+        return np.tile([w.ATTACK_MOVE, int(observations.sum() * 100) % 24, 0], (1, 4))
 
-    env = CombatEnv(repeat=7)
+    env = CombatEnv(repeat=7, observation=kind)
     env.np_random = np.random.default_rng([5, 0])
     observation, over = env.reset()[0], False
     while not over:
         observation, _, ended, timed_out, _ = env.step(policy(observation[None])[0])
         over = ended or timed_out
     table = extract(env.recording(), read_config("paper"))
-    assert table.equals(simulate(senses.policy_agent(policy, 7), 1, seed=5))
+    assert table.equals(simulate(senses.policy_agent(policy, 7, kind), 1, seed=5))
     with pytest.raises(smtl.Error, match="reset"):
         env.step(env.action_space.sample())

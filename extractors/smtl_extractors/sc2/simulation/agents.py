@@ -1,4 +1,4 @@
-"""The paper's scripted agents. An agent maps battles to an action for each."""
+"""The scripted agents. An agent maps battles to an action for each."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,12 +14,27 @@ Agent = Callable[[Battles, np.random.Generator], Actions]
 
 # How much a unit of one type counts against another, by Lanchester's square law.
 _WORTH = np.sqrt(w.HEALTH[:, None] * w.DAMAGE)
+_MEAN_HOLD = 25  # steps: about the walk from the start to the guards of an objective
 _OBJECTIVE_CELLS = np.array([2 * w.GRID_COLUMNS, 3 * w.GRID_COLUMNS - 1])
 _PLACE_IN_TARGETS = np.array([w.TARGETS.index(t) if t in w.TARGETS else 0 for t in range(13)])
 
 
 def random(battles: Battles, generator: np.random.Generator) -> Actions:
     return generator.integers(w.ACTION_SIZES, size=(len(battles), w.COMMANDED, 3))
+
+
+def sticky() -> Agent:
+    """A random agent that holds each type's order, for 25 steps on average."""
+    held: Any = None
+
+    def act(battles: Battles, generator: np.random.Generator) -> Actions:
+        nonlocal held
+        drawn = random(battles, generator)
+        redraws = generator.random((len(battles), w.COMMANDED, 1)) < 1 / _MEAN_HOLD
+        held = np.where(redraws, drawn, held) if battles.worlds["step"].any() else drawn
+        return held
+
+    return act
 
 
 def expert(battles: Battles, generator: np.random.Generator) -> Actions:
@@ -72,4 +87,9 @@ def _all_units(order: int, cell: Any = 0, target: Any = 0) -> Actions:
     return np.repeat(action[:, None], w.COMMANDED, axis=1)
 
 
-AGENTS: dict[str, Agent] = {"expert": expert, "random": random}
+# Each batch of episodes gets an agent of its own, as an agent may remember.
+AGENTS: dict[str, Callable[[], Agent]] = {
+    "expert": lambda: expert,
+    "random": lambda: random,
+    "sticky": sticky,
+}

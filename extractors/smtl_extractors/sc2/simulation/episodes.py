@@ -19,7 +19,7 @@ _BATCH = 100
 def simulate(
     agent: str | Agent, episodes: int = 1000, seed: int = 0, config: str | Config = "paper"
 ) -> pl.DataFrame:
-    """The features of "expert", "random" or an agent of one's own, with a row per step.
+    """The features of "expert", "random", "sticky" or an agent of one's own, a row per step.
 
     Agents that are given the same seed meet the same scenarios.
     """
@@ -43,7 +43,7 @@ def play(agent: str | Agent, episodes: range, seed: int = 0) -> Recording:
     """These episodes as a table of units. The last step of each has no orders."""
     if isinstance(agent, str) and agent not in AGENTS:
         raise Error(f"there is no agent {agent}", hint=suggest(agent, AGENTS, "agents"))
-    act = AGENTS[agent] if isinstance(agent, str) else agent
+    act = AGENTS[agent]() if isinstance(agent, str) else agent
     battles = sample(np.random.default_rng([seed, episode]) for episode in episodes)
     generator = np.random.default_rng([seed, episodes.start, 1])
     log = Log(battles)

@@ -1,11 +1,14 @@
 """What a learning agent sees of a battle, and how its policy plays one."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from smtl.syntax.errors import Error, suggest
+from smtl_extractors.sc2.simulation import pixels
 from smtl_extractors.sc2.simulation import world as w
 from smtl_extractors.sc2.simulation.agents import Actions, Agent, census
 from smtl_extractors.sc2.simulation.scenario import Battles
@@ -43,14 +46,36 @@ def observe(battles: Battles) -> Observations:
     return row.clip(0, 1).astype(np.float32)
 
 
-def policy_agent(policy: Callable[[Observations], Any], repeat: int = 1) -> Agent:
+@dataclass(frozen=True)
+class Sense:
+    """A kind of observation: how to make one for each world, and the shape of one."""
+
+    observe: Callable[[Battles], Observations]
+    shape: tuple[int, ...]
+
+
+_SENSES = {"vector": Sense(observe, (SIZE,)), "pixels": Sense(pixels.pixel_map, pixels.SHAPE)}
+
+
+def sense_of(observation: str) -> Sense:
+    """The kind of observation that is called "vector" or "pixels"."""
+    if observation not in _SENSES:
+        hint = suggest(observation, _SENSES, "observations")
+        raise Error(f"there is no observation {observation}", hint=hint)
+    return _SENSES[observation]
+
+
+def policy_agent(
+    policy: Callable[[Observations], Any], repeat: int = 1, observation: str = "vector"
+) -> Agent:
     """An agent that asks `policy` for a batch of actions every `repeat` steps."""
+    sense = sense_of(observation)
     actions: Any = None
 
     def act(battles: Battles, generator: np.random.Generator) -> Actions:
         nonlocal actions
         if battles.worlds["step"].max() % repeat == 0:
-            actions = policy(observe(battles))
+            actions = policy(sense.observe(battles))
         return actions
 
     return act
