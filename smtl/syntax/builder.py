@@ -1,25 +1,23 @@
 """Turns each rule of the grammar into a node: a method for each, named as the rule is."""
 
+import re
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
+from lark import Transformer, v_args
+
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
-from smtl.syntax.automaton import Token
 from smtl.syntax.errors import ParseError
 from smtl.syntax.limits import MAX_DIGITS
 from smtl.syntax.source import Span
+from smtl.syntax.tokens import Token, span_of
 from smtl.syntax.traversal import within_limits
 from smtl.syntax.words import WORD_OPERATORS, unquote
 
+_COMMANDS = {kind.keyword: kind for kind in reversed(s.Command.__subclasses__())}
 _COMPARISONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
-
-
-def span_of(*items: Any) -> Span:
-    """From the first of these tokens and nodes to the last. Absent ones are passed over."""
-    places = [i if type(i) is Token else i.span for i in items if i is not None]
-    return Span(places[0].source, places[0].start, places[-1].end)
 
 
 def _letter(token: Token) -> str:
@@ -30,7 +28,8 @@ def _name(token: Token) -> str:
     return unquote(token) if token.startswith("`") else str(token)
 
 
-class FormulaBuilder:
+@v_args(inline=True)
+class FormulaBuilder(Transformer[Any, Any]):
     def name(self, token: Token) -> n.Name:
         return n.Name(_name(token), quoted=token.startswith("`"), span=span_of(token))
 
@@ -130,6 +129,7 @@ class FormulaBuilder:
         return within_limits(n.Iff(left, right, span=span_of(left, right)))
 
 
+@v_args(inline=True)
 class ScriptBuilder(FormulaBuilder):
     def script(self, *statements: s.Statement) -> s.Script:
         return s.Script(statements)
@@ -137,14 +137,19 @@ class ScriptBuilder(FormulaBuilder):
     def statement(self, command: s.Command, *tail: Any) -> s.Statement:
         options = next((part for part in tail if isinstance(part, tuple)), ())
         into = next((part for part in tail if isinstance(part, n.Label)), None)
-        last = tail[-1] if tail else command
-        span = span_of(command, last[-1] if isinstance(last, tuple) else last)
+        span = span_of(command, *tail)
         return s.Statement(command, options, into, span=span, doc=_comment_above(span))
 
     def options(self, *items: n.Node) -> tuple[n.Node, ...]:
         return items
 
-    parameters = bindings = queries = embeddings = options
+    bindings = queries = embeddings = options
+
+    def parameters(self, opening: Token, *rest: Any) -> tuple[n.Node, ...]:
+        return rest[:-1]
+
+    def maybe(self, items: tuple[n.Node, ...] = ()) -> tuple[n.Node, ...]:
+        return items
 
     def into(self, path: n.Label) -> n.Label:
         return path
@@ -160,8 +165,8 @@ class ScriptBuilder(FormulaBuilder):
     def given(self, formula: n.Expr, condition: n.Expr) -> n.Given:
         return n.Given(formula, condition, span=span_of(formula, condition))
 
-    def unit(self, word: n.Name) -> n.Name:
-        if word.name.lower() not in ("trace", "step"):
+    def unit(self, word: Token) -> Token:
+        if _name(word).lower() not in ("trace", "step"):
             raise ParseError(f"cannot count per {word}", word.span, "write per trace or per step")
         return word
 
@@ -186,70 +191,14 @@ class ScriptBuilder(FormulaBuilder):
     def index(self, source: n.Node, key: n.Expr, closing: Token) -> s.Index:
         return within_limits(s.Index(source, key, span=span_of(source, closing)))
 
-    def import_(self, word: Token, path: n.Label) -> s.Command:
-        return s.Import(path, span=span_of(word, path))
+    def command(self, word: Token, *parts: Any) -> s.Command:
+        kind = _COMMANDS[word.lower()]
+        values = (_name(part).lower() if type(part) is Token else part for part in parts)
+        fields = dict(zip(re.findall(r"{(\w+)}", kind.form), values, strict=True))
+        return kind(**fields, span=span_of(word, *parts))
 
-    def define_formula(self, word: Token, name: n.Name, body: n.Expr) -> s.Command:
-        return s.DefineFormula(name, body, span=span_of(word, body))
-
-    def define_value(self, word: Token, name: n.Name, body: n.Expr) -> s.Command:
-        return s.DefineValue(name, body, span=span_of(word, body))
-
-    def define_template(self, word: Token, name: n.Name, *rest: Any) -> s.Command:
-        _, parameters, _, body = rest
-        return s.DefineTemplate(name, parameters, body, span=span_of(word, body))
-
-    def define_milestones(self, word: Token, name: n.Name, body: n.Case) -> s.Command:
+    def milestones(self, word: Token, name: n.Name, body: n.Case) -> s.Command:
         return s.DefineMilestones(name, body.branches, span=span_of(word, body))
-
-    def let(self, word: Token, name: n.Name, body: n.Node) -> s.Command:
-        return s.Let(name, body, span=span_of(word, body))
-
-    def load(self, word: Token, path: n.Label, name: n.Name) -> s.Command:
-        return s.Load(path, name, span=span_of(word, name))
-
-    def describe(self, word: Token, subject: n.Node) -> s.Command:
-        return s.Describe(subject, span=span_of(word, subject))
-
-    def check(self, word: Token, queries: Any, subject: n.Node, unit: n.Name | None) -> s.Command:
-        counted = unit.name.lower() if unit else None
-        return s.Check(queries, subject, counted, span=span_of(word, subject, unit))
-
-    def assert_(self, word: Token, *parts: Any) -> s.Command:
-        return s.Assert(*parts, span=span_of(word, *parts))
-
-    def explain(self, word: Token, *parts: Any) -> s.Command:
-        return s.Explain(*parts, span=span_of(word, *parts))
-
-    def split(self, word: Token, *parts: Any) -> s.Command:
-        return s.Split(*parts, span=span_of(word, *parts))
-
-    def cluster(self, word: Token, subject: n.Node, embeddings: Any, name: n.Name) -> s.Command:
-        return s.Cluster(subject, embeddings or (), name, span=span_of(word, name))
-
-    def infer(self, word: Token, queries: Any, bindings: Any, *rest: Any) -> s.Command:
-        subject, baseline, unit, having, top = rest
-        counted = unit.name.lower() if unit else None
-        span = span_of(word, *rest)
-        return s.Infer(queries, bindings or (), subject, baseline, counted, having, top, span=span)
-
-    def strategies(self, word: Token, *parts: Any) -> s.Command:
-        return s.Strategies(*parts, span=span_of(word, *parts))
-
-    def chains(self, word: Token, *parts: Any) -> s.Command:
-        return s.Chains(*parts, span=span_of(word, *parts))
-
-    def learn(self, word: Token, *parts: Any) -> s.Command:
-        return s.Learn(*parts, span=span_of(word, *parts))
-
-    def predict(self, word: Token, *parts: Any) -> s.Command:
-        return s.Predict(*parts, span=span_of(word, *parts))
-
-    def occupancy(self, word: Token, subject: n.Node) -> s.Command:
-        return s.Occupancy(subject, span=span_of(word, subject))
-
-    def report(self, word: Token) -> s.Command:
-        return s.Report(span=span_of(word))
 
 
 def _comment_above(span: Span) -> str:

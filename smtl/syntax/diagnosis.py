@@ -2,9 +2,9 @@
 
 import re
 
-from smtl.syntax.automaton import END, Run, Token
 from smtl.syntax.errors import IncompleteInput, ParseError, suggest
 from smtl.syntax.source import Span
+from smtl.syntax.tokens import END, Reading, Token, acceptable
 from smtl.syntax.vocabulary import STATEMENT_WORDS, spellings
 from smtl.syntax.words import LETTER_OPERATORS, RESERVED_WORDS
 
@@ -18,18 +18,18 @@ _KINDS = {
     "TRUTH": "true or false",
     END: "the end",
 }
-_FOUND = r"[\w.]+|<->|->|=>|[<>!=]=|&&|\|\||."
+_FOUND = r"(?:\s|^\ufeff|#[^\r\n]*)*+([\w.]+|<->|->|=>|[<>!=]=|&&|\|\||.)"
 
 
-def diagnose(run: Run, start: int) -> ParseError:
-    """The error for a run that got stuck at the position `start`."""
-    source, seen, expected = run.span.source, run.seen, run.expected()
-    word = re.compile(_FOUND).match(source.text, start, run.span.end)
+def diagnose(reading: Reading) -> ParseError:
+    """The error for a reading that got stuck."""
+    source, seen, end = reading.span.source, reading.seen, reading.position
+    expected = acceptable(reading.lark, seen)
+    word = re.compile(_FOUND).match(source.text, end, reading.span.end)
     if word is None:
-        end = seen[-1].end if seen else run.span.start
         message = f"this ends too soon: expected {_describe(expected)}"
         return IncompleteInput(message, Span(source, end, end + 1), _hint("", expected, seen))
-    found, span = word[0], Span(source, start, word.end())
+    found, span = word[1], Span(source, *word.span(1))
     if found in "\"'`":
         return ParseError(f"this {found} is never closed", span, "close it on the same line")
     if found in "“”‘’":

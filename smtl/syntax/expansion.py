@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error, suggest
+from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.limits import MAX_NODES
 from smtl.syntax.parser import parse, parse_script
 from smtl.syntax.traversal import fill, fold, rewrite, signed, too_large, walk, within_limits
 from smtl.syntax.wellformed import check_form
-from smtl.syntax.words import FUNCTIONS
 
 N = TypeVar("N", bound=n.Node)
 
@@ -179,7 +179,7 @@ def draft(root: n.Node, known: Definitions, parameters: Collection[str] = ()) ->
 def callee(call: n.Call, known: Definitions) -> Definition | None:
     """The template that is called, or None for a built-in function."""
     if call.name in FUNCTIONS:
-        _check_count(call, *FUNCTIONS[call.name])
+        _check_count(call, FUNCTIONS[call.name].least, FUNCTIONS[call.name].most)
         return None
     if (found := known.get(call.name)) is None:
         hint = suggest(call.name, [*known, *FUNCTIONS], "functions and templates")

@@ -7,7 +7,6 @@ from smtl.syntax import nodes as n
 from smtl.syntax.bounds import interval
 from smtl.syntax.expansion import callee
 from smtl.syntax.traversal import fold, walk
-from smtl.syntax.words import PAST_OPERATORS
 
 
 def features(formula: n.Node) -> tuple[str, ...]:
@@ -36,12 +35,12 @@ def reach(formula: n.Expr) -> Reach:
 
 def _reach(node: n.Node, parts: list[Reach]) -> Reach:
     match node:
-        case n.Shift(op):
-            return _seen_from(parts[0], 1, 1, op in PAST_OPERATORS)
-        case n.Window(op, _, bounds):
-            return _seen_from(parts[0], *_window(bounds), op in PAST_OPERATORS)
-        case n.Until(op, _, _, bounds):
-            (low, high), is_past = _window(bounds), op in PAST_OPERATORS
+        case n.Shift():
+            return _seen_from(parts[0], 1, 1, node.operator.is_past)
+        case n.Window(_, _, bounds):
+            return _seen_from(parts[0], *_window(bounds), node.operator.is_past)
+        case n.Until(_, _, _, bounds):
+            (low, high), is_past = _window(bounds), node.operator.is_past
             held = _seen_from(parts[0], 0, high - 1, is_past) if high else Reach()
             return _union([held, _seen_from(parts[1], low, high, is_past)])
         case n.Call("prev"):

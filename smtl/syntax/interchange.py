@@ -12,6 +12,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.limits import MAX_JSON_BYTES
+from smtl.syntax.operators import Operator
 from smtl.syntax.parser import parse, parse_script
 from smtl.syntax.printer import number_text
 from smtl.syntax.traversal import fold, too_deep, within_limits
@@ -22,15 +23,16 @@ _NUMBER = r"^(inf|-?[0-9]+(\.[0-9]+)?(e-?[0-9]{1,3})?)$"
 _CHOICES: dict[tuple[type, str], list[str]] = {
     (n.Arithmetic, "op"): ["+", "-", "*", "/"],
     (n.Compare, "op"): ["=", "!=", "<", "<=", ">", ">="],
-    (n.Shift, "op"): ["X", "WX", "Y"],
-    (n.Window, "op"): ["F", "G", "O", "H"],
-    (n.Until, "op"): ["U", "R", "W", "S"],
+    **{
+        (kind, "op"): [operator.value for operator in Operator if operator.shape is kind.shape]
+        for kind in (n.Shift, n.Window, n.Until)
+    },
     (s.Check, "unit"): ["trace", "step"],
     (s.Infer, "unit"): ["trace", "step"],
 }
 # Written only where they are set.
 _OPTIONAL: dict[type, dict[str, Any]] = {n.Name: {"quoted": bool}, s.Statement: {"doc": str}}
-_ABSTRACT = (n.Node, n.Expr, n.Chain, s.Command)
+_ABSTRACT = (n.Node, n.Expr, n.Chain, n.Temporal, s.Command)
 
 
 def to_json(tree: n.Expr | s.Script, *, spans: bool = False, indent: int | None = None) -> str:

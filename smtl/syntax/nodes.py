@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from typing import Any, ClassVar, Self
 
+from smtl.syntax.errors import Error
+from smtl.syntax.operators import OPERATORS, Operator, Shape
 from smtl.syntax.source import Span
 
 
@@ -282,21 +284,39 @@ class Given(Expr):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Shift(Expr):
-    op: str  # X WX Y
+class Temporal(Expr):
+    """A temporal operator and its operands. `op` is its letter, and `operator` its row."""
+
+    op: str
+    shape: ClassVar[Shape]
+
+    def __post_init__(self) -> None:
+        if self.op not in OPERATORS or self.operator.shape is not self.shape:
+            raise Error(f"{self.op} is not an operator of a {type(self).__name__}", self.span)
+        vars(self)["op"] = self.operator.value
+        super().__post_init__()
+
+    @property
+    def operator(self) -> Operator:
+        return OPERATORS[self.op]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shift(Temporal):
+    shape = Shape.SHIFT
     operand: Expr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Window(Expr):
-    op: str  # F G O H
+class Window(Temporal):
+    shape = Shape.WINDOW
     operand: Expr
     bounds: Bounds | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Until(Expr):
-    op: str  # U R W S
+class Until(Temporal):
+    shape = Shape.UNTIL
     left: Expr
     right: Expr
     bounds: Bounds | None = None

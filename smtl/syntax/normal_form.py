@@ -1,11 +1,12 @@
 """Negation normal form. Every step keeps the verdicts, where values are missing too."""
 
+from dataclasses import replace
 from decimal import Decimal
 
 from smtl.syntax import nodes as n
-from smtl.syntax.traversal import fold, within_limits
+from smtl.syntax.operators import Operator
+from smtl.syntax.traversal import fold, with_children, within_limits
 
-_DUALS = {"X": "WX", "WX": "X", "F": "G", "G": "F", "O": "H", "H": "O", "U": "R", "R": "U"}
 _ONE = n.Number(Decimal(1))
 _AT_FIRST_STEP = n.Window("H", n.FALSE, n.Bounds(_ONE, _ONE))
 
@@ -40,22 +41,23 @@ def _both(node: n.Node, parts: list[Both]) -> Both:
             return n.Or((n.And(yes), n.And(no))), n.Or(differ)
         case n.Given():
             return _without_dual(n.Given(*yes))
-        case n.Shift("Y"):
-            return n.Shift("Y", yes[0]), n.Or((_AT_FIRST_STEP, n.Shift("Y", no[0])))
-        case n.Shift(op):
-            return n.Shift(op, yes[0]), n.Shift(_DUALS[op], no[0])
-        case n.Window(op, _, bounds) if bounds and bounds.rate:
-            return _without_dual(n.Window(op, yes[0], bounds))
-        case n.Window(op, _, bounds):
-            return n.Window(op, yes[0], bounds), n.Window(_DUALS[op], no[0], bounds)
-        case n.Until("W"):
-            broken = n.And((n.Until("R", no[0], no[1]), n.Window("F", no[0])))
-            return n.Until("W", yes[0], yes[1]), broken
-        case n.Until(op, _, _, bounds) if op == "S" or (bounds and bounds.rate):
-            return _without_dual(n.Until(op, yes[0], yes[1], bounds))
-        case n.Until(op, _, _, bounds):
-            return n.Until(op, yes[0], yes[1], bounds), n.Until(_DUALS[op], no[0], no[1], bounds)
+        case n.Temporal():
+            operands = node.operator.arity
+            return _temporal(node, yes[:operands], no[:operands])
     return _without_dual(node)
+
+
+def _temporal(node: n.Temporal, yes: tuple[n.Expr, ...], no: tuple[n.Expr, ...]) -> Both:
+    bounds = [child for child in node.children() if isinstance(child, n.Bounds)]
+    kept = with_children(node, [*yes, *bounds])
+    match node.operator:
+        case Operator.PREVIOUSLY:
+            return kept, n.Or((_AT_FIRST_STEP, n.Shift("Y", no[0])))
+        case Operator.WEAK_UNTIL:
+            return kept, n.And((n.Until("R", no[0], no[1]), n.Window("F", no[0])))
+    if (dual := node.operator.dual) and not any(window.rate for window in bounds):
+        return kept, with_children(replace(node, op=dual), [*no, *bounds])
+    return _without_dual(kept)
 
 
 def _without_dual(formula: n.Expr) -> Both:

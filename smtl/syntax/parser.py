@@ -4,14 +4,17 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from smtl.syntax.automaton import Run, Stuck, Token, tables
-from smtl.syntax.builder import ScriptBuilder
+from lark import Lark, UnexpectedInput
+
+from smtl.syntax.builder import FormulaBuilder, ScriptBuilder
 from smtl.syntax.diagnosis import ambiguous_minus, diagnose
 from smtl.syntax.errors import Error
+from smtl.syntax.grammars import compiled
 from smtl.syntax.limits import MAX_DEPTH, MAX_NODES, MAX_SCRIPT_BYTES
 from smtl.syntax.nodes import Expr, Node
 from smtl.syntax.source import Source, Span
 from smtl.syntax.statements import Script
+from smtl.syntax.tokens import Reading, Token
 from smtl.syntax.traversal import too_deep
 from smtl.syntax.wellformed import check_form
 from smtl.syntax.words import LETTER_OPERATORS, QUOTED
@@ -75,25 +78,30 @@ def as_span(text: str | Span, name: str) -> Span:
 def read(grammar: str, span: Span) -> tuple[Node, list[Token]]:
     """The tree by the grammar "formula" or "script", and the tokens that it was made from."""
     _refuse_long_chains(span)
-    run = Run(tables(grammar), span, ScriptBuilder())
+    reading = Reading(lark_for(grammar), span)
     try:
-        feed_all(run)
-        tree = run.finish()
-    except Stuck as stuck:
-        raise diagnose(run, stuck.position) from None
+        feed_all(reading)
+        tree = reading.finish()
+    except UnexpectedInput:
+        raise diagnose(reading) from None
     check_form(tree)
-    return tree, run.seen
+    return tree, reading.seen
 
 
-def feed_all(run: Run) -> None:
-    depth = 0
-    for token in run.tokens():
+def lark_for(grammar: str) -> Lark:
+    start, builder = ("script", ScriptBuilder) if grammar == "script" else ("expr", FormulaBuilder)
+    return compiled(grammar, start, builder)
+
+
+def feed_all(reading: Reading) -> None:
+    depth, seen = 0, reading.seen
+    for token in reading.tokens():
         depth += _NESTING.get(token.type, 0)
-        if depth > MAX_DEPTH or len(run.stack) > _MAX_WAITING:
+        if depth > MAX_DEPTH or reading.waiting > _MAX_WAITING:
             raise too_deep().at(token.span)
-        if token.type == "MINUS" and run.seen and is_prefix_letter(run.seen[-1]):
-            raise ambiguous_minus(run.seen[-1].span)
-        run.feed(token)
+        if token.type == "MINUS" and seen and is_prefix_letter(seen[-1]):
+            raise ambiguous_minus(seen[-1].span)
+        reading.feed(token)
 
 
 def is_prefix_letter(token: Token) -> bool:

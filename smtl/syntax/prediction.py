@@ -1,9 +1,13 @@
 """What may come next in a script, for completion."""
 
-from smtl.syntax.automaton import Run, Stuck, tables
+from copy import copy
+
+from lark import UnexpectedInput
+
 from smtl.syntax.errors import Error
-from smtl.syntax.parser import as_span, feed_all
+from smtl.syntax.parser import as_span, feed_all, lark_for
 from smtl.syntax.recovery import pieces
+from smtl.syntax.tokens import Reading, Token, acceptable
 from smtl.syntax.vocabulary import NAME, spellings
 from smtl.syntax.words import LETTER_OPERATORS
 
@@ -22,26 +26,27 @@ def expected(text: str) -> frozenset[str]:
     """
     try:
         *_, last = pieces(as_span(text, "<input>"))
-        run = Run(tables("script"), last)
-        feed_all(run)
-    except (Stuck, Error):
+        reading = Reading(lark_for("script"), last)
+        feed_all(reading)
+    except (UnexpectedInput, Error):
         return frozenset()
-    seen = run.seen
-    if "#" in text[seen[-1].end if seen else last.start :].rpartition("\n")[2]:
+    seen = reading.seen
+    if "#" in text[reading.position :].rpartition("\n")[2]:
         return frozenset()
-    terminals = run.tables.acceptable(run.stack)
+    terminals = acceptable(reading.lark, seen)
     if seen and seen[-1] in LETTER_OPERATORS and seen[-1].type != "NAME":
-        terminals |= _if_named(run)
+        terminals |= _if_named(seen)
     words = {word for terminal in terminals for word in spellings(terminal)}
     if seen and seen[-1].type == "_PER" and not any(token.type == "_TOP" for token in seen):
         words = words - {NAME} | {"trace", "step"}
     return frozenset(words)
 
 
-def _if_named(run: Run) -> set[str]:
+def _if_named(seen: list[Token]) -> set[str]:
     """What may follow if the last token turns out to be a column, as the X of `G(X > 3)` does."""
-    before = Run(run.tables, run.span)
-    for token in run.seen[:-1]:
-        before.feed(token)
-    stack = run.tables.after(before.stack, "NAME")
-    return run.tables.acceptable(stack) & _AFTER_LETTER_NAME if stack else set()
+    name = copy(seen[-1])
+    name.type = "NAME"
+    try:
+        return acceptable(lark_for("script"), [*seen[:-1], name]) & _AFTER_LETTER_NAME
+    except UnexpectedInput:
+        return set()

@@ -1,5 +1,6 @@
 """Tree to text, such that `parse(to_text(f)) == f`."""
 
+import re
 from decimal import Decimal
 from enum import IntEnum, auto
 
@@ -28,30 +29,7 @@ class Level(IntEnum):
 
 Piece = tuple[str, Level]
 
-# How each field of a statement is written, where it is present.
-_CLAUSES: dict[type, tuple[str, ...]] = {
-    s.Statement: ("{}", " with {}", " into {}"),
-    s.Import: (" {}",),
-    s.DefineFormula: (" {}", " = {}"),
-    s.DefineValue: (" {}", " = {}"),
-    s.DefineTemplate: (" {}", "({})", " = {}"),
-    s.DefineMilestones: (" {}", " = {{ {} }}"),
-    s.Let: (" {}", " = {}"),
-    s.Load: (" {}", " as {}"),
-    s.Describe: (" {}",),
-    s.Check: (" {}", " on {}", " per {}"),
-    s.Assert: (" {}", " on {}"),
-    s.Explain: (" {}", " on {}", " trace {}"),
-    s.Split: (" {}", " by {}", " as {}"),
-    s.Cluster: (" {}", " by {}", " as {}"),
-    s.Infer: (" {}", " for {}", " on {}", " against {}", " per {}", " having {}", " top {}"),
-    s.Strategies: (" on {}", " against {}", " top {}"),
-    s.Chains: (" on {}", " against {}", " top {}"),
-    s.Learn: (" from {}", " on {}", " against {}", " top {}"),
-    s.Predict: (" {}", " on {}", " from {}"),
-    s.Occupancy: (" on {}",),
-    s.Report: (),
-}
+_OPTIONAL_CLAUSE = re.compile(r"\[([^{]*\{(\w+)\})\]")
 
 
 def to_text(root: n.Node) -> str:
@@ -168,13 +146,11 @@ def _statement_text(node: n.Node, texts: list[str]) -> str:
             return "".join(f"{text};\n" for text in texts)
         case s.Top(count):
             return " per ".join(texts if count else ["all", *texts])
-    supply = iter(texts)
-    words = [node.keyword] if isinstance(node, s.Command) else []
-    for clause, part in zip(_CLAUSES[type(node)], node.parts(), strict=True):
-        if isinstance(part, n.Node):
-            words.append(clause.format(next(supply)))
-        elif isinstance(part, str):
-            words.append(clause.format(part))
-        elif part or clause == "({})":
-            words.append(clause.format(", ".join(next(supply) for _ in part)))
-    return "".join(words)
+    assert isinstance(node, s.Statement | s.Command)
+    names: tuple[str, ...] = node.__match_args__
+    fields = {
+        name: ", ".join(part) if isinstance(part, tuple) else part
+        for name, part in zip(names, node.parts_with(texts), strict=True)
+    }
+    present = _OPTIONAL_CLAUSE.sub(lambda clause: clause[1] if fields[clause[2]] else "", node.form)
+    return present.format_map(fields)

@@ -56,6 +56,7 @@ class Top(Node):
 class Statement(Node):
     """A command with its `with` and `into`. `doc` is the comment on the lines just above it."""
 
+    form: ClassVar[str] = "{command}[ with {options}][ into {into}]"
     command: "Command"
     options: tuple[Option, ...] = ()
     into: Label | None = None
@@ -69,32 +70,42 @@ class Script(Node):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Command(Node):
+    """A statement without its options.
+
+    `form` says how it is written, with clauses that may be absent in brackets. The parser fills the
+    fields in that order, and the printer writes them so.
+    """
+
+    form: ClassVar[str]
     keyword: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.keyword = cls.form.replace("[", " ").split()[0]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Import(Command):
-    keyword = "import"
+    form = "import {path}"
     path: Label
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DefineFormula(Command):
-    keyword = "formula"
+    form = "formula {name} = {body}"
     name: Name
     body: Expr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DefineValue(Command):
-    keyword = "value"
+    form = "value {name} = {body}"
     name: Name
     body: Expr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DefineTemplate(Command):
-    keyword = "template"
+    form = "template {name}({parameters}) = {body}"
     name: Name
     parameters: tuple[Binding, ...]
     body: Expr
@@ -102,34 +113,34 @@ class DefineTemplate(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DefineMilestones(Command):
-    keyword = "milestones"
+    form = "milestones {name} = {{ {branches} }}"
     name: Name
     branches: tuple[Branch, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Let(Command):
-    keyword = "let"
+    form = "let {name} = {body}"
     name: Name
     body: Node
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Load(Command):
-    keyword = "load"
+    form = "load {path} as {name}"
     path: Label
     name: Name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Describe(Command):
-    keyword = "describe"
+    form = "describe {subject}"
     subject: Node
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check(Command):
-    keyword = "check"
+    form = "check {queries} on {subject}[ per {unit}]"
     queries: tuple[Expr, ...]
     subject: Node
     unit: str | None = None  # trace or step
@@ -137,14 +148,14 @@ class Check(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Assert(Command):
-    keyword = "assert"
+    form = "assert {formula} on {subject}"
     formula: Expr
     subject: Node
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explain(Command):
-    keyword = "explain"
+    form = "explain {formula} on {subject}[ trace {trace}]"
     formula: Expr
     subject: Node
     trace: Expr | None = None
@@ -152,7 +163,7 @@ class Explain(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split(Command):
-    keyword = "split"
+    form = "split {subject} by {value} as {name}"
     subject: Node
     value: Expr
     name: Name
@@ -160,7 +171,7 @@ class Split(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cluster(Command):
-    keyword = "cluster"
+    form = "cluster {subject}[ by {embeddings}] as {name}"
     subject: Node
     embeddings: tuple[Node, ...]
     name: Name
@@ -168,7 +179,10 @@ class Cluster(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Infer(Command):
-    keyword = "infer"
+    form = (
+        "infer {queries}[ for {bindings}] on {subject}[ against {baseline}][ per {unit}]"
+        "[ having {having}][ top {top}]"
+    )
     queries: tuple[Expr, ...]
     bindings: tuple[Binding, ...]
     subject: Node
@@ -180,7 +194,7 @@ class Infer(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Strategies(Command):
-    keyword = "strategies"
+    form = "strategies on {subject}[ against {baseline}][ top {top}]"
     subject: Node
     baseline: Node | None = None
     top: Top | None = None
@@ -188,7 +202,7 @@ class Strategies(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chains(Command):
-    keyword = "chains"
+    form = "chains on {subject}[ against {baseline}][ top {top}]"
     subject: Node
     baseline: Node | None = None
     top: Top | None = None
@@ -196,7 +210,7 @@ class Chains(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Learn(Command):
-    keyword = "learn"
+    form = "learn[ from {domain}] on {subject} against {baseline}[ top {top}]"
     domain: Node | None
     subject: Node
     baseline: Node
@@ -205,7 +219,7 @@ class Learn(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Predict(Command):
-    keyword = "predict"
+    form = "predict {target} on {subject} from {domain}"
     target: Expr
     subject: Node
     domain: Node
@@ -213,13 +227,13 @@ class Predict(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Occupancy(Command):
-    keyword = "occupancy"
+    form = "occupancy on {subject}"
     subject: Node
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report(Command):
-    keyword = "report"
+    form = "report"
 
 
 FORMULA_DEFINITIONS = (DefineFormula, DefineValue, DefineTemplate, DefineMilestones)

@@ -1,19 +1,21 @@
 """The words and signs that each terminal of the grammar stands for."""
 
+from smtl.syntax.operators import Operator, Shape
 from smtl.syntax.statements import Command
 
 # Kinds of token. No word or sign of the language is spelled like these.
 NAME, NUMBER, LABEL = "<name>", "<number>", "<label>"
 
-STATEMENT_WORDS = tuple(command.keyword for command in Command.__subclasses__())
+STATEMENT_WORDS = tuple(dict.fromkeys(command.keyword for command in Command.__subclasses__()))
 
 _SPELLINGS = {
     "NAME": NAME,
     "NUMBER": NUMBER,
     "STRING": LABEL,
-    "SHIFT": "X WX Y next previously",
-    "WINDOW": "F G O H eventually always once historically",
-    "UNTIL": "U R W S until release since",
+    **{
+        shape.name: " ".join(word for op in Operator if op.shape is shape for word in op.spellings)
+        for shape in Shape
+    },
     "NOT": "! not",
     "_AND": "& and",
     "_OR": "| or",

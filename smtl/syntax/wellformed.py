@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from smtl.syntax.bounds import interval, rate_of
 from smtl.syntax.errors import Error
 from smtl.syntax.nodes import Bounds, Given, Name, Node, Parameter, Until, Window
+from smtl.syntax.operators import Operator
 from smtl.syntax.statements import Check, Infer
 from smtl.syntax.traversal import walk
-from smtl.syntax.words import RATED_OPERATORS
 
 
 def check_form(root: Node, checked: Iterable[Node] = ()) -> None:
@@ -16,7 +16,7 @@ def check_form(root: Node, checked: Iterable[Node] = ()) -> None:
         raise _misplaced(root)
     for node in walk(root, without=checked):
         if isinstance(node, Window | Until) and node.bounds:
-            _check_bounds(node.op, node.bounds)
+            _check_bounds(node.operator, node.bounds)
         for child in node.children():
             if isinstance(child, Given) and not _takes_given(node, child):
                 raise _misplaced(child)
@@ -39,15 +39,15 @@ def _misplaced(node: Given) -> Error:
     )
 
 
-def _check_bounds(op: str, bounds: Bounds) -> None:
-    if op == "W":
-        raise Error("W takes no bounds", bounds.span, "write (a U[0,5] b) | G[0,5] a")
-    if bounds.rate is not None and op not in RATED_OPERATORS:
-        often = "H" if op == "O" else "U" if op == "R" else "G"
+def _check_bounds(op: Operator, bounds: Bounds) -> None:
+    if not op.takes_bounds:
+        raise Error(f"{op} takes no bounds", bounds.span, "write (a U[0,5] b) | G[0,5] a")
+    if bounds.rate is not None and not op.takes_rate:
+        *others, last = sorted(op for op in Operator if op.takes_rate)
         raise Error(
-            f"{op} takes no rate; only G, U, H and S do",
+            f"{op} takes no rate; only {', '.join(others)} and {last} do",
             bounds.span,
-            f"for a window write {op}[0,5]; for a share of the steps write {often}[0.9]",
+            f"for a window write {op}[0,5]; for a share of the steps write {op.dual or 'G'}[0.9]",
         )
     if bounds.rate is not None and _is_fixed(bounds.rate):
         try:

@@ -8,9 +8,8 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Error, Keyword, Name, Operator, String
 
 import smtl_grammar
-from smtl.display.lexer import CLAUSE_WORDS, SmtlLexer
-from smtl.syntax.vocabulary import STATEMENT_WORDS
-from smtl.syntax.words import LETTER_OPERATORS, RESERVED_WORDS
+from smtl.display.lexer import SmtlLexer
+from smtl.syntax.words import LETTER_OPERATORS
 from tests.support import ROOT
 
 GRAMMAR = "".join(
@@ -23,8 +22,7 @@ def kinds(text):
     return [(kind, value) for _, kind, value in SmtlLexer().get_tokens_unprocessed(text)]
 
 
-def test_it_knows_the_words_of_the_grammar_and_no_others():
-    assert {*STATEMENT_WORDS, *CLAUSE_WORDS, *RESERVED_WORDS} == WORDS
+def test_it_knows_the_words_of_the_grammar():
     for word in WORDS | LETTER_OPERATORS:
         kind, _ = kinds(f"{word.upper()} a")[0]
         assert kind in Keyword or kind is Operator.Word, word

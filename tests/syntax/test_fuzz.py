@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from smtl.syntax import from_json, parse_script, to_json
-from smtl.syntax.automaton import tables
+from smtl.syntax.parser import lark_for
 from smtl.syntax.vocabulary import spellings
 from tests.syntax.fuzz import check_text, or_none
 from tests.syntax.generators import random_script, random_words
 
-WORDS = [word for terminal in tables("script").patterns for word in spellings(terminal)]
+WORDS = [word for terminal in lark_for("script").terminals for word in spellings(terminal.name)]
 ODDITIES = ["a", "0", "1e400", ".5", "inf", '"', "`", "\\", "#", "\n", "\r", "\0", "\ud800", "速"]
 seeds = st.integers(0, 2**32).map(random.Random)
 

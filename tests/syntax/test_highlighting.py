@@ -2,13 +2,14 @@
 
 import json
 import re
+import runpy
 
 import pytest
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String
 
-from smtl.syntax.automaton import tables
-from smtl.syntax.tabulate import grammar_text
+from smtl.syntax.grammars import grammar_text
+from smtl.syntax.parser import lark_for
 from smtl.syntax.vocabulary import spellings
 from smtl.syntax.words import FUNCTIONS, LETTER_OPERATORS
 from tests.support import ROOT
@@ -22,7 +23,8 @@ WORDS = sorted(
         for w in group.split("|")
     }
 )
-SIGNS = {s for t in tables("script").patterns for s in spellings(t) if not re.search(r"\w", s)}
+TERMINALS = {t.name for t in lark_for("script").terminals} - {"COMMENT", "SPACE"}
+SIGNS = {s for t in TERMINALS for s in spellings(t) if not re.search(r"\w", s)}
 
 
 def by_textmate(text):
@@ -86,8 +88,13 @@ def test_names_text_and_comments(highlight):
 
 
 def test_the_vocabulary_has_the_words_of_the_grammar():
-    spelled = {word for terminal in tables("script").patterns for word in spellings(terminal)}
+    spelled = {word for terminal in TERMINALS for word in spellings(terminal)}
     assert {word for word in spelled if word.isalpha()} == {*WORDS, *LETTER_OPERATORS}
+
+
+def test_the_generated_files_are_current():
+    for path, text in runpy.run_path(str(ROOT / "grammar" / "generate.py"))["generated"]().items():
+        assert path.read_text("utf-8") == text, "run python grammar/generate.py"
 
 
 def test_editors_and_pygments_find_them_by_file_name():

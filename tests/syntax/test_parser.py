@@ -1,21 +1,17 @@
 import json
-import random
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from lark import Lark, Tree, UnexpectedInput
+from lark import Lark
+from lark.lexer import Lexer
 
 from smtl.syntax import Error, Source, Span, parse, parse_script, walk
 from smtl.syntax import nodes as n
-from smtl.syntax.automaton import Run, Stuck, tables
 from smtl.syntax.bounds import interval
-from smtl.syntax.tabulate import grammar_text
+from smtl.syntax.grammars import compiled, grammar_text
 from smtl.syntax.vocabulary import STATEMENT_WORDS
 from tests.support import ROOT
-from tests.syntax.generators import random_script
 
 A, B = n.Name("a"), n.Name("b")
 
@@ -182,7 +178,7 @@ def test_threads_do_not_disturb_each_other():
     lines = (ROOT / "tests/engine/semantics.jsonl").read_text().splitlines()[:400]
     texts = [json.loads(line)["formula"] for line in lines]
     alone = list(map(parse, texts))
-    tables.cache_clear()
+    compiled.cache_clear()
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(parse, texts, texts))
     assert together == alone
@@ -190,31 +186,22 @@ def test_threads_do_not_disturb_each_other():
         assert {node.span.source for node in walk(tree)} == {Source(text, text)}
 
 
-class GenericTrees:
-    def __getattr__(self, rule):
-        return lambda *children: Tree(rule, list(children))
+@pytest.mark.parametrize(("grammar", "start"), [("formula", "expr"), ("script", "script")])
+def test_the_grammars_have_no_conflict(grammar, start):
+    """Lark would settle one in silence. Its strict check of terminals needs another package."""
+    Lark(grammar_text(grammar), parser="lalr", start=start, lexer=NoLexer, strict=True)
 
 
-@pytest.fixture(scope="module")
-def lark():
-    return Lark(grammar_text("script"), parser="lalr", start="script")
+class NoLexer(Lexer):
+    def __init__(self, _):
+        pass
+
+    def lex(self, *_):
+        return iter(())
 
 
-@given(st.integers(0, 2**32), st.booleans())
-def test_the_automaton_reads_what_lark_reads(lark, seed, is_damaged):
-    rng = random.Random(seed)
-    text = random_script(rng, comments=0.05)
-    if is_damaged:
-        cut = rng.randrange(len(text))
-        text = text[:cut] + text[cut + rng.randint(1, 4) :]
-    try:
-        wanted = lark.parse(text)
-    except UnexpectedInput:
-        wanted = None
-    run = Run(tables("script"), Span(Source(text), 0, len(text)), GenericTrees())
-    try:
-        for token in run.tokens():
-            run.feed(token)
-        assert run.finish() == wanted
-    except Stuck:
-        assert wanted is None
+@pytest.mark.parametrize("kind", [n.Shift, n.Window])
+def test_a_node_refuses_an_operator_of_another_shape(kind):
+    for letter in ("U", "Z"):
+        with pytest.raises(Error, match="is not an operator"):
+            kind(letter, A)

@@ -45,7 +45,7 @@ def test_a_pickled_tree_is_equal_in_another_process():
     assert (str(tree), tree.operand.span.text) == ("F(`a` & b)", "(`a` & b)")
 
 
-def test_parsing_loads_nothing_but_the_standard_library():
+def test_parsing_loads_nothing_but_lark_and_the_standard_library():
     code = """if True:
         import sys
         before = set(sys.modules)
@@ -53,7 +53,7 @@ def test_parsing_loads_nothing_but_the_standard_library():
         smtl.parse("F(c & X a)"), smtl.semantics.imports.standard("std/strategy")
         print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
     """
-    assert set(python(code, text=True).split()) == {"smtl", "smtl_grammar"}
+    assert set(python(code, text=True).split()) == {"lark", "smtl", "smtl_grammar"}
 
 
 def test_every_public_name_is_there():

@@ -2,10 +2,10 @@
 
 import re
 
-from smtl.syntax.automaton import Run, Token, tables
 from smtl.syntax.nodes import Expr
-from smtl.syntax.parser import as_span, feed_all
+from smtl.syntax.parser import as_span, feed_all, lark_for
 from smtl.syntax.source import printable
+from smtl.syntax.tokens import Reading, Token
 from smtl.syntax.words import unquote
 
 _SIGNS = {
@@ -38,11 +38,11 @@ _ESCAPES = str.maketrans(
 
 
 def write(formula: Expr) -> str:
-    run = Run(tables("script"), as_span(f"check {formula}", "<formula>"))
-    feed_all(run)
+    reading = Reading(lark_for("script"), as_span(f"check {formula}", "<formula>"))
+    feed_all(reading)
     pieces: list[str] = []
     closers: list[str] = []  # for each operator whose bounds are open, what comes after them
-    tokens = run.seen[1:]
+    tokens = reading.seen[1:]
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         if token.type in ("SHIFT", "WINDOW", "UNTIL"):
             is_infix = token.type == "UNTIL"
