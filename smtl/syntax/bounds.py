@@ -1,12 +1,42 @@
 """What the bounds of a temporal operator come to, and whether they make sense."""
 
+import operator
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 
 from smtl.syntax.errors import Error
 from smtl.syntax.limits import MAX_DIGITS, MAX_RANGE, MAX_RATE_DECIMALS
-from smtl.syntax.nodes import INFINITY, Arithmetic, Bounds, Expr, Minus, Name, Number, Range
+from smtl.syntax.nodes import (
+    INFINITY,
+    Arithmetic,
+    Bounds,
+    Duration,
+    Expr,
+    Minus,
+    Name,
+    Node,
+    Number,
+    Range,
+)
+from smtl.syntax.traversal import walk
+
+# Seconds to a unit.
+UNITS = {
+    "ms": Decimal("0.001"),
+    "s": Decimal(1),
+    "min": Decimal(60),
+    "h": Decimal(3600),
+    "d": Decimal(86400),
+}
+_ARITHMETIC = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "^": operator.pow,
+}
+EXACT = Context(prec=4 * MAX_DIGITS)  # so wide that it rounds no number that can be written
 
 
 @dataclass(frozen=True)
@@ -18,37 +48,105 @@ class Interval:
     rate: Fraction | None = None
 
 
+@dataclass(frozen=True)
+class TimeInterval:
+    """Seconds `low` to `high` (None: endless), and the rate, if there is one."""
+
+    low: Fraction
+    high: Fraction | None
+    rate: Fraction | None = None
+
+
+def is_timed(bounds: Node | None) -> bool:
+    """Whether bounds, or one of them, measure the clock."""
+    return bounds is not None and any(isinstance(node, Duration) for node in walk(bounds))
+
+
+def window_of(bounds: Bounds | None) -> Interval | TimeInterval:
+    """The value of bounds that hold no parameters, in steps or in seconds."""
+    return time_interval(bounds) if bounds and is_timed(bounds) else interval(bounds)
+
+
+def time_interval(bounds: Bounds) -> TimeInterval:
+    """The value of timed bounds that hold no parameters."""
+    low = Fraction(0) if bounds.low is None else seconds_of(bounds.low)
+    high = None if bounds.high is None or is_endless(bounds.high) else seconds_of(bounds.high)
+    if high is not None and high < low:
+        raise _empty(bounds, bounds.low, bounds.high, "time")
+    return TimeInterval(low, high, None if bounds.rate is None else rate_of(bounds.rate))
+
+
 def interval(bounds: Bounds | None) -> Interval:
-    """The value of bounds that hold no parameters."""
+    """The value of bounds in steps that hold no parameters. Timed ones are refused."""
     if bounds is None:
         return Interval()
     low = 0 if bounds.low is None else steps_of(bounds.low)
     high = None if bounds.high is None or is_endless(bounds.high) else steps_of(bounds.high)
     if high is not None and high < low:
-        raise Error(
-            f"this window is empty: it starts at {low} and ends at {high}",
-            bounds.span,
-            f"write the earlier step first: [{high},{low}]",
-        )
+        raise _empty(bounds, low, high, "step")
     return Interval(low, high, None if bounds.rate is None else rate_of(bounds.rate))
+
+
+def _empty(bounds: Bounds, low: object, high: object, what: str) -> Error:
+    return Error(
+        f"this window is empty: it starts at {low} and ends at {high}",
+        bounds.span,
+        f"write the earlier {what} first: [{high},{low}]",
+    )
 
 
 def is_endless(bound: Expr) -> bool:
     return bound == INFINITY or (isinstance(bound, Name) and bound.name == "inf")
 
 
+def seconds_of(bound: Expr) -> Fraction:
+    value = constant(bound)
+    if value and _power_of_time(bound) != 1:
+        raise Error(
+            f"this window is in clock time, and {bound} is not a length of time",
+            bound.span,
+            f"give both ends a unit, as in [5s,90s]; the units are {', '.join(UNITS)}",
+        )
+    if value < 0:
+        hint = "O, H and S look into the past"
+        raise Error(f"a window counts time from 0, and {bound} is less", bound.span, hint)
+    return value
+
+
+def _power_of_time(node: Expr) -> int | None:
+    """1 for a length of time and 0 for a bare number. None where the two are added."""
+    match node:
+        case Minus(operand):
+            return _power_of_time(operand)
+        case Arithmetic(op, left, right):
+            a, b = _power_of_time(left), _power_of_time(right)
+            if a is None or b is None:
+                return None
+            if op in "*/":
+                return a + b if op == "*" else a - b
+            return a if a == b and not (a and op == "^") else None
+    return int(isinstance(node, Duration))
+
+
 def steps_of(bound: Expr) -> int:
+    if is_timed(bound):
+        raise Error(f"a count of steps is needed here, and {bound} is clock time", bound.span)
     value = constant(bound)
     if value < 0 or value.denominator != 1:
         raise Error(
             f"a window counts whole steps from 0, and {bound} is not one",
             bound.span,
-            "a rate goes after a semicolon, as in G[0,10;0.9]; O, H and S look into the past",
+            "O, H and S look into the past"
+            if value < 0
+            else f"for seconds write {bound}s; a rate goes after a semicolon, as in G[0,10;0.9]",
         )
     return int(value)
 
 
 def rate_of(bound: Expr) -> Fraction:
+    if is_timed(bound):
+        hint = f"for a window of time write [0,{bound}]; for 90% of the time write [0.9]"
+        raise Error(f"a rate has no unit, and {bound} has one", bound.span, hint)
     value = constant(bound)
     if not 0 < value <= 1:
         raise Error(
@@ -74,9 +172,11 @@ def constant(node: Expr) -> Fraction:
             return -constant(operand)
         case Arithmetic(op, left, right):
             a, b = constant(left), constant(right)
-            if op == "/" and b == 0:
+            if (op == "/" and b == 0) or (op == "^" and a == 0 and b < 0):
                 raise Error("this divides by zero", node.span)
-            result = a + b if op == "+" else a - b if op == "-" else a * b if op == "*" else a / b
+            if op == "^" and (b.denominator != 1 or abs(b) > MAX_DIGITS):
+                raise Error(f"a power here is a whole number up to {MAX_DIGITS}", right.span)
+            result: Fraction = _ARITHMETIC[op](a, b)
             if max(abs(result.numerator), result.denominator) > 10 ** (2 * MAX_DIGITS):
                 raise Error(f"a number may have {MAX_DIGITS} digits, which is the limit", node.span)
             return result
@@ -103,10 +203,21 @@ def range_size(node: Range) -> int:
 def range_values(node: Range) -> list[Number]:
     """The numbers of `first..last by step`, in exact decimals."""
     first, _, step = _range(node)
-    values = (first + i * step for i in range(range_size(node)))
-    return [Number(Decimal(v.numerator) / v.denominator, span=node.span) for v in values]
+    fractions = (first + i * step for i in range(range_size(node)))
+    values = (Decimal(fraction.numerator) / fraction.denominator for fraction in fractions)
+    if units := [part.unit for part in walk(node) if isinstance(part, Duration)]:
+        unit = min(units, key=UNITS.__getitem__)
+        return [Duration(value, unit=unit, span=node.span) for value in values]
+    return [Number(value, span=node.span) for value in values]
 
 
 def _range(node: Range) -> tuple[Fraction, Fraction, Fraction]:
+    if is_timed(node):
+        if node.step is None:
+            raise Error("a range of times needs its step", node.span, f"write {node} by 1s")
+        if any(
+            constant(part) and not is_timed(part) for part in (node.first, node.last, node.step)
+        ):
+            raise Error("this range mixes times with bare numbers", node.span, "give each a unit")
     step = Fraction(1) if node.step is None else constant(node.step)
     return constant(node.first), constant(node.last), step

@@ -3,17 +3,20 @@
 import re
 from dataclasses import replace
 from decimal import Decimal
+from string import ascii_lowercase
 from typing import Any
 
 from lark import Transformer, v_args
 
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
+from smtl.syntax.bounds import EXACT, UNITS
 from smtl.syntax.errors import ParseError
 from smtl.syntax.limits import MAX_DIGITS
 from smtl.syntax.source import Span
 from smtl.syntax.tokens import Token, span_of
-from smtl.syntax.traversal import within_limits
+from smtl.syntax.traversal import rewrite, settled, within_limits
+from smtl.syntax.wellformed import refuse_two_readings
 from smtl.syntax.words import WORD_OPERATORS, unquote
 
 _COMMANDS = {kind.keyword: kind for kind in reversed(s.Command.__subclasses__())}
@@ -28,17 +31,35 @@ def _name(token: Token) -> str:
     return unquote(token) if token.startswith("`") else str(token)
 
 
+def _decimal(written: str, token: Token) -> Decimal:
+    digits, _, exponent = written.lower().partition("e")
+    if len(digits) > MAX_DIGITS or len(exponent) > 9 or abs(int(exponent or 0)) > MAX_DIGITS:
+        raise ParseError(f"a number may have {MAX_DIGITS} digits, which is the limit", token.span)
+    return Decimal(str(written))
+
+
+def _bound(body: n.Expr, name: n.Name) -> n.Expr:
+    return rewrite(body, lambda x: n.Variable(name.name, span=x.span) if x == name else x)
+
+
+def _check_ordinal(number: n.Number, what: str, hint: str) -> None:
+    if number.value < 1 or number.value != number.value.to_integral_value():
+        raise ParseError(f"{what} takes a whole number from 1", number.span, hint)
+
+
 @v_args(inline=True)
 class FormulaBuilder(Transformer[Any, Any]):
     def name(self, token: Token) -> n.Name:
         return n.Name(_name(token), quoted=token.startswith("`"), span=span_of(token))
 
     def number(self, token: Token) -> n.Number:
-        digits, _, exponent = token.lower().partition("e")
-        if len(digits) > MAX_DIGITS or len(exponent) > 9 or abs(int(exponent or 0)) > MAX_DIGITS:
-            message = f"a number may have {MAX_DIGITS} digits, which is the limit"
-            raise ParseError(message, span_of(token))
-        return n.Number(Decimal(str(token)), span=span_of(token))
+        return n.Number(_decimal(token, token), span=token.span)
+
+    def duration(self, token: Token) -> n.Duration:
+        digits = token.rstrip(ascii_lowercase)
+        unit = token[len(digits) :]
+        seconds = EXACT.multiply(_decimal(digits, token), UNITS[unit])
+        return n.Duration(seconds, unit=unit, span=token.span)
 
     def label(self, token: Token) -> n.Label:
         return n.Label(unquote(token), span=span_of(token))
@@ -46,8 +67,27 @@ class FormulaBuilder(Transformer[Any, Any]):
     def truth(self, token: Token) -> n.Truth:
         return n.Truth(token.lower() == "true", span=span_of(token))
 
-    def call(self, name: Token, _: Token, *rest: Any) -> n.Call:
-        return within_limits(n.Call(_name(name), rest[:-1], span=span_of(name, rest[-1])))
+    def call(
+        self, name: Token, bounds: n.Bounds | None, _: Token, arguments: Any, end: Token
+    ) -> n.Call:
+        refuse_two_readings(_name(name), bounds)
+        return within_limits(n.Call(_name(name), arguments, bounds, span=span_of(name, end)))
+
+    def arguments(self, *items: Any) -> tuple[Any, ...]:
+        return items
+
+    binder = arguments
+
+    def quantifier(self, word: Token, *rest: Any) -> n.Expr:
+        *binders, body = rest
+        span = span_of(word, body)
+        pairs = [(name, domain) for *names, domain in binders for name in names]
+        for name, domain in reversed(pairs):
+            variable = n.Variable(name.name, span=name.span)
+            body = within_limits(
+                n.Quantifier(word.lower(), variable, domain, _bound(body, name), span=span)
+            )
+        return body
 
     def parenthesised(self, opening: Token, inner: n.Node, closing: Token) -> n.Node:
         vars(inner)["span"] = span_of(opening, closing)  # nothing else holds this node yet
@@ -58,7 +98,7 @@ class FormulaBuilder(Transformer[Any, Any]):
     ) -> n.Given:
         return n.Given(formula, condition, span=span_of(opening, closing))
 
-    def branch(self, label: n.Label, condition: n.Expr) -> n.Branch:
+    def branch(self, label: n.Expr, condition: n.Expr) -> n.Branch:
         return n.Branch(label, condition, span=span_of(label, condition))
 
     def branches(self, opening: Token, *rest: Any) -> n.Case:
@@ -73,10 +113,8 @@ class FormulaBuilder(Transformer[Any, Any]):
     def range(self, first: n.Expr, last: n.Expr, step: n.Expr | None) -> n.Range:
         return n.Range(first, last, step, span=span_of(first, last, step))
 
-    def minus(self, sign: Token, operand: n.Expr) -> n.Expr:
-        if isinstance(operand, n.Number):
-            return n.Number(operand.value.copy_negate(), span=span_of(sign, operand))
-        return within_limits(n.Minus(operand, span=span_of(sign, operand)))
+    def minus(self, sign: Token, operand: n.Expr) -> n.Node:
+        return within_limits(settled(n.Minus(operand, span=span_of(sign, operand))))
 
     def arithmetic(self, left: n.Expr, op: Token, right: n.Expr) -> n.Expr:
         return within_limits(n.Arithmetic(str(op), left, right, span=span_of(left, right)))
@@ -106,14 +144,17 @@ class FormulaBuilder(Transformer[Any, Any]):
         return within_limits(n.Shift(_letter(op), operand, span=span_of(op, closing)))
 
     def window(self, op: Token, bounds: n.Bounds | None, operand: n.Expr) -> n.Expr:
+        refuse_two_readings(_letter(op), bounds)
         return within_limits(n.Window(_letter(op), operand, bounds, span=span_of(op, operand)))
 
     def until(self, left: n.Expr, op: Token, bounds: n.Bounds | None, right: n.Expr) -> n.Expr:
+        refuse_two_readings(_letter(op), bounds)
         return within_limits(n.Until(_letter(op), left, right, bounds, span=span_of(left, right)))
 
     def prefix_until(
         self, op: Token, bounds: n.Bounds | None, _: Token, left: n.Expr, right: n.Expr, end: Token
     ) -> n.Expr:
+        refuse_two_readings(_letter(op), bounds)
         return within_limits(n.Until(_letter(op), left, right, bounds, span=span_of(op, end)))
 
     def conjunction(self, *operands: n.Expr) -> n.Expr:
@@ -140,10 +181,7 @@ class ScriptBuilder(FormulaBuilder):
         span = span_of(command, *tail)
         return s.Statement(command, options, into, span=span, doc=_comment_above(span))
 
-    def options(self, *items: n.Node) -> tuple[n.Node, ...]:
-        return items
-
-    bindings = queries = embeddings = options
+    options = bindings = queries = expressions = embeddings = FormulaBuilder.arguments
 
     def parameters(self, opening: Token, *rest: Any) -> tuple[n.Node, ...]:
         return rest[:-1]
@@ -173,10 +211,7 @@ class ScriptBuilder(FormulaBuilder):
     def top(self, count: n.Number | Token, per: n.Name | None) -> s.Top:
         if isinstance(count, Token):
             return s.Top(None, per, span=span_of(count, per))
-        if count.value < 1 or count.value != count.value.to_integral_value():
-            raise ParseError(
-                "top takes a whole number from 1", count.span, "write top 5, or top all"
-            )
+        _check_ordinal(count, "top", "write top 5, or top all")
         return s.Top(count, per, span=span_of(count, per))
 
     def apply(self, name: Token, _: Token, *rest: Any) -> s.Apply:
@@ -197,7 +232,14 @@ class ScriptBuilder(FormulaBuilder):
         fields = dict(zip(re.findall(r"{(\w+)}", kind.form), values, strict=True))
         return kind(**fields, span=span_of(word, *parts))
 
+    def explain_row(self, word: Token, row: n.Number, trace: n.Expr | None) -> s.Command:
+        _check_ordinal(row, "explain", "write explain 1 for the first row of the last table")
+        return s.ExplainRow(row, trace, span=span_of(word, row, trace))
+
     def milestones(self, word: Token, name: n.Name, body: n.Case) -> s.Command:
+        for label in (branch.label for branch in body.branches):
+            if not isinstance(label, n.Label):
+                raise ParseError("a milestone has a label", label.span, 'write it in quotes: "key"')
         return s.DefineMilestones(name, body.branches, span=span_of(word, body))
 
 

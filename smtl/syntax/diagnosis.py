@@ -2,6 +2,7 @@
 
 import re
 
+from smtl.syntax.bounds import UNITS
 from smtl.syntax.errors import IncompleteInput, ParseError, suggest
 from smtl.syntax.source import Span
 from smtl.syntax.tokens import END, Reading, Token, acceptable
@@ -10,7 +11,7 @@ from smtl.syntax.words import LETTER_OPERATORS, RESERVED_WORDS
 
 _OPERATORS = {"SHIFT", "WINDOW", "UNTIL"}
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
-_INFIX = {"IFF", "IMPLIES", "_OR", "_AND", "UNTIL", "COMPARE", "PLUS", "MINUS", "TIMES"}
+_INFIX = {"IFF", "IMPLIES", "_OR", "_AND", "UNTIL", "COMPARE", "PLUS", "MINUS", "TIMES", "POWER"}
 _KINDS = {
     "NAME": "a name",
     "NUMBER": "a number",
@@ -60,7 +61,7 @@ def _describe(expected: set[str]) -> str:
     choices = []
     if expected & _INFIX and "NUMBER" not in expected:
         choices.append("an operator")
-        expected = expected - {"_IN", "LPAR"}
+        expected = expected - {"_IN", "LPAR", "_LSQB"}
     choices += sorted(_KINDS.get(t) or f"`{spellings(t)[0]}`" for t in expected - _INFIX)
     return " or ".join(filter(None, [", ".join(choices[:-1]), *choices[-1:]]))
 
@@ -78,6 +79,13 @@ def _hint(found: str, expected: set[str], seen: list[Token]) -> str | None:
         return "X, WX and Y take no bounds; for three steps ahead write F[3,3]"
     if found in (":", "..") and {"_COMMA", "RSQB"} <= expected:
         return "a window is written with a comma, as in F[0,5]"
+    if hint := _about_units(found, expected, seen) or _about_quantifiers(found, seen):
+        return hint
+    if found == last == "*":
+        return "a power is written x ^ 2"
+    if expected == {"LPAR"} and len(seen) > 3 and seen[-4].type == "NAME":
+        name, index = seen[-4], seen[-2]
+        return f"a vector's parts are named as in {name}_{index}; {name}[{index}] needs `backticks`"
     if found.lower() in RESERVED_WORDS and "NAME" in expected:
         return f"{found} is a word of the language; a name spelled so is written `{found}`"
     if found in ("<", ">", "<=", ">=", "=", "!=") and "_AND" in expected:
@@ -98,8 +106,28 @@ def _hint(found: str, expected: set[str], seen: list[Token]) -> str | None:
         return 'paths and labels go in quotes, as in "runs.csv"'
     if "_ON" in expected and found in ("", ";"):
         return "say which traces: on NAME"
+    if "_TRACE" in expected and END not in expected and found in ("", ";"):
+        return "say which one: trace ID"
     if last is not None and last.type == "NAME" and found and "_AND" in expected:
         return "join formulas with an operator; a name with spaces or signs goes in `backticks`"
+    return None
+
+
+def _about_units(found: str, expected: set[str], seen: list[Token]) -> str | None:
+    if found in UNITS and seen and seen[-1].type == "NUMBER":
+        return f"a unit follows its number with no space: {seen[-1]}{found}"
+    if "DURATION" in expected and re.fullmatch(r"[0-9.]+[A-Za-z]+", found):
+        return f"the units of time are {', '.join(UNITS)}; a name that starts so needs `backticks`"
+    return None
+
+
+def _about_quantifiers(found: str, seen: list[Token]) -> str | None:
+    for token in reversed(seen):
+        if token in (":", ";"):
+            break
+        is_bare = token is seen[-1] and token.lower() in spellings("QUANTIFIER")
+        if token.type == "QUANTIFIER" or (is_bare and found not in ("", ";")):
+            return f"write {token.lower()} v in COLUMN: FORMULA"
     return None
 
 

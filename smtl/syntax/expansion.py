@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error, suggest
-from smtl.syntax.functions import FUNCTIONS
+from smtl.syntax.functions import FUNCTIONS, RESERVED_FUNCTIONS
 from smtl.syntax.limits import MAX_NODES
 from smtl.syntax.parser import parse, parse_script
-from smtl.syntax.traversal import fill, fold, rewrite, signed, too_large, walk, within_limits
+from smtl.syntax.traversal import fill, fold, rewrite, settled, too_large, walk, within_limits
 from smtl.syntax.wellformed import check_form
 
 N = TypeVar("N", bound=n.Node)
@@ -56,9 +56,9 @@ class Draft:
                     return n.Parameter(name, span=node.span)
                 case n.Name(name) if (found := self.links.get(name)) and not found.parameters:
                     return found.body
-                case n.Call(name, arguments) if name not in FUNCTIONS:
+                case n.Call(name, arguments) if _is_defined(node, self.links):
                     return self.links[name].applied(arguments, node)
-            return signed(node)
+            return settled(node)
 
         expanded: n.Node = within_limits(rewrite(self.written, expand))
         if expanded is not self.written:
@@ -129,7 +129,7 @@ def define(statement: s.Statement, known: Definitions) -> Definition:
         case s.DefineMilestones(name, branches):
             written = next_milestone(branches)
         case s.DefineTemplate(name, parameters, written):
-            if name.name in FUNCTIONS:
+            if name.name in RESERVED_FUNCTIONS:
                 raise Error(f"{name} is a built-in function", name.span, "pick another name")
             refuse_repeats(parameters)
         case _:
@@ -161,7 +161,7 @@ def draft(root: n.Node, known: Definitions, parameters: Collection[str] = ()) ->
                 return Counter([name])
             case n.Name(name) if name in links and not links[name].parameters:
                 return links[name].draft.size
-            case n.Call(name) if name not in FUNCTIONS:
+            case n.Call(name) if _is_defined(node, links):
                 body = links[name].draft.size
                 size[None], copies = body[None], [body[p.name.name] for p in links[name].parameters]
         for count, part in zip(copies, parts, strict=True):
@@ -178,7 +178,7 @@ def draft(root: n.Node, known: Definitions, parameters: Collection[str] = ()) ->
 
 def callee(call: n.Call, known: Definitions) -> Definition | None:
     """The template that is called, or None for a built-in function."""
-    if call.name in FUNCTIONS:
+    if call.name in FUNCTIONS and not _is_defined(call, known):
         _check_count(call, FUNCTIONS[call.name].least, FUNCTIONS[call.name].most)
         return None
     if (found := known.get(call.name)) is None:
@@ -190,6 +190,13 @@ def callee(call: n.Call, known: Definitions) -> Definition | None:
         raise Error(f"there is no template or function {call.name}", call.span, hint)
     _check_count(call, len(found.parameters), len(found.parameters))
     return found
+
+
+def _is_defined(call: n.Call, known: Definitions) -> bool:
+    """Whether a definition is called. `value count = count(a)` leaves the function in sight."""
+    if call.bounds or call.name in RESERVED_FUNCTIONS or call.name not in known:
+        return False
+    return bool(known[call.name].parameters) or not call.arguments
 
 
 def reachable(definition: Definition, visited: set[Definition]) -> Iterator[Definition]:
@@ -229,4 +236,6 @@ def _check_count(call: n.Call, least: int, most: int | None) -> None:
     given = len(call.arguments)
     if given < least or (most is not None and given > most):
         wanted = f"{least} argument{'s' * (least != 1)}" + " or more" * (most is None)
+        if most and most > least:
+            wanted = f"{least} or {most} arguments"
         raise Error(f"{call.name} takes {wanted}, and this gives it {given}", call.span)

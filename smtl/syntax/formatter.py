@@ -13,7 +13,7 @@ _SIGNS = {
     **{"=>": "->", "→": "->", "<=>": "<->", "↔": "<->"},
     **{"==": "=", "≤": "<=", "≥": ">=", "≠": "!="},
 }
-_OPERAND_ENDS = {"NAME", "NUMBER", "STRING", "TRUTH", "RPAR", "RSQB", "RBRACE"}
+_OPERAND_ENDS = {"NAME", "NUMBER", "DURATION", "STRING", "TRUTH", "RPAR", "RSQB", "RBRACE"}
 _CLAUSES = {"_ON", "_FOR", "_HAVING", "_TOP", "_FROM", "_WITH", "_INTO", "_BY"}
 _INFIXES = {
     "_WHERE": Break.SET,
@@ -28,6 +28,7 @@ _INFIXES = {
     "PLUS": Break.SUM,
     "MINUS": Break.SUM,
     "TIMES": Break.PRODUCT,
+    "POWER": Break.POWER,
 }
 
 
@@ -55,6 +56,7 @@ class _Writer:
     gaps: list[list[str]] = field(default_factory=lambda: [[]])
     starts: list[int] = field(default_factory=lambda: [0])  # of statements
     opened: list[tuple[int, str]] = field(default_factory=list)  # brackets, and what they are for
+    binding: list[int] = field(default_factory=list)  # the depth of each quantifier before its `:`
     last_type: str = ""
     last_role: str = ""
 
@@ -72,6 +74,10 @@ class _Writer:
                 self.opened.append((len(self.words) - 1, role))
             elif token in (")", "]", "}"):
                 self.words[self.opened.pop()[0]].closer = len(self.words) - 1
+            elif token.type == "QUANTIFIER":
+                self.binding.append(len(self.opened))
+            elif role == "scope":
+                self.binding.pop()
             self.last_type, self.last_role = token.type, role
 
     def end_statement(self) -> None:
@@ -121,6 +127,8 @@ class _Writer:
             return "infix"
         if token.type in ("SHIFT", "WINDOW", "UNTIL"):
             return "prefix"
+        if token == ":" and self.binding and self.binding[-1] == len(self.opened):
+            return "scope"
         if token in ("!", "¬", "-"):
             return "sign"
         if token == "[" and self.last_type in ("WINDOW", "UNTIL"):
@@ -136,7 +144,8 @@ class _Writer:
             return False
         if token == "}" or last == "{":
             return self.opened[-1][1] == "branches"
-        if token == "(" and (self.last_type == "NAME" or self.last_role == "prefix"):
+        is_called = self.last_type in ("NAME", "RSQB") and not self.last_role
+        if token == "(" and (is_called or self.last_role == "prefix"):
             return False
         return not (self.last_role == "sign" or (last in ",;" and self._is_in_bounds()))
 
@@ -144,7 +153,9 @@ class _Writer:
         if role == "infix":
             return _INFIXES[token.type]
         if self.last_type == "_COMMA":
-            return Break.COMMA
+            return None if self.binding and self.binding[-1] == len(self.opened) else Break.COMMA
+        if self.last_role == "scope":
+            return Break.SCOPE
         place = len(self.words) - self.starts[-1]
         if self.opened or place < 2:
             return None
@@ -168,6 +179,6 @@ class _Writer:
 def _spelled(token: Token) -> str:
     if token.type == "STRING" and not set(token) & set('"\\'):
         return f'"{token[1:-1]}"'
-    if token.type in ("NAME", "STRING", "NUMBER") or token in LETTER_OPERATORS:
+    if token.type in ("NAME", "STRING", "NUMBER", "DURATION") or token in LETTER_OPERATORS:
         return str(token)
     return _SIGNS.get(token, token.lower())

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from smtl.syntax import nodes as n
-from smtl.syntax.bounds import interval
+from smtl.syntax.bounds import interval, is_timed
 from smtl.syntax.expansion import callee
+from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.traversal import fold, walk
 
 
@@ -49,14 +50,20 @@ def _reach(node: n.Node, parts: list[Reach]) -> Reach:
             return _seen_from(_union(parts), 0, math.inf, is_past=name != "final")
         case n.Call("upcoming"):
             return _seen_from(_union(parts), 1, math.inf, is_past=False)
-        case n.Call("length"):
+        case n.Call("last"):
+            return _seen_from(_union(parts), 0, math.inf, is_past=True)
+        case n.Call("length") | n.Quantifier():
             return Reach(math.inf, math.inf)
-        case n.Call():
+        case n.Call(name, _, bounds):
             callee(node, {})  # refuses a template, whose reach cannot be known here
+            if FUNCTIONS[name].aggregate:
+                return _seen_from(parts[0], *_window(bounds), FUNCTIONS[name].is_past)
     return _union(parts)
 
 
 def _window(bounds: n.Bounds | None) -> tuple[float, float]:
+    if is_timed(bounds):
+        return 0, math.inf  # any number of steps may share a time
     steps = interval(bounds and n.Bounds(bounds.low, bounds.high, span=bounds.span))
     return steps.low, math.inf if steps.high is None else steps.high
 

@@ -10,28 +10,37 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
+from smtl.syntax.bounds import UNITS
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.limits import MAX_JSON_BYTES
 from smtl.syntax.operators import Operator
 from smtl.syntax.parser import parse, parse_script
 from smtl.syntax.printer import number_text
-from smtl.syntax.traversal import fold, too_deep, within_limits
+from smtl.syntax.traversal import fold, too_deep, walk, within_limits
 
-VERSION = 1
+VERSIONS = (1, 2)
 
 _NUMBER = r"^(inf|-?[0-9]+(\.[0-9]+)?(e-?[0-9]{1,3})?)$"
 _CHOICES: dict[tuple[type, str], list[str]] = {
-    (n.Arithmetic, "op"): ["+", "-", "*", "/"],
+    (n.Arithmetic, "op"): ["+", "-", "*", "/", "^"],
+    (n.Quantifier, "op"): ["forall", "exists"],
+    (n.Duration, "unit"): list(UNITS),
     (n.Compare, "op"): ["=", "!=", "<", "<=", ">", ">="],
     **{
         (kind, "op"): [operator.value for operator in Operator if operator.shape is kind.shape]
         for kind in (n.Shift, n.Window, n.Until)
     },
-    (s.Check, "unit"): ["trace", "step"],
-    (s.Infer, "unit"): ["trace", "step"],
+    **{(kind, "unit"): ["trace", "step"] for kind in (s.Check, s.Infer, s.Measure)},
 }
 # Written only where they are set.
-_OPTIONAL: dict[type, dict[str, Any]] = {n.Name: {"quoted": bool}, s.Statement: {"doc": str}}
+_OPTIONAL: dict[type, dict[str, Any]] = {
+    n.Name: {"quoted": bool},
+    n.Duration: {"unit": str},
+    n.Call: {"bounds": n.Bounds},
+    s.Statement: {"doc": str},
+    s.Check: {"baseline": n.Node},
+    s.Assert: {"baseline": n.Node},
+}
 _ABSTRACT = (n.Node, n.Expr, n.Chain, n.Temporal, s.Command)
 
 
@@ -43,13 +52,15 @@ def to_json(tree: n.Expr | s.Script, *, spans: bool = False, indent: int | None 
             raise Error(f"the parameter {node} has no value", node.span, "substitute one first")
         kind: Any = type(node)
         parts = (number_text(p) if isinstance(p, Decimal) else p for p in node.parts_with(children))
-        fields = {"type": kind.__name__, **dict(zip(_fields(kind), parts, strict=True))}
-        fields |= {k: v for k in _OPTIONAL.get(kind, ()) if (v := getattr(node, k))}
+        values = vars(node) | dict(zip(kind.__match_args__, parts, strict=True))
+        fields = {"type": kind.__name__, **{name: values[name] for name in _fields(kind)}}
+        fields |= {name: values[name] for name in _OPTIONAL.get(kind, ()) if values[name]}
         if spans and node.span:
             fields["span"] = [node.span.start, node.span.end]
         return fields
 
-    return json.dumps({"version": VERSION, "tree": fold(tree, encode)}, indent=indent)
+    version = 2 if any(map(_needs_version_2, walk(tree))) else 1
+    return json.dumps({"version": version, "tree": fold(tree, encode)}, indent=indent)
 
 
 def from_json(text: str | bytes) -> n.Expr | s.Script:
@@ -64,10 +75,8 @@ def from_json(text: str | bytes) -> n.Expr | s.Script:
         raise too_deep() from None
     if not isinstance(document, dict) or set(document) != {"version", "tree"}:
         raise Error('a tree in JSON is an object with "version" and "tree", and nothing else')
-    if document["version"] != VERSION or document["version"] is True:
-        raise Error(
-            f"this tree has version {document['version']!r:.20}, and only {VERSION} is read"
-        )
+    if document["version"] not in VERSIONS or document["version"] is True:
+        raise Error(f"this tree has version {document['version']!r:.20}, and only 1 and 2 are read")
     tree = _decode(document["tree"])
     if not isinstance(tree, n.Expr | s.Script):
         raise Error(f"a tree is a formula or a Script, and this is a {type(tree).__name__}")
@@ -100,11 +109,26 @@ def json_schema() -> dict[str, Any]:
         "required": ["version", "tree"],
         "additionalProperties": False,
         "properties": {
-            "version": {"const": VERSION},
+            "version": {"enum": list(VERSIONS)},
             "tree": {"anyOf": [_reference("Expr"), _reference("Script")]},
         },
         "$defs": unions | {name: _node_schema(kind) for name, kind in kinds.items()},
     }
+
+
+def _needs_version_2(node: n.Node) -> bool:
+    """Whether a reader of version 1 could misread this node, by passing over what it does not know.
+
+    An unknown type of node or function is one that it must refuse in any case.
+    """
+    match node:
+        case n.Call(bounds=added) | s.Check(baseline=added) | s.Assert(baseline=added):
+            return added is not None
+        case n.Branch(label):
+            return not isinstance(label, n.Label)
+        case n.Arithmetic(op):
+            return op == "^"
+    return False
 
 
 def _decode(root: Any) -> n.Node:
@@ -169,7 +193,9 @@ def _kinds() -> dict[str, Any]:
 @cache
 def _fields(kind: Any) -> dict[str, Any]:
     hints = get_type_hints(kind)
-    return {name: hints[name] for name in kind.__match_args__}
+    return {
+        name: hints[name] for name in kind.__match_args__ if name not in _OPTIONAL.get(kind, ())
+    }
 
 
 def _names_under(base: type) -> list[str]:

@@ -5,6 +5,7 @@ from enum import Enum
 
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
+from smtl.syntax.functions import FUNCTIONS, Function, Sort
 from smtl.syntax.traversal import fold
 
 # These give the value of their first argument, from another step.
@@ -17,6 +18,9 @@ class Kind(Enum):
     LABEL = "a label"
 
 
+_KINDS = {Sort.NUMBER: Kind.NUMBER, Sort.FORMULA: Kind.TRUTH, Sort.LABEL: Kind.LABEL}
+
+
 def check_kinds(formula: n.Expr, columns: Mapping[str, Kind], is_value: bool = False) -> None:
     """Refuses an expanded formula, or value, that is wrong whatever the other columns hold."""
 
@@ -25,37 +29,53 @@ def check_kinds(formula: n.Expr, columns: Mapping[str, Kind], is_value: bool = F
         match node:
             case n.Name(name):
                 return columns.get(name)
-            case n.Parameter() | n.Bounds() | n.Enumeration():
+            case n.Parameter() | n.Variable() | n.Bounds() | n.Enumeration():
                 return None
-            case n.Label() | n.Case():
+            case n.Label():
                 return Kind.LABEL
-            case n.Call(name) if name in MOVING_FUNCTIONS:
-                _need(Kind.TRUTH, parts[1:])
-                return kinds[0]
-            case n.Call("missing"):
-                pass
-            case n.Call("matches", (_, pattern)):
-                _need(Kind.LABEL, parts[:1])
-                if not isinstance(pattern, n.Label | n.Parameter):
-                    raise Error("matches takes a glob in quotes", pattern.span, 'such as "Error*"')
-            case n.Number() | n.Minus() | n.Arithmetic() | n.Call() | n.Range():
+            case n.Case(branches):
+                given = next(filter(None, kinds), None)
+                values = zip((branch.label for branch in branches), kinds, strict=True)
+                _need(_comparable(given), values)
+                return Kind.NUMBER if Kind.NUMBER in kinds else given
+            case n.Call(name):
+                return _result(FUNCTIONS[name], parts[: len(node.arguments)])
+            case n.Number() | n.Minus() | n.Arithmetic() | n.Range():
                 _need(Kind.NUMBER, parts)
                 return Kind.NUMBER
             case n.Compare("=" | "!="):
-                _need(kinds[0] and (Kind.LABEL if kinds[0] is Kind.LABEL else Kind.NUMBER), parts)
+                _need(_comparable(kinds[0]), parts)
             case n.Compare():
                 _need(Kind.NUMBER, parts)
             case n.Member(_, choices):
                 items = [(item, fold(item, kind_of)) for item in choices.items]
-                _need(kinds[0] and (Kind.LABEL if kinds[0] is Kind.LABEL else Kind.NUMBER), items)
+                _need(_comparable(kinds[0]), items)
             case n.Branch():
                 _need(Kind.TRUTH, parts[1:])
+                return kinds[0]
+            case n.Quantifier():
+                _need(Kind.TRUTH, parts[2:])
             case _:
                 _need(Kind.TRUTH, parts)
         return Kind.TRUTH
 
     kind = fold(formula, kind_of)
     _need(None if is_value else Kind.TRUTH, [(formula, kind)])
+
+
+def _result(function: Function, arguments: list[tuple[n.Node, Kind | None]]) -> Kind | None:
+    for place, (argument, kind) in enumerate(arguments):
+        sort = function.sort_at(place)
+        if sort is Sort.TEXT and not isinstance(argument, n.Label | n.Parameter):
+            what = "a glob" if function.name == "matches" else "text"
+            hint = f"{function.usage}: {function.help}"
+            raise Error(f"{function.name} takes {what} in quotes", argument.span, hint)
+        _need(_KINDS.get(sort), [(argument, kind)])
+    return arguments[0][1] if function.result is Sort.ANY else _KINDS[function.result]
+
+
+def _comparable(kind: Kind | None) -> Kind | None:
+    return Kind.NUMBER if kind is Kind.TRUTH else kind
 
 
 def _need(wanted: Kind | None, parts: Iterable[tuple[n.Node, Kind | None]]) -> None:

@@ -18,6 +18,7 @@ class Break(IntEnum):
     BODY = auto()  # after an `=`, and only where the rest has places of its own
     SET = auto()
     GIVEN = auto()
+    SCOPE = auto()  # after a quantifier's `:`
     IFF = auto()
     IMPLIES = auto()
     OR = auto()
@@ -26,6 +27,7 @@ class Break(IntEnum):
     COMPARE = auto()
     SUM = auto()
     PRODUCT = auto()
+    POWER = auto()
 
 
 @dataclass(slots=True)

@@ -150,8 +150,22 @@ class Parameter(Expr):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Variable(Expr):
+    """A name that a quantifier binds. It is never a column, a label or a definition."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Number(Expr):
     value: Decimal
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Duration(Number):
+    """A number of seconds, written with a unit. In bounds it measures the clock, not steps."""
+
+    unit: str = field(default="s", kw_only=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -171,23 +185,26 @@ class Minus(Expr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Arithmetic(Expr):
-    op: str  # + - * /
+    op: str  # + - * / ^
     left: Expr
     right: Expr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Call(Expr):
-    """A built-in function, or before expansion a template."""
+    """A built-in function, or before expansion a template. Only an aggregate has bounds."""
 
     name: str
     arguments: tuple[Expr, ...]
+    bounds: "Bounds | None" = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Branch(Node):
+    """`label` is what the `case` gives where `condition` holds. It may be any value."""
+
     _is_level = False
-    label: Label
+    label: Expr
     condition: Expr
 
 
@@ -262,6 +279,16 @@ class Implies(Expr):
 class Iff(Expr):
     left: Expr
     right: Expr
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quantifier(Expr):
+    """`variable` takes each value that `domain` has in the trace. Several variables nest."""
+
+    op: str  # forall exists
+    variable: Variable
+    domain: Expr
+    body: Expr
 
 
 @dataclass(frozen=True, eq=False, repr=False)

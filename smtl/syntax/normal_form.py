@@ -1,11 +1,12 @@
 """Negation normal form. Every step keeps the verdicts, where values are missing too."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
 from smtl.syntax import nodes as n
 from smtl.syntax.operators import Operator
-from smtl.syntax.traversal import fold, with_children, within_limits
+from smtl.syntax.traversal import fold, within_limits
 
 _ONE = n.Number(Decimal(1))
 _AT_FIRST_STEP = n.Window("H", n.FALSE, n.Bounds(_ONE, _ONE))
@@ -41,6 +42,9 @@ def _both(node: n.Node, parts: list[Both]) -> Both:
             return n.Or((n.And(yes), n.And(no))), n.Or(differ)
         case n.Given():
             return _without_dual(n.Given(*yes))
+        case n.Quantifier(op):
+            dual = "exists" if op == "forall" else "forall"
+            return replace(node, body=yes[2]), replace(node, op=dual, body=no[2])
         case n.Temporal():
             operands = node.operator.arity
             return _temporal(node, yes[:operands], no[:operands])
@@ -49,14 +53,15 @@ def _both(node: n.Node, parts: list[Both]) -> Both:
 
 def _temporal(node: n.Temporal, yes: tuple[n.Expr, ...], no: tuple[n.Expr, ...]) -> Both:
     bounds = [child for child in node.children() if isinstance(child, n.Bounds)]
-    kept = with_children(node, [*yes, *bounds])
+    build: Callable[..., n.Expr] = type(node)
+    kept = build(node.op, *yes, *bounds)
     match node.operator:
         case Operator.PREVIOUSLY:
             return kept, n.Or((_AT_FIRST_STEP, n.Shift("Y", no[0])))
         case Operator.WEAK_UNTIL:
             return kept, n.And((n.Until("R", no[0], no[1]), n.Window("F", no[0])))
     if (dual := node.operator.dual) and not any(window.rate for window in bounds):
-        return kept, with_children(replace(node, op=dual), [*no, *bounds])
+        return kept, build(dual, *no, *bounds)
     return _without_dual(kept)
 
 

@@ -14,7 +14,7 @@ from smtl.syntax.words import LETTER_OPERATORS
 # Before these, an operator letter is a name.
 _AFTER_LETTER_NAME = {
     *("RPAR", "RSQB", "RBRACE", "_COMMA", "_SEMICOLON", "_AND", "_OR", "_IN", "_GIVEN"),
-    *("PLUS", "TIMES", "COMPARE", "IMPLIES", "IFF"),
+    *("_COLON", "PLUS", "TIMES", "POWER", "COMPARE", "IMPLIES", "IFF"),
 }
 
 

@@ -6,6 +6,8 @@ from enum import IntEnum, auto
 
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
+from smtl.syntax.bounds import EXACT, UNITS
+from smtl.syntax.limits import MAX_DIGITS
 from smtl.syntax.traversal import fold
 from smtl.syntax.words import LETTER_OPERATORS, quote, spell_name
 
@@ -14,6 +16,7 @@ class Level(IntEnum):
     """How tightly a piece of text binds, loosest first."""
 
     GIVEN = auto()
+    QUANTIFIER = auto()
     IFF = auto()
     IMPLIES = auto()
     OR = auto()
@@ -24,6 +27,7 @@ class Level(IntEnum):
     SUM = auto()
     PRODUCT = auto()
     SIGNED = auto()
+    POWER = auto()
     PRIMARY = auto()
 
 
@@ -40,6 +44,24 @@ def number_text(value: Decimal) -> str:
     if value.is_infinite():
         return "inf"
     return f"{value:f}" if -9 < value.adjusted() < 21 else f"{value:e}".replace("e+", "e")
+
+
+def _duration_text(node: n.Duration) -> str:
+    amount = EXACT.divide(node.value, UNITS[node.unit])
+    if len(amount.as_tuple().digits) > MAX_DIGITS:  # as 100 s has in minutes
+        return f"{number_text(node.value)}s"
+    return number_text(amount.normalize(EXACT)) + node.unit
+
+
+def _bounds_text(node: n.Bounds, texts: list[str]) -> str:
+    """A count of steps has no point and a lone rate has one, or the parser would refuse them."""
+    if node.low is None:
+        return "[1.0]" if texts[0] == "1" else f"[{texts[0]}]"
+    ends = (
+        number_text(end.value.normalize(EXACT)) if type(end) is n.Number else text
+        for end, text in zip((node.low, node.high), texts, strict=False)
+    )
+    return f"[{';'.join([','.join(ends), *texts[2:]])}]"
 
 
 def _at(piece: Piece, level: Level) -> str:
@@ -72,23 +94,28 @@ def _piece(node: n.Node, parts: list[Piece]) -> Piece:
     match node:
         case n.Name(name):
             return quote(name, "`") if node.quoted else spell_name(name), Level.PRIMARY
-        case n.Parameter(name):
+        case n.Parameter(name) | n.Variable(name):
             return spell_name(name), Level.PRIMARY
         case n.Number(value):
-            return number_text(value), Level.SIGNED if value.is_signed() else Level.PRIMARY
+            text = _duration_text(node) if isinstance(node, n.Duration) else number_text(value)
+            return text, Level.SIGNED if value.is_signed() else Level.PRIMARY
         case n.Label(text):
             return quote(text), Level.PRIMARY
         case n.Truth(value):
             return "true" if value else "false", Level.PRIMARY
         case n.Minus():
-            return "-" + _at(parts[0], Level.PRIMARY), Level.SIGNED
+            return "-" + _at(parts[0], Level.POWER), Level.SIGNED
+        case n.Arithmetic("^"):
+            return f"{_at(parts[0], Level.PRIMARY)} ^ {_at(parts[1], Level.SIGNED)}", Level.POWER
         case n.Arithmetic(op):
             level = Level.SUM if op in "+-" else Level.PRODUCT
             return f"{_at(parts[0], level)} {op} {_at(parts[1], Level(level + 1))}", level
+        case n.Call(name, _, n.Bounds()):
+            return f"{spell_name(name)}{parts[-1][0]}({_listed(parts[:-1])})", Level.PRIMARY
         case n.Call(name) | s.Apply(name):
             return f"{spell_name(name)}({_listed(parts)})", Level.PRIMARY
         case n.Branch():
-            return f"{parts[0][0]}: {parts[1][0]}", Level.GIVEN
+            return f"{_at(parts[0], Level.SUM)}: {parts[1][0]}", Level.GIVEN
         case n.Case():
             return f"case {{ {_listed(parts)} }}", Level.PRIMARY
         case n.Compare(op):
@@ -111,10 +138,13 @@ def _piece(node: n.Node, parts: list[Piece]) -> Piece:
             return f"{_at(parts[0], Level.OR)} -> {_at(parts[1], Level.IMPLIES)}", Level.IMPLIES
         case n.Iff():
             return f"{_at(parts[0], Level.IFF)} <-> {_at(parts[1], Level.IMPLIES)}", Level.IFF
-        case n.Bounds(low):
-            texts = [_at(part, Level.SUM) for part in parts]
-            inner = texts[0] if low is None else ";".join([",".join(texts[:2]), *texts[2:]])
-            return f"[{inner}]", Level.PRIMARY
+        case n.Quantifier(op, _, _, body):
+            binder, rest = f"{op} {parts[0][0]} in {_at(parts[1], Level.SUM)}", parts[2][0]
+            if isinstance(body, n.Quantifier) and body.op == op:
+                return f"{binder},{rest.removeprefix(op)}", Level.QUANTIFIER
+            return f"{binder}: {rest}", Level.QUANTIFIER
+        case n.Bounds():
+            return _bounds_text(node, [_at(part, Level.SUM) for part in parts]), Level.PRIMARY
         case n.Given():
             return f"{parts[0][0]} given {parts[1][0]}", Level.GIVEN
         case n.Shift(op):

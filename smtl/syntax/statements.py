@@ -140,17 +140,19 @@ class Describe(Command):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check(Command):
-    form = "check {queries} on {subject}[ per {unit}]"
+    form = "check {queries} on {subject}[ against {baseline}][ per {unit}]"
     queries: tuple[Expr, ...]
     subject: Node
     unit: str | None = None  # trace or step
+    baseline: Node | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Assert(Command):
-    form = "assert {formula} on {subject}"
+    form = "assert {formula} on {subject}[ against {baseline}]"
     formula: Expr
     subject: Node
+    baseline: Node | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,6 +161,38 @@ class Explain(Command):
     formula: Expr
     subject: Node
     trace: Expr | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExplainRow(Command):
+    """Explains a row of the last table. Rows count from 1."""
+
+    form = "explain {row}[ trace {trace}]"
+    row: Number
+    trace: Expr | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Find(Command):
+    form = "find {formula} on {subject}[ top {top}]"
+    formula: Expr
+    subject: Node
+    top: Top | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Show(Command):
+    form = "show {subject} trace {trace}"
+    subject: Node
+    trace: Expr
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Measure(Command):
+    form = "measure {values} on {subject}[ per {unit}]"
+    values: tuple[Expr, ...]
+    subject: Node
+    unit: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -190,6 +224,29 @@ class Infer(Command):
     unit: str | None = None
     having: Expr | None = None
     top: Top | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rules(Command):
+    form = "rules on {subject}[ as {name}]"
+    subject: Node
+    name: Name | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diff(Command):
+    """`subject` is the new agent, and `baseline` the old."""
+
+    form = "diff {subject} against {baseline}"
+    subject: Node
+    baseline: Node
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Why(Command):
+    form = "why {formula} on {subject}"
+    formula: Expr
+    subject: Node
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import TypeVar, cast
 
 from smtl.syntax.errors import Error
 from smtl.syntax.limits import MAX_DEPTH, MAX_NODES
-from smtl.syntax.nodes import Expr, Minus, Name, Node, Number, Parameter
+from smtl.syntax.nodes import Expr, Minus, Name, Node, Number, Parameter, Quantifier, Variable
 
 N = TypeVar("N", bound=Node)
 T = TypeVar("T")
@@ -62,20 +63,44 @@ def rewrite(root: N, rule: Callable[[Node], Node]) -> N:
 
 def fill(root: N, values: Mapping[str, Expr]) -> N:
     """`root` with the parameters that `values` names filled in, all at once."""
-    return rewrite(root, lambda n: values.get(n.name, n) if isinstance(n, Parameter) else signed(n))
+    return _replaced(root, values, (Parameter,))
 
 
 def substitute(root: N, values: Mapping[str, Expr]) -> N:
     """`root` with the names and parameters that `values` has replaced, all at once."""
-    holes = Name | Parameter
-    return rewrite(root, lambda n: values.get(n.name, n) if isinstance(n, holes) else signed(n))
+    return _replaced(root, values, (Name, Parameter))
 
 
-def signed(node: Node) -> Node:
-    """A minus before a number as a negative number, which is what the parser makes of it."""
-    if isinstance(node, Minus) and isinstance(node.operand, Number):
-        return Number(node.operand.value.copy_negate(), span=node.span)
+def _replaced(root: N, values: Mapping[str, Expr], holes: tuple[type[Name | Parameter], ...]) -> N:
+    # No quantifier of `root` may capture a variable that comes in with a value.
+    if free := {name for value in values.values() for name in _names(value, Variable)}:
+        root = rewrite(root, lambda n: _renamed(n, free) if isinstance(n, Quantifier) else n)
+    return rewrite(root, lambda n: values.get(n.name, n) if isinstance(n, holes) else settled(n))
+
+
+def settled(node: Node) -> Node:
+    """`node` as the parser would make it from its text, after its children were replaced."""
+    match node:
+        case Minus(Number(value) as number):
+            return replace(number, value=value.copy_negate(), span=node.span)
+        case Quantifier():
+            return _renamed(node, _names(node.body, Name, Parameter))
     return node
+
+
+def _renamed(node: Quantifier, taken: set[str]) -> Quantifier:
+    """The same formula, with another name for its variable if that is among `taken`."""
+    old = node.variable
+    if old.name not in taken:
+        return node
+    taken = taken | _names(node.body, Name, Parameter, Variable)
+    name = next(name for k in count(2) if (name := f"{old.name}{k}") not in taken)
+    body = rewrite(node.body, lambda n: Variable(name, span=n.span) if n == old else n)
+    return replace(node, variable=Variable(name, span=old.span), body=body)
+
+
+def _names(root: Node, *kinds: type[Name | Parameter | Variable]) -> set[str]:
+    return {node.name for node in walk(root) if isinstance(node, kinds)}
 
 
 def parameters_of(root: Node) -> tuple[str, ...]:

@@ -11,6 +11,9 @@ STATEMENT_WORDS = tuple(dict.fromkeys(command.keyword for command in Command.__s
 _SPELLINGS = {
     "NAME": NAME,
     "NUMBER": NUMBER,
+    "DURATION": NUMBER,
+    "QUANTIFIER": "forall exists",
+    "POWER": "^",
     "STRING": LABEL,
     **{
         shape.name: " ".join(word for op in Operator if op.shape is shape for word in op.spellings)

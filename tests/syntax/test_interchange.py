@@ -98,7 +98,7 @@ def test_a_wrong_tree_is_refused(tree, told, is_told_by_the_schema):
         ("{", "this is not JSON"),
         (b"\xff", "this is not JSON"),
         ("[]", 'with "version" and "tree"'),
-        ('{"version": 2, "tree": {}}', "version 2"),
+        ('{"version": 3, "tree": {}}', "version 3"),
         ("[" * 100_000, "nested more than"),
     ],
     ids=range(5),

@@ -24,7 +24,7 @@ KINDS = {"NAME": NAME, "NUMBER": NUMBER, "STRING": LABEL}
         ("check G[0,5 a on s; report; load ", {LABEL}),
         ("check a on s per ", {"trace", "step"}),
         ("infer a on s top ", {"all", NUMBER}),
-        ("check a on s[0] ", {";", "[", "except", "into", "per", "where", "with"}),
+        ("check a on s[0] ", {";", "[", "against", "except", "into", "per", "where", "with"}),
         ("check a b ", set()),
         ('load "a', set()),
         ("load # a", set()),

@@ -14,7 +14,7 @@ numbers = st.decimals(allow_nan=False, allow_infinity=False).map(n.Number)
 terms = st.recursive(
     awkward.map(n.Name) | st.text().map(n.Label) | numbers,
     lambda inner: (
-        st.builds(n.Arithmetic, st.sampled_from("+-*/"), inner, inner)
+        st.builds(n.Arithmetic, st.sampled_from("+-*/^"), inner, inner)
         | st.builds(n.Minus, inner.filter(lambda node: not isinstance(node, n.Number)))
         | st.builds(n.Call, awkward, st.lists(inner, max_size=2).map(tuple))
     ),
