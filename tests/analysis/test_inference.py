@@ -122,11 +122,11 @@ def test_ties_go_to_fewer_nodes_then_the_larger_rate_then_domain_order():
     session = smtl.Session(x=traces_of("a=11 b=11 c=00"))
     table = session.run("infer G[r] P for P in {!c, b, a}, r in {0.5, 1} on x top all")
     assert table["formula"].to_list() == [
-        "G[1] b",
-        "G[1] a",
+        "G[1.0] b",
+        "G[1.0] a",
         "G[0.5] b",
         "G[0.5] a",
-        "G[1] !c",
+        "G[1.0] !c",
         "G[0.5] !c",
     ]
 
