@@ -19,7 +19,7 @@ from benchmarks import numpy_by_hand, paper_search
 from benchmarks.timing import row, seconds, threads
 from smtl.engine.grid import Grid
 from smtl.engine.search import Search
-from smtl.query.reading import Reading
+from smtl.semantics.reading import Reading
 from tests.analysis import planted
 from tests.support import ROOT, SAMPLES
 

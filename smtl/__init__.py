@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from smtl.query.api import check, evaluate
-    from smtl.query.session import Session
+    from smtl.api import check, evaluate
+    from smtl.statements.framework.session import Session
     from smtl.syntax import Error, parse
     from smtl.traces.loading import load
     from smtl.traces.traces import Traces
@@ -18,10 +18,10 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Error": "smtl.syntax",
-    "Session": "smtl.query.session",
+    "Session": "smtl.statements.framework.session",
     "Traces": "smtl.traces.traces",
-    "check": "smtl.query.api",
-    "evaluate": "smtl.query.api",
+    "check": "smtl.api",
+    "evaluate": "smtl.api",
     "load": "smtl.traces.loading",
     "parse": "smtl.syntax",
 }

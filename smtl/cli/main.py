@@ -74,7 +74,7 @@ def main() -> None:
         sys.exit(141)
     except Exception as error:
         # Imported late, so that `--help` needs no parser.
-        from smtl.query.failure import AssertionFailed
+        from smtl.statements.framework.failure import AssertionFailed
         from smtl.syntax.errors import Error
 
         if not isinstance(error, Error):

@@ -8,8 +8,8 @@ import polars as pl
 
 from smtl.display.progress import TerminalListener
 from smtl.feedback import listening
-from smtl.query.failure import AssertionFailed
-from smtl.query.session import Session, explained
+from smtl.statements.framework.failure import AssertionFailed
+from smtl.statements.framework.session import Session, explained
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error

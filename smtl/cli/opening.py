@@ -10,7 +10,7 @@ import click
 from smtl.cli.shared import format_option, scheduler_option, show_all, threads_option
 
 if TYPE_CHECKING:
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
 
 MOST_FILES = 8
 
@@ -22,7 +22,7 @@ MOST_FILES = 8
 @scheduler_option
 def with_files(files: tuple[str, ...], format: str) -> None:
     """Load each file of traces under its own name, or run it if it is a script, and then prompt."""
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
     from smtl.syntax.words import quote
 
     if len(files) > MOST_FILES:
@@ -43,7 +43,7 @@ def converse(format: str, session: "Session | None" = None) -> None:
 
         Repl(format, session).run()
         return
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
     from smtl.syntax.limits import MAX_SCRIPT_BYTES
     from smtl.syntax.parser import decode_script
 

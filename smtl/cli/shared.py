@@ -11,7 +11,7 @@ import click
 
 if TYPE_CHECKING:
     from smtl.display.result import Result
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
     from smtl.syntax.errors import Error
 
 
@@ -74,7 +74,7 @@ def show_all(results: Iterable["Result"], format: str) -> None:
 
 def show_failure(error: "Error") -> None:
     from smtl.display.progress import fitted
-    from smtl.query.failure import AssertionFailed
+    from smtl.statements.framework.failure import AssertionFailed
 
     sys.stdout.flush()
     first, *others = f"error: {error}".split("\n")
@@ -89,20 +89,29 @@ def show_failure(error: "Error") -> None:
 
 
 def run_statements(text: str, name: str, format: str) -> None:
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
 
     show_all(Session().execute(text, name), format)
+
+
+def check_report(report: Path) -> None:
+    """Refuses, before any long work, a report that could not be written."""
+    from smtl.display.files import check_folder
+    from smtl.syntax.errors import Error
+
+    if report.suffix.lower() != ".html":
+        raise Error(f"`report` cannot write {report.name}", hint="end it in .html")
+    check_folder(report)
 
 
 def show_session(
     session: "Session", text: str, format: str, report: Path | None, name: str = "<command>"
 ) -> None:
     """Runs `text` and shows its results, then writes the session's report if one is asked for."""
-    from smtl.display.files import check_target
     from smtl.syntax.words import quote
 
     if report:
-        check_target(report, "report")
+        check_report(report)
         session.command_line = shlex.join(["smtl", *sys.argv[1:]])
         text += f"\n;report into {quote(str(report))};"
     show_all(session.execute(text, name), format)

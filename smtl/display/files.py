@@ -10,7 +10,6 @@ from pathlib import Path
 import polars as pl
 
 from smtl.display import formats
-from smtl.display.parts import has_part, part
 from smtl.display.result import Result
 from smtl.syntax.errors import Error
 
@@ -23,24 +22,14 @@ TABLE_FORMATS: dict[str, Callable[[pl.DataFrame], bytes]] = {
 }
 
 
-def suffixes_for(keyword: str) -> list[str]:
-    """The formats that a statement's result can take."""
-    if keyword == "report":
-        return [".html"]
-    pictures = [".png", ".svg"] * has_part("pictures", keyword)
-    return [*TABLE_FORMATS, ".html", *pictures]
-
-
-def check_target(path: Path, keyword: str) -> None:
-    """Refuses, before any long work, a file that could not be written."""
-    suffix, known = path.suffix.lower(), suffixes_for(keyword)
-    if suffix not in known and not (suffix == ".gif" and part("pictures", keyword, "animation")):
-        raise Error(f"`{keyword}` cannot write {path.name}", hint=f"end it in {', '.join(known)}")
+def check_folder(path: Path) -> None:
+    """Refuses, before any long work, a file that has no folder to go in."""
     if not os.path.isdir(path.parent):  # noqa: PTH112 (Path raises on names that are too long)
         raise Error(f"there is no folder {path.parent}", hint="create it first")
 
 
 def write_result(result: Result, path: Path) -> None:
+    """In the format that the file's suffix names."""
     with replacing(path) as draft:
         match suffix := path.suffix.lower():
             case ".png" | ".svg":
@@ -55,6 +44,8 @@ def write_result(result: Result, path: Path) -> None:
                 from smtl.display.pages.page import page_of
 
                 draft.write_text(page_of(result), "utf-8")
+            case ".smtl":
+                draft.write_text(result.script, "utf-8")
             case _ if result.table is not None:
                 draft.write_bytes(TABLE_FORMATS[suffix](result.table))
             case _:

@@ -22,10 +22,6 @@ CAVEATS = {
 }
 
 
-def holds_findings(result: Result) -> bool:
-    return result.table is not None and {"formula", "english", "p"} <= set(result.table.columns)
-
-
 def by_group(table: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
     """Each group's heading and rows. An ungrouped table has no heading."""
     if "group" not in table or not table["group"].count():

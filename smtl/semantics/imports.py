@@ -41,7 +41,7 @@ def locate(path: Label, folder: Path) -> Path:
 def import_into(scope: Scope, path: Label, folder: Path) -> list[Path]:
     """Adds a file's definitions to `scope`, all or none. Returns the files that were read."""
     read: dict[Path, Scope] = {}
-    _merge(scope, _read(path, folder, (), read))
+    scope.add(*_read(path, folder, (), read).definitions())
     return list(read)
 
 
@@ -57,11 +57,6 @@ def definitions_in(path: Path | str) -> dict[str, Definition]:
             case command if isinstance(command, s.DEFINITIONS):
                 scope.define(statement)
     return scope.formulas
-
-
-def _merge(scope: Scope, imported: Scope) -> None:
-    scope.formulas.update(imported.formulas)
-    scope.domains.update(imported.domains)
 
 
 def _read(path: Label, folder: Path, chain: tuple[Path, ...], read: dict[Path, Scope]) -> Scope:
@@ -84,7 +79,7 @@ def _read(path: Label, folder: Path, chain: tuple[Path, ...], read: dict[Path, S
     for statement in parse_script(text, name).statements:
         match command := statement.command:
             case s.Import(inner):
-                _merge(scope, _read(inner, file.parent, (*chain, identity), read))
+                scope.add(*_read(inner, file.parent, (*chain, identity), read).definitions())
             case _ if isinstance(command, s.DEFINITIONS):
                 scope.define(statement)
             case _:

@@ -23,16 +23,26 @@ class Scope:
 
     def define(self, statement: s.Statement) -> None:
         """Adds a formula, value, template, milestones or domain."""
+        self.add(self.definition(statement))
+
+    def definition(self, statement: s.Statement) -> Definition:
+        """What a statement defines, given the names so far. Nothing is added."""
         expander = Expander(self)
         if isinstance(command := statement.command, s.Let):
-            name, body = command.name.name, Draft(command.body)
-            body.expanded = expander.domain(command.body)
-            self.domains[name] = Definition("let", name, body, (), tuple(expander.used), statement)
-            return
+            body = Draft(command.body, expanded=expander.domain(command.body))
+            return Definition("let", command.name.name, body, (), tuple(expander.used), statement)
         found = define(statement, self.formulas)
         parameters = expander.bindings(found.parameters)
-        needs = (*found.needs, *expander.used)
-        self.formulas[found.name] = replace(found, parameters=parameters, needs=needs)
+        return replace(found, parameters=parameters, needs=(*found.needs, *expander.used))
+
+    def add(self, *definitions: Definition) -> None:
+        """Each takes the place of any earlier one of its name."""
+        for found in definitions:
+            (self.domains if found.kind == "let" else self.formulas)[found.name] = found
+
+    def definitions(self) -> list[Definition]:
+        """The formulas, and then the domains."""
+        return [*self.formulas.values(), *self.domains.values()]
 
     def is_domain(self, node: n.Node) -> bool:
         """Whether the body of a `let` is a domain, and not a set of traces."""

@@ -5,14 +5,13 @@ import pytest
 from PIL import Image
 
 import smtl
-from smtl.display.parts import part
 from smtl.display.rasters import raster
 from tests.support import traces_of
 
 
 def figure_of(session, text):
     *_, result = session.execute(text)
-    return result, part("pictures", result.keyword, "figure")(result)
+    return result, result.display.painter().figure(result)
 
 
 def test_the_dots_and_lines_are_the_shares_and_their_intervals(robots):

@@ -11,8 +11,8 @@ import pytest
 
 import smtl
 from smtl.engine.rows import column_of
-from smtl.query.reading import Reading
 from smtl.semantics.domains import columns_of
+from smtl.semantics.reading import Reading
 from smtl_extractors.gridworld import world
 from smtl_extractors.gridworld.agents import random_agent, scripted_agent
 from smtl_extractors.gridworld.rollouts import roll_out

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import smtl
 from smtl.engine.rows import column_of
-from smtl.query.reading import Reading
+from smtl.semantics.reading import Reading
 
 STEP = st.tuples(*[st.sampled_from([True, False, False, None])] * 2, st.sampled_from([1, 2, None]))
 TRACES = st.lists(st.lists(STEP, min_size=1, max_size=7), min_size=1, max_size=4)

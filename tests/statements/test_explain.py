@@ -6,7 +6,7 @@ import pytest
 
 import smtl
 from smtl.display.terminal import show
-from smtl.query.failure import AssertionFailed
+from smtl.statements.framework.failure import AssertionFailed
 
 
 def test_a_long_trace_is_shown_whole_and_close_up(capsys, monkeypatch, tmp_path):

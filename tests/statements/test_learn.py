@@ -227,7 +227,7 @@ def test_a_clusters_formula_against_the_other_clusters_has_no_p_value(robots):
     [
         ("with seconds = 0", "seconds is a number above 0"),
         ("with rounds = 99", "rounds is a whole number from 1 to 12"),
-        ("with holdout = 1", "holdout is a number above 0 and at most 0.9"),
+        ("with holdout = 1", "holdout is a share from 0 and below 1"),
         ("top 2 per a", "takes no `per`"),
     ],
 )

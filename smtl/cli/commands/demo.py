@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from smtl.cli.shared import format_option, report_option, show_session, threads_option
+from smtl.cli.shared import check_report, format_option, report_option, show_session, threads_option
 
 _EPISODES = 1000
 _PICTURES = "occupancy on groups;\noccupancy on random;\n"
@@ -18,14 +18,13 @@ _PICTURES = "occupancy on groups;\noccupancy on random;\n"
 @threads_option
 def command(seed: int, format: str, report: Path | None) -> None:
     """Recover a scripted agent's rules, in a built-in simulation of combat."""
-    from smtl.display.files import check_target
     from smtl.display.progress import TerminalListener
     from smtl.feedback import listening, notice
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
     from smtl_extractors.sc2.simulation import simulate
 
     if report:
-        check_target(report, "report")
+        check_report(report)
     with listening(TerminalListener()):
         notice(
             f"A scripted expert and a random agent each play {_EPISODES:,} episodes of a simulated "

@@ -22,9 +22,10 @@ def command(paths: tuple[Path, ...], sets: tuple[str, ...], strict: bool) -> Non
 
     A folder stands for the .smtl files under it, and - for standard input.
     """
-    from smtl.cli.editing.analysis import Finding, analyse
+    from smtl.cli.editing.analysis import analyse
     from smtl.cli.editing.scripts import scripts_in, text_of
     from smtl.feedback import counted
+    from smtl.semantics.binder import Diagnostic
     from smtl.syntax import Error
 
     counts, files = Counter[str](), scripts_in(paths)
@@ -32,7 +33,7 @@ def command(paths: tuple[Path, ...], sets: tuple[str, ...], strict: bool) -> Non
         try:
             findings = analyse(*text_of(path), folder=path.parent, sets=sets).findings
         except Error as error:
-            findings = [Finding("error", error)]
+            findings = [Diagnostic("error", error)]
         for finding in findings:
             print(f"{finding.severity}: {finding.error}\n")
         counts.update(finding.severity for finding in findings)

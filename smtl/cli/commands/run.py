@@ -24,7 +24,7 @@ def command(file: Path | None, text: str | None, format: str) -> None:
     if text is not None and file is None:
         run_statements(text, "<command>", format)
     elif file is not None and text is None:
-        from smtl.query.session import Session
+        from smtl.statements.framework.session import Session
 
         show_all(Session().execute_file(file), format)
     else:

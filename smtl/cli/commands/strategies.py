@@ -53,7 +53,7 @@ def command(
     With no baseline, the agent is compared with its own traces, their actions shifted in time.
     """
     from smtl.feedback import Listener, listening
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
     from smtl.syntax.words import quote, spell_name
 
     def features(globs: tuple[str, ...]) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from smtl.cli.editing.analysis import Analysis
-from smtl.cli.editing.symbols import Symbol
-from smtl.cli.repl import topics
 from smtl.semantics.imports import standard_names
 from smtl.semantics.scope import DOMAIN_FUNCTIONS
+from smtl.semantics.symbols import Symbol
+from smtl.statements import described
 from smtl.syntax import Source, Span, english, expected, walk
 from smtl.syntax import nodes as n
 from smtl.syntax.recovery import pieces
@@ -61,7 +61,7 @@ def _names(
 
     if "case" in allowed:  # only a formula or a value can start with it
         yield from defined(analysis.symbols.formulas)
-        yield from (Offer(spell_name(column.name), "column") for column in analysis.columns)
+        yield from (Offer(spell_name(column.name), "column") for column in analysis.symbols.columns)
         yield from (Offer(name, "function") for name in FUNCTIONS)
     elif "{" in allowed:
         yield from defined(analysis.symbols.collections)
@@ -71,9 +71,7 @@ def _names(
         yield from (Offer(name, "function") for name in functions)
         yield from [Offer("rest", "keyword")] * (words[-1] == "against")
     elif "with" in words and words[-1] in ("with", ",") and words[0] in STATEMENT_WORDS:
-        yield from (
-            Offer(name, "option", about) for name, about in topics.options_of(words[0]).items()
-        )
+        yield from (Offer(o.name, "option", o.help) for o in described(words[0]).options)
 
 
 def hover(offset: int, analysis: Analysis) -> tuple[Span, str] | None:
@@ -84,11 +82,12 @@ def hover(offset: int, analysis: Analysis) -> tuple[Span, str] | None:
     if statement is None or statement.span is None:
         return None
     keyword, start = statement.command.keyword, statement.span.start
-    if offset <= start + len(keyword) and (topic := topics.STATEMENTS.get(keyword)):
+    topic = described(keyword)
+    if offset <= start + len(keyword):
         word = Span(statement.span.source, start, start + len(keyword))
         return word, f"{_code(topic.usage)}\n\n{topic.summary}"
     for option in statement.options:
-        about = topics.options_of(keyword).get(option.name.name)
+        about = {o.name: o.help for o in topic.options}.get(option.name.name)
         if about and option.name.span and _covers(option.name, offset):
             return option.name.span, _plain(about)
     around = [x for x in walk(statement) if isinstance(x, _FORMULAS) and _covers(x, offset)]

@@ -9,8 +9,9 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from smtl import __version__
-from smtl.cli.editing.analysis import Analysis, Finding, analyse
+from smtl.cli.editing.analysis import Analysis, analyse
 from smtl.cli.editing.assistance import completions, hover
+from smtl.semantics.binder import Diagnostic
 from smtl.semantics.imports import locate
 from smtl.syntax import Error, Span, format_script
 from smtl.syntax.nodes import Label
@@ -117,7 +118,7 @@ def _review(uri: str) -> None:
         findings = _analyses[uri].findings
     except Error as error:
         _analyses.pop(uri, None)
-        findings = [Finding("error", error)]
+        findings = [Diagnostic("error", error)]
     diagnostics = [
         lsp.Diagnostic(
             _range(error.span) if error.span and error.span.source.name == uri else _START,

@@ -8,7 +8,11 @@ from types import FrameType
 
 from smtl.feedback import Listener, listening
 
-_MODULES = ("smtl.query.session", "smtl.query.statements.check", "smtl.query.statements.infer")
+_MODULES = (
+    "smtl.statements.framework.session",
+    "smtl.analysis.checking",
+    "smtl.statements.framework.comparing",
+)
 _EXERCISE = "check F a on t; infer F(a & X G[0,d;0.5] a) for d in {0, 1} on t against t"
 _RETRY = 0.05  # seconds
 

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 
 from smtl.cli.repl import topics
 from smtl.cli.repl.entries import COMMANDS, TOKEN
+from smtl.statements import described
 from smtl.syntax import expected
 from smtl.syntax import statements as s
 from smtl.syntax.vocabulary import LABEL, NAME, STATEMENT_WORDS
 from smtl.syntax.words import FUNCTIONS, LETTER_OPERATORS, quote, spell_name, unquote
 
 if TYPE_CHECKING:
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
     from smtl.traces.traces import Traces
 
 MOST = 300
@@ -138,7 +139,8 @@ class _Place:
         yield from _each((f"{name}(" for name in FUNCTIONS), "function")
 
     def _options(self) -> dict[str, str]:
-        return topics.options_of(self.words[0]) if self.words[0] in STATEMENT_WORDS else {}
+        known = described(self.words[0]).options if self.words[0] in STATEMENT_WORDS else ()
+        return {o.name: " ".join([o.help, *map(quote, o.choices)]) for o in known}
 
     def _collections(self, session: "Session") -> Offers:
         lead = self._back(2) if self._back(1) in ("(", "=") else self._back(1)

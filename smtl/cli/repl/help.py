@@ -10,13 +10,15 @@ from smtl.cli.repl import topics
 from smtl.cli.repl.entries import COMMANDS
 from smtl.cli.repl.prompt import size_of
 from smtl.display.views.layout import hanging, padded, wrapped
+from smtl.statements import described
 from smtl.syntax import english, parse
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.source import printable
+from smtl.syntax.vocabulary import STATEMENT_WORDS
 from smtl.syntax.words import FUNCTIONS, WORD_OPERATORS, quote, spell_name
 
 if TYPE_CHECKING:
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
     from smtl.syntax.expansion import Definition
 
 _KEYS = (
@@ -29,7 +31,11 @@ _WIDEST_TERM = 24
 
 def help_on(written: str, session: "Session", width: int) -> list[Text]:
     word = written.strip("\"'`()")
-    known = topics.STATEMENTS | topics.GUIDES | topics.OPERATORS
+    known = {
+        **{word: described(word) for word in STATEMENT_WORDS},
+        **topics.GUIDES,
+        **topics.OPERATORS,
+    }
     defined = topics.definitions(session)
     name = (
         word if word in known or word in defined else topics.ALIASES.get(word.lower(), word.lower())
@@ -74,7 +80,7 @@ def listing(session: "Session", width: int) -> list[Text]:
 def _overview(width: int) -> list[Text]:
     more = f"More: help STATEMENT, or help {', '.join([*topics.LISTS, *topics.GUIDES])}."
     return [
-        *_terms(((word, topic.summary) for word, topic in topics.STATEMENTS.items()), width),
+        *_terms(((word, described(word).summary) for word in STATEMENT_WORDS), width),
         Text(),
         *(line for about in COMMANDS.values() for line in _prose(about + ".", width)),
         Text(),
@@ -87,7 +93,7 @@ def _topic(name: str, topic: topics.Topic, width: int) -> list[Text]:
     lines = [*_prose(topic.usage, width, "bold"), *_prose(topic.summary, width)]
     if _spelled(name) != name:
         lines += _prose(f"It is also written {_spelled(name).split()[1]}.", width)
-    if name in topics.STATEMENTS and (options := topics.options_of(name)):
+    if name in STATEMENT_WORDS and (options := {o.name: o.help for o in described(name).options}):
         lines += [Text(), Text("Options, after `with`:"), *_terms(options.items(), width)]
     lines += [Text(), *hanging("Example: ", wrapped(topic.example, width - 9), "cyan")]
     if name in topics.OPERATORS:

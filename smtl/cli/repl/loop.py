@@ -23,7 +23,7 @@ from smtl.syntax.traversal import walk
 from smtl.syntax.words import QUOTED, spell_name, unquote
 
 if TYPE_CHECKING:
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
 
 SLOW = 2.0  # seconds, past which the time is shown unasked
 
@@ -41,7 +41,7 @@ class Repl:
     def session(self) -> "Session":
         """Made on first use, since its libraries load behind the first prompt."""
         self._warm_up.wait_for_imports()
-        from smtl.query.session import Session
+        from smtl.statements.framework.session import Session
 
         with self._lock:  # completion asks from a thread of its own
             self._session = self._session or Session()

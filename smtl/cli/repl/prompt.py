@@ -33,7 +33,7 @@ from smtl.feedback import counted
 from smtl.syntax.source import printable
 
 if TYPE_CHECKING:
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
     from smtl.traces.sets import TraceSet
 
 SessionSource = Callable[[], "Session | None"]  # None while its libraries load

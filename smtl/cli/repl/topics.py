@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from smtl.syntax.statements import Command
+from smtl.syntax.vocabulary import STATEMENT_WORDS
 from smtl.syntax.words import WORD_OPERATORS
 
 if TYPE_CHECKING:
-    from smtl.query.session import Session
+    from smtl.statements.framework.session import Session
     from smtl.syntax.expansion import Definition
 
 
@@ -17,102 +17,6 @@ class Topic:
     summary: str
     example: str
 
-
-STATEMENTS = {
-    "load": Topic(
-        'load "PATH or glob" as NAME',
-        "Reads traces: a table with a row for each step.",
-        'load "agent.csv" as agent with trace = "episode"',
-    ),
-    "describe": Topic(
-        "describe SET", "Shows the lengths of the traces, and every column.", "describe agent"
-    ),
-    "check": Topic(
-        "check φ [given ψ], … on SET [per trace | per step]",
-        "Counts the traces that satisfy formulas.",
-        'check G(obstacle -> action = "wait") on agent',
-    ),
-    "explain": Topic(
-        "explain φ on SET [trace ID]",
-        "Shows why a formula holds or fails along one trace.",
-        'explain G(obstacle -> action = "wait") on agent trace 0',
-    ),
-    "assert": Topic(
-        "assert φ on SET",
-        "Fails unless the traces satisfy a formula.",
-        'assert F(status = "delivered") on agent with rate = 0.8',
-    ),
-    "strategies": Topic(
-        "strategies on SET [against SET] [top K]",
-        "Finds what the agent does, and when.",
-        'strategies on agent against random with actions = features("action")',
-    ),
-    "infer": Topic(
-        "infer TARGET [given ψ], … [for P in DOMAIN, …] on SET [against SET] [per step] "
-        "[having COND] [top K [per P]]",
-        "Searches for the best ways to fill in a template.",
-        'infer G[0.9](A given obstacle) for A in features("action") on agent against random',
-    ),
-    "learn": Topic(
-        "learn [from DOMAIN] on SET against SET [top K]",
-        "Finds formulas that tell two sets apart, with no template.",
-        'learn from features("action", "obstacle") on agent against random with rounds = 1',
-    ),
-    "chains": Topic(
-        "chains on SET [against SET] [top K]",
-        "Finds tactics that follow one another.",
-        "chains on agent against random",
-    ),
-    "cluster": Topic(
-        "cluster SET [by EMBEDDING, …] as NAME",
-        "Groups traces by behaviour.",
-        'cluster agent by counts(features("action")) as groups',
-    ),
-    "split": Topic(
-        "split SET by VALUE as NAME",
-        "Groups traces by a value or a formula.",
-        "split agent by final(status) as outcomes",
-    ),
-    "predict": Topic(
-        "predict VALUE or φ on SET from DOMAIN",
-        "Fits a decision tree, and scores it on unseen traces.",
-        'predict action on agent from features("battery", "obstacle")',
-    ),
-    "occupancy": Topic(
-        "occupancy on SET",
-        "Maps where things are, over the course of the traces.",
-        'occupancy on agent with x = "distance", y = "battery"',
-    ),
-    "formula": Topic("formula NAME = φ", "Names a formula.", "formula low = battery < 25"),
-    "value": Topic(
-        "value NAME = VALUE",
-        "Names a number or a label that is computed at each step.",
-        "value drain = prev(battery) - battery",
-    ),
-    "template": Topic(
-        "template NAME(P [in DOMAIN], …) = φ",
-        "Names a formula with holes, to call or to search.",
-        "template reacts(C, A, d in {1..5}) = F C & G(C -> F[0,d] A)",
-    ),
-    "milestones": Topic(
-        'milestones NAME = { "label": φ, … }',
-        "Names a value: the milestone that comes next.",
-        'milestones coming = { "flat": battery < 25, "there": distance = 0 }',
-    ),
-    "let": Topic(
-        "let NAME = SET or DOMAIN",
-        "Names a set of traces, or a domain.",
-        'let crashes = agent where F(status = "crashed")',
-    ),
-    "import": Topic(
-        'import "FILE"', "Reads definitions from a file or a library.", 'import "std/strategy"'
-    ),
-    "report": Topic(
-        'report into "FILE.html"',
-        "Writes all results so far as one page.",
-        'report into "robot.html"',
-    ),
-}
 
 OPERATORS = {
     "F": Topic("F φ, F[a,b] φ", "φ is true at some step of the window.", "F[0,10](battery < 25)"),
@@ -203,13 +107,6 @@ ALIASES = {
 LISTS = ("operators", "templates")
 
 
-def options_of(keyword: str) -> dict[str, str]:
-    from smtl.query.statements import handler_of
-
-    (command,) = (kind for kind in Command.__subclasses__() if kind.keyword == keyword)
-    return dict(handler_of(command).OPTIONS)
-
-
 def definitions(session: "Session") -> dict[str, tuple["Definition", str]]:
     """Each with the library that has it, unless it is defined already."""
     from smtl.semantics.imports import standard, standard_names
@@ -224,4 +121,4 @@ def definitions(session: "Session") -> dict[str, tuple["Definition", str]]:
 
 def names(session: "Session | None") -> list[str]:
     defined = definitions(session) if session else {}
-    return [*STATEMENTS, *LISTS, *GUIDES, *OPERATORS, *WORD_OPERATORS, *defined]
+    return [*STATEMENT_WORDS, *LISTS, *GUIDES, *OPERATORS, *WORD_OPERATORS, *defined]

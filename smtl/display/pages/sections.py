@@ -5,30 +5,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from smtl.display.findings import MOST_TOLD, Row, by_group, findings_of, holds_findings
+from smtl.display.findings import MOST_TOLD, Row, by_group, findings_of
 from smtl.display.formats import cell_text, shortened
 from smtl.display.pages.examples import Example, example_of
-from smtl.display.parts import has_part, part
 from smtl.display.result import Result
 from smtl.syntax import statements as s
 from smtl.syntax.english import english
 
 MOST_ROWS = 200
-
-_TITLES = {
-    "describe": "What is recorded in {}",
-    "check": "How often it holds in {}",
-    "assert": "A requirement that is met in {}",
-    "explain": "One trace of {}, step by step",
-    "split": "Groups in {}",
-    "cluster": "Kinds of behaviour in {}",
-    "infer": "Patterns in {}",
-    "strategies": "Tactics in {}",
-    "chains": "Chains of tactics in {}",
-    "learn": "What sets apart {}",
-    "predict": "What can be predicted in {}",
-    "occupancy": "Where things are in {}",
-}
 
 
 @dataclass(frozen=True)
@@ -57,16 +41,16 @@ def sections_of(result: Result) -> list[Section]:
 
 def _section(result: Result, qualifier: str) -> Section:
     command = result.statement.command if result.statement else None
-    title = _TITLES.get(result.keyword, "{}").format(getattr(command, "subject", result.keyword))
+    title = result.display.title.format(getattr(command, "subject", result.keyword))
     if baseline := getattr(command, "baseline", None):
         title += f", against {baseline}"
     table = None if result.table is None or result.table.is_empty() else result.table
-    has_picture = has_part("pictures", result.keyword) and table is not None
-    caption = part("pictures", result.keyword, "caption") if has_picture else None
+    has_picture = bool(result.display.picture) and table is not None
+    caption = getattr(result.display.painter(), "caption", None) if has_picture else None
     return Section(
         result,
         title + qualifier,
-        _told(result, table) if table is not None and holds_findings(result) else [],
+        _told(result, table) if table is not None and result.display.view == "findings" else [],
         None if table is None else _table(_with_english(table, command)),
         _picture(result) if has_picture else "",
         caption(result) if caption else "",

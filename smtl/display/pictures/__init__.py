@@ -1,4 +1,4 @@
-"""A module for each statement that has a picture, named after its keyword.
+"""The pictures, each in a module that a statement's `Display` names.
 
 Each has `figure(result)`, which starts from `style.new_figure` and passes users' text through
 `style.label`. It may also have `animation(result)`, a matplotlib animation for `.gif`, and

@@ -21,16 +21,15 @@ ROW, MARGIN, ARROW, BOX, BOX_HEIGHT = 1.65, 0.15, 1.85, 1.75, 0.62
 OVERHANG = 0.55  # of the small print under the last box
 
 
-def caption(result: Result) -> str:
+def caption(result: Result[Chains]) -> str:
     return (
         "Read each row from left to right. An arrow is what the agent does, and a box is the goal "
         "that ends one tactic and sets off the next. Under a box is what else turns true with it."
     )
 
 
-def figure(result: Result) -> Figure:
+def figure(result: Result[Chains]) -> Figure:
     found = result.details
-    assert isinstance(found, Chains)
     rows = found.table.to_dicts()
     # The best of each group, then the second best of each, as far as there is room.
     ranks = [sum(r["group"] == row["group"] for r in rows[:i]) for i, row in enumerate(rows)]

@@ -16,7 +16,7 @@ from smtl.traces.columns import Indices
 MOST_NAMED = 12
 
 
-def caption(result: Result) -> str:
+def caption(result: Result[ClusterDetails]) -> str:
     return (
         "Left: the score of each number of groups, and the number that is used. Middle: how far "
         "apart pairs of traces are; real groups show as dark squares on the diagonal. Right: "
@@ -24,9 +24,8 @@ def caption(result: Result) -> str:
     )
 
 
-def figure(result: Result) -> Figure:
+def figure(result: Result[ClusterDetails]) -> Figure:
     details = result.details
-    assert isinstance(details, ClusterDetails)
     whole = new_figure(11, 3.8)
     scores, distances, tree = whole.subplots(1, 3, width_ratios=[3, 4.2, 4])
     leaves = leaves_list(details.merges) if len(details.merges) else np.arange(len(details.ids))

@@ -19,13 +19,12 @@ LABEL_WIDTH = 46
 TALLEST_LABEL = 6  # lines
 
 
-def caption(result: Result) -> str:
+def caption(result: Result[Explanation]) -> str:
     return "Each row is a part of the formula. The strong colours are the steps that decide."
 
 
-def figure(result: Result) -> Figure:
+def figure(result: Result[Explanation]) -> Figure:
     explanation = result.details
-    assert isinstance(explanation, Explanation)
     length = explanation.length
     panels = [edges_over(length, MOST_CELLS)]
     if length > MOST_CELLS:

@@ -24,21 +24,21 @@ _OPAQUE_QUANTILE = 0.8
 _WIDTH = 11  # inches
 
 
-def caption(result: Result) -> str:
-    enemy = ", and the enemy from yellow to red" * ("enemy" in _found(result).forces)
+def caption(result: Result[Occupancy]) -> str:
+    enemy = ", and the enemy from yellow to red" * ("enemy" in result.details.forces)
     return (
         "A cell's colour is the mean time at which it is occupied: the agent goes from green at "
         f"the start of a trace to blue at the end{enemy}. Rarely occupied cells are faint."
     )
 
 
-def figure(result: Result) -> Figure:
-    return _drawn(_found(result))[0]
+def figure(result: Result[Occupancy]) -> Figure:
+    return _drawn(result.details)[0]
 
 
-def animation(result: Result) -> FuncAnimation:
+def animation(result: Result[Occupancy]) -> FuncAnimation:
     """Each frame shows all that has happened up to its time."""
-    found = _found(result)
+    found = result.details
     whole, images = _drawn(found, legend_height=0.65)
     clock = whole.subfigs[1].suptitle("up to time")
     whole.draw_without_rendering()
@@ -67,11 +67,6 @@ def pixels(found: Occupancy, group: int, moments: int = MOMENTS) -> Floats:
         clear *= 1 - opacity
     colours = np.minimum(ink / np.where(weight > 0, weight, 1)[..., None], 1)
     return np.dstack([colours, 1 - clear])
-
-
-def _found(result: Result) -> Occupancy:
-    assert isinstance(result.details, Occupancy)
-    return result.details
 
 
 def _drawn(found: Occupancy, legend_height: float = 0.42) -> tuple[Figure, list[AxesImage]]:

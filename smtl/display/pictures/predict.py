@@ -20,16 +20,15 @@ LETTER = 0.068  # and the width of a character
 LEAF_WIDTH = 3.4
 
 
-def caption(result: Result) -> str:
+def caption(result: Result[Prediction]) -> str:
     return (
         "Follow the answers from left to right. A leaf gives its guess, how often that is right, "
         "and a bar of the labels that occur there. The lower charts count unseen traces only."
     )
 
 
-def figure(result: Result) -> Figure:
+def figure(result: Result[Prediction]) -> Figure:
     prediction = result.details
-    assert isinstance(prediction, Prediction)
     models = list(prediction.models.items())[:MOST_TREES]
     heights = [(_tree_height(m), 2.2 + 0.28 * len(_shown_labels(m))) for _, m in models]
     whole = new_figure(WIDTH, sum(map(sum, heights)))

@@ -3,7 +3,6 @@
 import io
 from pathlib import Path
 
-from smtl.display.parts import part
 from smtl.display.pictures.style import styled
 from smtl.display.result import Result
 
@@ -12,11 +11,11 @@ def picture_bytes(result: Result, format: str) -> bytes:
     """`format` is png or svg."""
     buffer = io.BytesIO()
     with styled():
-        figure = part("pictures", result.keyword, "figure")(result)
+        figure = result.display.painter().figure(result)
         figure.savefig(buffer, format=format, metadata={"Date": None} if format == "svg" else None)
     return buffer.getvalue()
 
 
 def save_animation(result: Result, path: Path) -> None:
     with styled():
-        part("pictures", result.keyword, "animation")(result).save(path, writer="pillow", dpi=100)
+        result.display.painter().animation(result).save(path, writer="pillow", dpi=100)

@@ -25,9 +25,8 @@ _LOOKS = {
 _DEEPEST = 8
 
 
-def view(result: Result, width: int) -> RenderableType:
+def view(result: Result[Explanation], width: int) -> RenderableType:
     explanation = result.details
-    assert isinstance(explanation, Explanation)
     length = explanation.length
     widest = max(len(_indent(line)) + cell_len(line.formula) for line in explanation.lines)
     margin = min(widest, max(width * 2 // 5, width - length - 2)) + 2

@@ -18,9 +18,8 @@ GUIDE = 4  # the columns that a level of the outline takes
 LEAST_ROOM = 24
 
 
-def view(result: Result, width: int) -> RenderableType:
+def view(result: Result[Prediction], width: int) -> RenderableType:
     prediction = result.details
-    assert isinstance(prediction, Prediction)
     parts: list[RenderableType] = []
     for key, model in prediction.models.items():
         outline = Tree(_line(model, model.root, plain(prediction.title(key), "bold"), width))

@@ -4,10 +4,7 @@ from typing import TextIO
 
 from rich.console import Console, RenderableType
 
-from smtl.display.findings import holds_findings
-from smtl.display.parts import part
 from smtl.display.result import Result
-from smtl.display.views import findings
 from smtl.display.views.layout import plain, table, wrapped
 from smtl.syntax.source import printable
 
@@ -37,10 +34,10 @@ def _say(console: Console, sentences: tuple[str, ...], style: str) -> None:
 
 
 def _body(result: Result, width: int) -> RenderableType | None:
-    if view := part("views", result.keyword, "view"):
-        return view(result, width)
     if result.table is None:
         return None
     if result.table.is_empty():
         return None if result.headline else plain("No rows.", "dim")
-    return findings.view(result, width) if holds_findings(result) else table(result.table, width)
+    if result.display.view:
+        return result.display.viewer().view(result, width)
+    return table(result.table, width)

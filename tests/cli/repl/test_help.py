@@ -5,6 +5,7 @@ import pytest
 import smtl
 from smtl.cli.repl import topics
 from smtl.cli.repl.help import help_on, listing
+from smtl.statements import described
 from smtl.syntax.vocabulary import STATEMENT_WORDS
 from smtl.syntax.words import FUNCTIONS, LETTER_OPERATORS
 from tests.support import SAMPLES
@@ -17,7 +18,6 @@ def text_of(topic, session):
 
 
 def test_every_statement_operator_and_function_has_help():
-    assert set(topics.STATEMENTS) == set(STATEMENT_WORDS)
     assert set(topics.OPERATORS) >= LETTER_OPERATORS
     assert all(name in topics.GUIDES["values"].usage for name in FUNCTIONS)
 
@@ -27,10 +27,10 @@ def test_every_topic_can_be_shown(robots):
         assert text_of(name, robots)
 
 
-@pytest.mark.parametrize("name", [*topics.STATEMENTS, *topics.GUIDES])
+@pytest.mark.parametrize("name", [*STATEMENT_WORDS, *topics.GUIDES])
 def test_the_examples_of_statements_run(name, robots, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(SAMPLES, tmp_path / "data"))
-    example = (topics.STATEMENTS | topics.GUIDES)[name].example
+    example = (topics.GUIDES.get(name) or described(name)).example
     robots.run(f"describe agent; {example}")
     assert name in topics.GUIDES or robots.history[-1].command.keyword == name
     assert example in text_of(name, robots)
@@ -47,7 +47,7 @@ def test_help_draws_on_options_and_doc_comments(robots):
     robots.run("# Soon after.\ntemplate soon(A) = F[0,3] A")
     assert text_of("soon", robots) == "Soon after. template soon(A) = F[0,3] A"
     assert 'import "std/strategy"' in text_of("policy", robots)
-    assert topics.options_of("assert")["rate"] in text_of("ASSERT", robots)
+    assert described("assert").options[0].help in text_of("ASSERT", robots)
     assert text_of("eventually", robots) == text_of("f", robots) == text_of("F", robots)
 
 

@@ -1,5 +1,0 @@
-"""`learn` gives findings."""
-
-from smtl.display.pictures.findings import caption, figure
-
-__all__ = ["caption", "figure"]

@@ -1,1 +1,0 @@
-"""The Session, which runs statements."""

@@ -1,0 +1,37 @@
+"""`describe SET`."""
+
+from smtl.display.result import Display, Result
+from smtl.feedback import counted
+from smtl.semantics.binder import Binder
+from smtl.semantics.options import Options
+from smtl.statements.framework.description import Statement
+from smtl.statements.framework.workspace import Workspace
+from smtl.syntax import statements as s
+
+
+def bind(command: s.Describe, options: Options, binder: Binder) -> None:
+    binder.traces(command.subject)
+
+
+def run(command: s.Describe, options: Options, workspace: Workspace) -> Result:
+    import numpy as np
+
+    from smtl.analysis.description import describe
+
+    subject = workspace.traces(command.subject)
+    traces, lengths = subject.traces, subject.traces.lengths
+    headline = (
+        f"{counted(len(traces), 'trace')}, {counted(traces.steps, 'step')}; lengths from "
+        f"{lengths.min():,} to {lengths.max():,}, with a median of {np.median(lengths):,.0f}."
+    )
+    return Result(describe(subject), (headline,))
+
+
+STATEMENT = Statement(
+    usage="describe SET",
+    summary="Shows the lengths of the traces, and every column.",
+    example="describe agent",
+    bind=bind,
+    run=run,
+    display=Display("What is recorded in {}"),
+)

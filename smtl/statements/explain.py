@@ -1,0 +1,58 @@
+"""`explain φ on SET [trace ID]`."""
+
+from typing import TYPE_CHECKING
+
+from smtl.display.result import Display, Result
+from smtl.semantics.binder import Binder
+from smtl.semantics.options import Options
+from smtl.statements.framework.description import Statement
+from smtl.statements.framework.workspace import Workspace
+from smtl.syntax import statements as s
+
+if TYPE_CHECKING:
+    from smtl.analysis.explaining.explanation import Explanation
+
+
+def bind(command: s.Explain, options: Options, binder: Binder) -> None:
+    binder.formula(command.formula)
+    binder.traces(command.subject)
+
+
+def run(command: s.Explain, options: Options, workspace: Workspace) -> "Result[Explanation]":
+    from smtl.analysis.explaining.explanation import explain
+    from smtl.engine.search import holds
+    from smtl.statements.framework.sets import position_of
+
+    subject = workspace.traces(command.subject)
+    traces, formula = subject.traces, workspace.reading(subject).formula(command.formula)
+    if command.trace is not None:
+        position = position_of(command.trace, traces, command.subject)
+        return result_of(explain(formula, traces, position))
+    verdicts = holds(traces, formula)
+    failing = int((~verdicts).sum())
+    choice = (
+        f"This is the first of the traces that fail: {failing:,} of {len(traces):,}."
+        if failing
+        else "Every trace satisfies it, and this is the first."
+    )
+    notes = [choice] * (len(traces) > 1)
+    return result_of(explain(formula, traces, int(verdicts.argmin())), *notes)
+
+
+def result_of(explanation: "Explanation", *notes: str) -> "Result[Explanation]":
+    """An explanation, with its sentences."""
+    from smtl.analysis.explaining.explanation import MOST_LINES
+
+    if not explanation.is_complete:
+        notes += (f"Some subformulas are left out: at most {MOST_LINES} are shown.",)
+    return Result(explanation.table(), (explanation.headline,), notes, explanation)
+
+
+STATEMENT = Statement(
+    usage="explain φ on SET [trace ID]",
+    summary="Shows why a formula holds or fails along one trace.",
+    example='explain G(obstacle -> action = "wait") on agent trace 0',
+    bind=bind,
+    run=run,
+    display=Display("One trace of {}, step by step", view="explain", picture="explain"),
+)

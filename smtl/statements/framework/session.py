@@ -1,0 +1,131 @@
+"""Runs statements, and remembers what they define."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from smtl.display.files import check_folder, write_result
+from smtl.display.result import Result
+from smtl.semantics.binder import Binder, Shape, check_set_name
+from smtl.semantics.options import Options
+from smtl.semantics.scope import Scope
+from smtl.statements import described
+from smtl.statements.framework.workspace import Workspace
+from smtl.syntax import nodes as n
+from smtl.syntax import statements as s
+from smtl.syntax.errors import Error
+from smtl.syntax.parser import parse_script, read_script
+from smtl.syntax.traversal import too_deep
+from smtl.traces.loading import load
+from smtl.traces.sets import TraceSet
+from smtl.traces.traces import Traces
+
+
+class Session(Workspace):
+    """Each keyword names a trace set: a `Traces`, or anything that `smtl.load` takes.
+
+    A statement that fails changes nothing.
+    """
+
+    def __init__(self, /, **sets: Any) -> None:
+        super().__init__()
+        for name, source in sets.items():
+            self.give(name, source)
+
+    def give(self, name: str, source: Any) -> None:
+        """Names a set of traces from Python."""
+        check_set_name(n.Name(name))
+        traces = source if isinstance(source, Traces) else load(source)
+        self.name_set(n.Name(name), TraceSet(traces))
+        self.given[name] = traces
+
+    def run(self, text: str) -> pl.DataFrame | None:
+        """Runs statements, and returns the last one's table."""
+        table = None
+        for result in self.execute(text):
+            table = result.table
+        return table
+
+    def execute(self, text: str, name: str = "<input>") -> Iterator[Result]:
+        """Yields each statement's result as it finishes.
+
+        A fault in the syntax or the options of any statement runs nothing.
+        """
+        statements = parse_script(text, name).statements
+        inputs = [_inputs_of(statement) for statement in statements]
+        for statement, paths in zip(statements, inputs, strict=True):
+            with explained(statement):
+                for path in paths:
+                    self.path(path)
+                result = self._execute(statement)
+            yield result
+
+    def execute_file(self, path: Path) -> Iterator[Result]:
+        """As `execute`, for a script whose paths start at its own folder."""
+        text, outer = read_script(path), self.folder
+        self.protect(path)
+        self.folder = path.parent
+        try:
+            yield from self.execute(text, str(path))
+        finally:
+            self.folder = outer
+
+    def _execute(self, statement: s.Statement) -> Result:
+        description = described(statement.command.keyword)
+        shapes = {name: _shape_of(each) for name, each in self.sets.items()}
+        binder = Binder(statement, self.scope, shapes, self.folder)
+        options = description.bound(binder)
+        if errors := [found.error for found in binder.diagnostics if found.severity == "error"]:
+            raise errors[0]
+        target = None
+        if statement.into:
+            with explained(statement.into):
+                check_folder(target := self.target(statement.into))
+        sets, scope, self.running = self.sets, self.scope, statement
+        # A definition cannot fail halfway, and a copy for each of thousands would add up.
+        if not isinstance(statement.command, s.DEFINITIONS):
+            sets, scope = dict(sets), Scope(dict(scope.formulas), dict(scope.domains))
+        try:
+            result = description.run(statement.command, options, self)
+            result = result.of(statement, description.display)
+            if target:
+                write_result(result, target)
+        except BaseException:
+            self.sets, self.scope = sets, scope
+            raise
+        self.scope.add(*binder.defined)
+        self.protect(*binder.imported)
+        self.history.append(statement)
+        self.results.append(result)
+        return result
+
+
+@contextmanager
+def explained(node: n.Node) -> Iterator[None]:
+    """Gives a place to failures that have none."""
+    try:
+        yield
+    except Error as error:
+        error.at(node.span)
+        raise
+    except RecursionError:
+        raise too_deep().at(node.span) from None
+    except MemoryError:
+        raise Error(
+            "there is not enough memory for this", node.span, "try a sample(SET, n)"
+        ) from None
+
+
+def _inputs_of(statement: s.Statement) -> list[n.Label]:
+    keyword = statement.command.keyword
+    description = described(keyword)
+    options = Options(description.options, f"`{keyword}`", statement.options)
+    return description.reads(statement.command, options)
+
+
+def _shape_of(found: TraceSet) -> Shape:
+    source = found.traces.origin[0] if found.traces.origin else found.traces
+    return Shape(source, found.keys is not None, found.rest is not None)

@@ -1,0 +1,131 @@
+"""`occupancy on SET`."""
+
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from smtl.display.result import Display, Result
+from smtl.semantics import options as o
+from smtl.semantics.binder import Binder
+from smtl.semantics.options import Options, Takes
+from smtl.statements.framework.description import Statement
+from smtl.statements.framework.workspace import Workspace
+from smtl.syntax import nodes as n
+from smtl.syntax import statements as s
+from smtl.syntax.errors import Error, suggest
+
+if TYPE_CHECKING:
+    from smtl.analysis.occupancy import Point
+    from smtl.semantics.reading import Reading
+    from smtl.traces.columns import Column
+    from smtl.traces.traces import Traces
+
+
+def _position(name: str, about: str) -> o.Setting[n.Expr | None]:
+    def read(node: n.Node) -> n.Expr | None:
+        return node if isinstance(node, n.Name | n.Label) else None
+
+    return o.Setting(name, about, Takes.VALUE, "a name or a glob in quotes", read, None)
+
+
+AXES = {
+    "agent": (
+        _position(
+            "x",
+            'a column, a named value, or a glob with a column per unit ("X_Friendly_*", or else X)',
+        ),
+        _position("y", "likewise"),
+    ),
+    "enemy": (
+        _position("enemy_x", 'the same for a second force ("X_Enemy_*")'),
+        _position("enemy_y", "likewise"),
+    ),
+}
+TIME = o.number("time", "how far into each trace to look, as a share of it", 1, most=1)
+CELLS = o.whole(
+    "cells", "the cells along the longer side (100, or one for each whole number)", None, 1, 500
+)
+
+
+def bind(command: s.Occupancy, options: Options, binder: Binder) -> None:
+    binder.traces(command.subject)
+    for x, y in AXES.values():
+        if (x in options) != (y in options):
+            binder.refuse(
+                f"give both {x.name} and {y.name}", options.node(x if x in options else y)
+            )
+
+
+def run(command: s.Occupancy, options: Options, workspace: Workspace) -> Result:
+    from smtl.analysis.occupancy import occupancy
+
+    subject = workspace.traces(command.subject)
+    reading = workspace.reading(subject)
+    written = {
+        force: (across, up)
+        for force, (x, y) in AXES.items()
+        if (across := options[x]) and (up := options[y])
+    }
+    forces = {
+        force: _points(x, y, reading, subject.traces)
+        for force, (x, y) in (written or _conventional(subject.traces)).items()
+    }
+    found = occupancy(subject, forces, options[CELLS] or 0, options[TIME])
+    note = "x and y are the busiest cell, with its share of the steps and their mean time."
+    return Result(found.summary(), notes=(note,), details=found)
+
+
+def _conventional(traces: "Traces") -> dict[str, tuple[n.Expr, n.Expr]]:
+    forces: dict[str, tuple[n.Expr, n.Expr]] = {
+        force: (n.Label(f"X_{side}_*"), n.Label(f"Y_{side}_*"))
+        for force, side in (("agent", "Friendly"), ("enemy", "Enemy"))
+        if any(name.startswith(f"X_{side}_") for name in traces.columns)
+    }
+    xs, ys = ([name for name in traces.columns if name.lower() == axis] for axis in "xy")
+    if not forces and len(xs) == len(ys) == 1:
+        return {"agent": (n.Label(xs[0]), n.Label(ys[0]))}
+    if not forces:
+        raise Error("it is not clear which columns are positions", hint="add `with x = …, y = …`")
+    return forces
+
+
+def _points(x: n.Expr, y: n.Expr, reading: "Reading", traces: "Traces") -> "list[Point]":
+    xs, ys = _columns(x, reading, traces), _columns(y, reading, traces)
+    if len(xs) != len(ys):
+        raise Error(f"{x} and {y} must name as many columns, not {len(xs)} and {len(ys)}", y.span)
+    return list(zip(xs, ys, strict=True))
+
+
+def _columns(written: n.Expr, reading: "Reading", traces: "Traces") -> "list[Column]":
+    """A glob's columns are in the order of their names, which pairs each x with its y."""
+    from smtl.engine.rows import column_of
+    from smtl.traces.columns import Kind
+
+    if isinstance(written, n.Label):
+        glob = written.text
+        names = [glob] if glob in traces.columns else sorted(traces.columns)
+        columns = {
+            name: traces.columns[name] for name in names if name == glob or fnmatchcase(name, glob)
+        }
+        if not columns:
+            hint = suggest(glob, traces.columns, "columns")
+            raise Error(f"no column matches {written}", written.span, hint)
+    else:
+        value, type_ = reading.value(written)
+        if type_.kind is not Kind.NUMBER:
+            raise Error(f"{written} is no number, so it cannot be a position", written.span)
+        columns = {str(written): column_of(traces, value)}
+    for name, column in columns.items():
+        if column.kind is not Kind.NUMBER and not column.is_void:
+            raise Error(f"{name} is no number, so it cannot be a position", written.span)
+    return list(columns.values())
+
+
+STATEMENT = Statement(
+    usage="occupancy on SET",
+    summary="Maps where things are, over the course of the traces.",
+    example='occupancy on agent with x = "distance", y = "battery"',
+    options=(*AXES["agent"], *AXES["enemy"], TIME, CELLS),
+    bind=bind,
+    run=run,
+    display=Display("Where things are in {}", picture="occupancy", more_suffixes=(".gif",)),
+)

@@ -1,0 +1,79 @@
+"""Lint and a run bind statements with the same code, so they refuse the same ones."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import smtl
+from smtl.cli.editing.analysis import analyse
+from tests.support import traces_of
+
+
+def linted(script, severity="error"):
+    found = analyse(script, "test.smtl", Path(), sets=["t", "u"]).findings
+    return [each.error.message for each in found if each.severity == severity]
+
+
+@pytest.fixture
+def session():
+    return smtl.Session(
+        t=traces_of("a=10 action=01", "a=00 action=00"), u=traces_of("a=1 action=1")
+    )
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("strategies on t top 3 per z", "`strategies` takes no `per`"),
+        ("infer F a on t per trace", "`infer` takes no `per trace`"),
+        ("strategies on t against rest", "there is no rest here"),
+        ("describe t[0]", "t has no groups"),
+        ("describe t except u", "t and u were loaded apart"),
+        ("check a on t with horizon = 0", "horizon is a whole number from 1, and not 0"),
+        ("infer F a on t having q > 0", "there is no q without a baseline"),
+    ],
+)
+def test_both_refuse(session, script, message):
+    assert linted(script) == [message]
+    with pytest.raises(smtl.Error) as failure:
+        session.run(script)
+    assert failure.value.message == message
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "formula f = a; formula f = b",
+        "formula f = a; check f on t; value f = b; check f on t",
+        'load "a" as f; describe f; let f = {a}; infer c for c in f on t',
+    ],
+)
+def test_lint_warns_of_a_name_that_is_defined_twice(script):
+    assert linted(script, "warning") == ["f is defined twice"]
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        "infer F a on t",
+        "strategies on t",
+        "chains on t",
+        "learn on t against u",
+        "predict a on t from {a}",
+    ],
+)
+def test_holdout_takes_the_same_values_everywhere(search):
+    refused = [bool(linted(f"{search} with holdout = {share}")) for share in (-0.1, 0, 0.95, 1)]
+    assert refused == [True, False, False, True]
+
+
+def test_the_descriptions_load_no_heavy_library():
+    program = (
+        "import sys; from smtl.statements import described;"
+        "from smtl.syntax.vocabulary import STATEMENT_WORDS;"
+        "list(map(described, STATEMENT_WORDS));"
+        "print(*{'numpy', 'polars', 'numba', 'rich', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
