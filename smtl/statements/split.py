@@ -8,6 +8,7 @@ from smtl.semantics.options import Options
 from smtl.statements.framework.description import Statement
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
+from smtl.syntax.inspection import features
 
 
 def bind(command: s.Split, options: Options, binder: Binder) -> None:
@@ -25,7 +26,9 @@ def run(command: s.Split, options: Options, workspace: Workspace) -> Result:
     subject = workspace.traces(command.subject)
     value, _ = workspace.reading(subject).value(command.value)
     keys, membership = group_by(subject.traces, value)
-    workspace.name_set(command.name, replace(subject, keys=keys, membership=membership, rest=None))
+    picked_by = subject.picked_by.union(features(value))
+    grouped = replace(subject, keys=keys, membership=membership, rest=None, picked_by=picked_by)
+    workspace.name_set(command.name, grouped)
     groups = group_column(keys, np.arange(len(keys)))
     return Result(pl.DataFrame({"group": groups, "traces": np.bincount(membership)}))
 

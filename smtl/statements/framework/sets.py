@@ -63,9 +63,11 @@ def _evaluate(node: n.Node, sets: Sets, scope: Scope) -> TraceSet:
         case s.Where(source, condition):
             found = set_of(source, sets, scope)
             formula = Reading(scope, found.traces).formula(condition)
+            found = replace(found, picked_by=found.picked_by.union(columns_of(formula)))
             return _parted(found, holds(found.traces, formula))
         case s.Except(source, removed):
             found, other = set_of(source, sets, scope), _evaluate(removed, sets, scope)
+            found = replace(found, picked_by=found.picked_by | other.picked_by)
             clusters = other.clustering
             if clusters and (found.traces.positions_in(clusters.population) >= 0).all():
                 # What is left was picked by those clusters too.
