@@ -7,6 +7,8 @@ from typing import Any
 
 from smtl.traces.readers.records import Record
 
+IMAGE = "[image]"  # in place of its data, in a result
+
 
 @dataclass(frozen=True, slots=True)
 class Text:
@@ -100,6 +102,8 @@ def text_of(value: Any) -> str | None:
     match value:
         case None | str():
             return value
+        case {"type": "computer_screenshot"}:
+            return IMAGE
         case list() if all(isinstance(v, dict) for v in value):
             return "\n".join(map(_block_text, value)) or None
     return canonical(value)
@@ -107,8 +111,8 @@ def text_of(value: Any) -> str | None:
 
 def _block_text(block: Record) -> str:
     match block:
-        case {"text": str(text)} if len(block) == 1 or str(block.get("type")).endswith("text"):
+        case {"text": str(text)} | {"type": "logs", "logs": str(text)}:
             return text
-        case {"type": "image" | "input_image" | "image_url" | "computer_screenshot"}:
-            return "[image]"
+        case {"type": "image" | "input_image" | "image_url"}:
+            return IMAGE
     return canonical(block)

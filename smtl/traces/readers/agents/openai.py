@@ -3,6 +3,7 @@
 from typing import Any
 
 from smtl.traces.readers.agents.messages import (
+    IMAGE,
     Call,
     Other,
     Part,
@@ -70,7 +71,9 @@ def unwrapped(item: Record) -> list[Record] | None:
 
 
 def _beside(response: Record, message: Record) -> Record:
-    return {key: response[key] for key in ("model", "usage") if key in response} | dict(message)
+    return {
+        key: response[key] for key in ("model", "usage", "cost", "timestamp") if key in response
+    } | dict(message)
 
 
 def _id(item: Record) -> Any:
@@ -90,6 +93,8 @@ def _call(item: Record, tool: str) -> list[Part]:
 
 def _result(item: Record) -> Result:
     value, failed = first(item, *_RESULTS, "error"), has_failed(item)
+    if item["type"] == "image_generation_call" and not failed:
+        value = IMAGE
     if outcomes := [entry["outcome"] for entry in records(value) if "outcome" in entry]:
         failed = failed or any(end.get("exit_code") != 0 for end in records(outcomes))
     return Result(_id(item), item.get("name"), value, failed)
