@@ -1,6 +1,7 @@
 """JSON and JSON Lines: records that are steps, or runs that each hold a list of steps."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import polars as pl
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged, suggest
 from smtl.traces.names import STEP_NAMES, TRACE_NAMES, action_columns, conventional, folded
-from smtl.traces.readers import columnar, json_columns, packed
+from smtl.traces.readers import columnar, json_columns, json_lines, packed
 from smtl.traces.readers.agents import chats, inspect_ai, langchain, spans, vendors
 from smtl.traces.readers.base import Settings, Source, Table
 from smtl.traces.readers.json_values import values_in
@@ -26,6 +27,8 @@ _USUAL_LISTS = ("steps", "messages", "traj", "trajectory", "transitions", "event
 def read(source: Source, settings: Settings) -> Table:
     """A file of JSON or of JSON Lines."""
     try:
+        if table := _large_table_of_steps(source, settings):
+            return table
         return _table(values_in(source, settings.encoding), source, settings)
     except RecursionError:
         raise Error(f"{source.name} is nested too deeply") from None
@@ -41,6 +44,27 @@ def read_inspect(source: Source, settings: Settings) -> Table:
     if (runs := inspect_ai.runs(inspect_ai.joined(members), source.name)) is None:
         raise Error(f"{source.name} is no log of Inspect AI: it has no header")
     return _runs_at("messages", runs, source, settings)
+
+
+def _large_table_of_steps(source: Source, settings: Settings) -> Table | None:
+    """The table, if polars can read it and each line is a step."""
+    if (
+        settings.encoding
+        or settings.steps
+        or not (sample := json_lines.sample_of(data := source.data()))
+    ):
+        return None
+    frame = json_lines.frame_of(data, sample)
+    if frame is None or vendors.may_be_messages(frame.columns):
+        return None
+    first = values_in(replace(source, content=sample), None)
+    if settings.steps is None and _by_shape(first, source, settings):
+        return None
+    return Table(frame, untyped=frame.columns, place=_record)
+
+
+def _record(row: int) -> str:
+    return f"record {row + 1:,}"
 
 
 def _table(items: list[Any], source: Source, settings: Settings) -> Table:
@@ -233,7 +257,7 @@ def _runs(runs: Sequence[Run], source: Source, settings: Settings) -> Table:
 
     def place(row: int) -> str:
         step = f"step {row - int(lengths[: owner[row]].sum()) + 1:,}"
-        return f"{step} in run {owner[row] + 1:,}" if len(runs) > 1 else f"record {row + 1:,}"
+        return f"{step} in run {owner[row] + 1:,}" if len(runs) > 1 else _record(row)
 
     return Table(
         frame,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
@@ -12,7 +13,7 @@ from smtl.traces.typing import MAX_WIDTH
 
 MAX_FIELDS = 10_000
 Record = Mapping[str, Any]
-_Fields = dict[str, tuple[list[int], list[Any]]]  # the rows that have a field, and its values
+Fields = dict[str, tuple[list[int], list[Any]]]  # the rows that have a field, and its values
 
 
 def frame_of(records: Iterable[Record], source: str, always: Iterable[str] = ()) -> pl.DataFrame:
@@ -20,10 +21,15 @@ def frame_of(records: Iterable[Record], source: str, always: Iterable[str] = ())
 
     The columns named in `always` stay even where they are empty.
     """
-    fields: _Fields = {}
+    fields: Fields = {}
     count = 0
     for count, record in enumerate(records, 1):
         _collect(record, "", count - 1, fields)
+    return frame_from(fields, count, source, always)
+
+
+def frame_from(fields: Fields, count: int, source: str, always: Iterable[str] = ()) -> pl.DataFrame:
+    """As `frame_of`, from the fields of `count` records."""
     # A dictionary whose keys are data, such as ids, would give a column to every row.
     sizes = Counter(name.partition(".")[0] for name in fields)
     left_out = [f"{name}.*" for name, size in sizes.items() if size > MAX_WIDTH]
@@ -50,7 +56,7 @@ def frame_of(records: Iterable[Record], source: str, always: Iterable[str] = ())
     return pl.DataFrame(kept)
 
 
-def _collect(record: Record, prefix: str, row: int, fields: _Fields) -> None:
+def _collect(record: Record, prefix: str, row: int, fields: Fields) -> None:
     for key, value in record.items():
         name = prefix + key
         if type(value) is dict:
@@ -58,6 +64,8 @@ def _collect(record: Record, prefix: str, row: int, fields: _Fields) -> None:
             continue
         rows, values = fields.get(name) or fields.setdefault(name, ([], []))
         if rows and rows[-1] == row:
+            if value is None:
+                continue
             raise Error(f"a record has two fields that would both be the column {name}")
         rows.append(row)
         values.append(value)
@@ -68,10 +76,15 @@ def _series(values: list[Any], kinds: set[type]) -> pl.Series | None:
         return _lists(values) if kinds == {list} else None
     if kinds == {bool}:
         return pl.Series(values, dtype=pl.Boolean)
-    if kinds == {int} and all(-(2**63) <= v < 2**63 for v in values if v is not None):
-        return pl.Series(values, dtype=pl.Int64)
+    if kinds == {int}:
+        numbers = pl.Series(values, dtype=pl.Int64, strict=False)
+        if numbers.null_count() == values.count(None):  # none was beyond 64 bits
+            return numbers
     if kinds != {int} and kinds <= {int, float}:
         return pl.Series(values, dtype=pl.Float64, strict=False)
+    if kinds == {str}:
+        with suppress(UnicodeEncodeError):
+            return pl.Series(values, dtype=pl.String)
     # pandas writes NaN for a missing text.
     texts = [None if v is None or v != v else _valid(str(v)) for v in values]
     return pl.Series(texts, dtype=pl.String)

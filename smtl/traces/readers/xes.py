@@ -4,6 +4,9 @@ A document that declares entities is refused: XES has no use for them, and they 
 fill the memory or to read other files.
 """
 
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 from xml.parsers import expat
 
@@ -12,124 +15,183 @@ import numpy as np
 from smtl.feedback import counted, notice
 from smtl.syntax.errors import Error, abridged
 from smtl.traces.readers.base import Settings, Source, Table
-from smtl.traces.readers.records import frame_of
+from smtl.traces.readers.records import Fields, frame_from
 from smtl.traces.structure import Structure
 
 _CASE = "case:concept:name"
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
-_TYPES: dict[str, Any] = {
-    "string": str,
-    "id": str,
-    "date": str,
+_TYPES: dict[str, Callable[[str], Any] | None] = {
+    "string": None,
+    "id": None,
+    "date": None,
     "int": int,
     "float": float,
     "boolean": lambda text: _TRUTHS[text.strip().lower()],
 }
+# For each tag and key, the text of the value in each event or trace that has it.
+_Cells = dict[tuple[str, str], dict[int, str | None]]
 
 
+@dataclass
 class _Log:
-    """Collects a row for each event, as the parser meets the elements."""
+    events: _Cells = field(default_factory=lambda: defaultdict(dict))
+    cases: _Cells = field(default_factory=lambda: defaultdict(dict))
+    firsts: list[int] = field(default_factory=list)  # the first row of each trace
+    offsets: list[int] = field(default_factory=list)  # the byte at which each row starts
+    loose_events: int = 0
 
-    def __init__(self, source: str) -> None:
-        self.source = source
-        self.rows: list[dict[str, Any]] = []
-        self.lines: list[int] = []
-        self.lengths: list[int] = []
-        self.dates: set[str] = set()
-        self.nested: set[str] = set()
-        self.loose_events = 0
-        self._open: list[str] = []
-        self._case: dict[str, Any] = {}
-        self._first = 0
-        self.parser = expat.ParserCreate(namespace_separator=" ")
-        self.parser.StartElementHandler = self._start
-        self.parser.EndElementHandler = self._end
-        self.parser.EntityDeclHandler = self._refuse_entity
-        self.parser.StartDoctypeDeclHandler = self._refuse_external
 
-    def _fault(self, what: str) -> Error:
-        return Error(f"line {self.parser.CurrentLineNumber:,} of {self.source} {what}")
+@dataclass(frozen=True)
+class _Document:
+    name: str
+    data: bytes
+    encoding: str | None
 
-    def _refuse_entity(self, *_: object) -> None:
-        raise self._fault("declares an XML entity, and those are never expanded")
+    def parser(self) -> expat.XMLParserType:
+        def refuse(*_: object) -> None:
+            what = "declares an XML entity, and those are never expanded"
+            raise self.fault(parser.CurrentLineNumber, what)
 
-    def _refuse_external(self, name: str, system: str | None, *_: object) -> None:
-        if system:
-            self._refuse_entity()
+        parser = expat.ParserCreate(self.encoding)
+        parser.EntityDeclHandler = refuse
+        parser.StartDoctypeDeclHandler = lambda name, system, *_: refuse() if system else None
+        return parser
 
-    def _start(self, qualified: str, attributes: dict[str, str]) -> None:
-        self._open.append(tag := qualified.rpartition(" ")[2])
-        match self._open:
-            case [root] if root != "log":
-                raise self._fault(f"starts with <{root}>, where XES has <log>")
-            case [_, "trace"]:
-                self._case, self._first = {}, len(self.rows)
-            case [_, "trace", "event"]:
-                self._add_row()
-            case [_, "trace", "event", _]:
-                self._set(self.rows[-1], "", tag, attributes)
-            case [_, "trace", _]:
-                self._set(self._case, "case:", tag, attributes)
-            case [_, "event"]:
-                self.loose_events += 1
-
-    def _add_row(self) -> None:
-        self.rows.append({})
-        self.lines.append(self.parser.CurrentLineNumber)
-
-    def _set(self, row: dict[str, Any], prefix: str, tag: str, attributes: dict[str, str]) -> None:
-        name = prefix + attributes.get("key", "")
-        if tag not in _TYPES:
-            self.nested.add(name)
-            return
+    def parse(self, parser: expat.XMLParserType) -> None:
         try:
-            row[name] = _TYPES[tag](attributes["value"])
-        except (KeyError, ValueError):
-            raise self._fault(f"has no {tag} as the value of {name}") from None
-        if tag == "date":
-            self.dates.add(name)
+            parser.Parse(self.data, True)
+        except expat.ExpatError as error:
+            cause = expat.ErrorString(error.code)
+            raise Error(
+                f"line {error.lineno:,} of {self.name} is not well-formed XML: {cause}",
+                hint="the file may be cut off",
+            ) from None
+        except (LookupError, ValueError) as error:
+            raise Error(f"cannot read {self.name}: {error}", hint='try encoding = "…"') from None
 
-    def _end(self, qualified: str) -> None:
-        if self._open[1:] == ["trace"]:
-            if len(self.rows) == self._first:
-                self._add_row()
-            self._case.setdefault(_CASE, str(len(self.lengths)))
-            for row in self.rows[self._first :]:
-                row.update(self._case)
-            self.lengths.append(len(self.rows) - self._first)
-        self._open.pop()
+    def fault(self, line: int, what: str) -> Error:
+        return Error(f"line {line:,} of {self.name} {what}")
 
 
 def read(source: Source, settings: Settings) -> Table:
-    log = _Log(source.name)
-    try:
-        log.parser.Parse(
-            source.text(settings.encoding) if settings.encoding else source.data(), True
-        )
-    except expat.ExpatError as error:
-        cause = expat.ErrorString(error.code)
-        raise Error(
-            f"line {error.lineno:,} of {source.name} is not well-formed XML: {cause}",
-            hint="the file may be cut off",
-        ) from None
-    except (LookupError, ValueError) as error:
-        raise Error(f"cannot read {source.name}: {error}", hint='try encoding = "…"') from None
-    if not log.lengths:
+    """A row for each event, and one for each trace that has none."""
+    if settings.encoding:
+        document = _Document(source.name, source.text(settings.encoding).encode(), "utf-8")
+    else:
+        document = _Document(source.name, source.data(), None)
+    log = _parsed(document)
+    if not log.firsts:
         raise Error(f"{source.name} has no traces")
     if log.loose_events:
         notice(f"passed over in {source.name}: {counted(log.loose_events, 'event')} of no trace")
-    if log.nested:
-        notice(f"left out, as they are lists of attributes: {abridged(sorted(log.nested))}")
-    frame = frame_of(log.rows, source.name)
+    tags = {(_local(tag), key) for tag, key in log.events}
+    tags |= {(_local(tag), f"case:{key}") for tag, key in log.cases}
+    if nested := sorted({name for tag, name in tags if tag not in _TYPES}):
+        notice(f"left out, as they are lists of attributes: {abridged(nested)}")
+    dates = {name for tag, name in tags if tag == "date"}
+    lengths = np.diff(log.firsts, append=len(log.offsets))
+    facts = _fields(log.cases, "case:", document)
+    named = dict(zip(*facts.get(_CASE, ((), ())), strict=True))
+    traces = list(range(len(lengths)))
+    facts[_CASE] = traces, [named.get(trace, str(trace)) for trace in traces]
+    cases = frame_from(facts, len(lengths), source.name)[np.repeat(traces, lengths)]
+    events = frame_from(_fields(log.events, "", document), len(log.offsets), source.name)
+    frame = events.with_columns(*cases) if events.width else cases
     if "concept:name" in frame:
         frame = frame.rename({"activity": "event:activity"}, strict=False)
         frame = frame.rename({"concept:name": "activity"})
-    lines = np.array(log.lines)
-    return Table(
-        frame,
-        Structure((_CASE,), ""),
-        np.array(log.lengths),
-        untyped=log.dates,
-        labels=[name for name in frame.columns if name not in log.dates],
-        place=lambda row: f"the event in line {lines[row]:,}",
-    )
+
+    def place(row: int) -> str:
+        line = document.data.count(b"\n", 0, log.offsets[row]) + 1
+        return f"the event in line {line:,}"
+
+    labels = [name for name in frame.columns if name not in dates]
+    return Table(frame, Structure((_CASE,), ""), lengths, dates, labels, place)
+
+
+def _local(tag: str) -> str:
+    return tag.rpartition(":")[2]
+
+
+def _parsed(document: _Document) -> _Log:
+    """Most of the time goes into calls from expat, so there is one for each element, and short."""
+    log, parser = _Log(), document.parser()
+    events, offsets = log.events, log.offsets
+    closed: list[str] = []
+    opened, row = 0, -1
+    in_trace = in_event = is_empty = False
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal opened, row, in_trace, in_event, is_empty
+        opened += 1
+        depth = opened - len(closed)
+        if depth == 4:
+            if in_event:
+                try:
+                    events[tag, attributes["key"]][row] = attributes["value"]
+                except KeyError:
+                    events[tag, attributes.get("key", "")][row] = attributes.get("value")
+        elif depth == 3:
+            in_event = in_trace and (tag == "event" or _local(tag) == "event")
+            if in_event and is_empty:  # it takes the row that its trace was given
+                offsets[row], is_empty = parser.CurrentByteIndex, False
+            elif in_event:
+                offsets.append(parser.CurrentByteIndex)
+                row += 1
+            elif in_trace:
+                cells = log.cases[tag, attributes.get("key", "")]
+                cells[len(log.firsts) - 1] = attributes.get("value")
+        elif depth == 2:
+            opened = 2
+            closed.clear()
+            log.loose_events += _local(tag) == "event"
+            if in_trace := _local(tag) == "trace":
+                row, is_empty = row + 1, True
+                log.firsts.append(row)
+                offsets.append(parser.CurrentByteIndex)
+        elif depth == 1 and _local(tag) != "log":
+            what = f"starts with <{_local(tag)}>, where XES has <log>"
+            raise document.fault(parser.CurrentLineNumber, what)
+
+    parser.StartElementHandler, parser.EndElementHandler = start, closed.append
+    document.parse(parser)
+    return log
+
+
+def _fields(cells: _Cells, prefix: str, document: _Document) -> Fields:
+    fields: Fields = {}
+    for (tag, key), texts in cells.items():
+        if _local(tag) not in _TYPES:
+            continue
+        rows, values = list(texts), _typed(tag, list(texts.values()))
+        if values is None:
+            raise _first_fault(document, tag, key, prefix)
+        if earlier := fields.get(prefix + key):  # the same key, with another type
+            merged = dict(zip(earlier[0] + rows, earlier[1] + values, strict=True))
+            rows = sorted(merged)
+            values = [merged[row] for row in rows]
+        fields[prefix + key] = rows, values
+    return fields
+
+
+def _typed(tag: str, texts: list[Any]) -> list[Any] | None:
+    """The values that the texts spell, or None if one is absent or not of its type."""
+    convert = _TYPES[_local(tag)]
+    try:
+        return None if None in texts else list(map(convert, texts)) if convert else texts
+    except (KeyError, ValueError):
+        return None
+
+
+def _first_fault(document: _Document, tag: str, key: str, prefix: str) -> Error:
+    """Reads the document again, to say where a bad value is."""
+    parser, lines = document.parser(), []
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        is_meant = (name, attributes.get("key", "")) == (tag, key)
+        if is_meant and _typed(tag, [attributes.get("value")]) is None:
+            lines.append(parser.CurrentLineNumber)
+
+    parser.StartElementHandler = start
+    document.parse(parser)
+    return document.fault(lines[0], f"has no {_local(tag)} as the value of {prefix}{key}")

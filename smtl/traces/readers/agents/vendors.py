@@ -63,6 +63,11 @@ def is_chat(items: Sequence[Record]) -> bool:
     return all("role" in item for item in items) and any(map(_says_something, items))
 
 
+def may_be_messages(columns: Sequence[str]) -> bool:
+    """Whether records with these fields, nested ones dotted, could make a chat."""
+    return any(part in (*_SAID, "call_id") for name in columns for part in name.split(".")[:2])
+
+
 def _says_something(item: Record) -> bool:
     return any(key in item for key in _SAID)
 
