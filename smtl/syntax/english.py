@@ -2,18 +2,29 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import IntEnum, auto
+from typing import Any, assert_never
 
 from smtl.syntax import nodes as n
-from smtl.syntax.phrases import NAME_MARK, Fact, Stretch, fact_of, negation_of, share_of
-from smtl.syntax.words import PAST_OPERATORS
+from smtl.syntax.bounds import is_timed
+from smtl.syntax.operators import Operator
+from smtl.syntax.phrases import NAME_MARK, Fact, fact_of, negation_of, noun_of
+from smtl.syntax.stretches import Stretch, share_of
+
+_NO_DEADLINE = 1000  # steps: how the strategies paper writes an until that has none
 
 
 def english(formula: n.Expr, actions: Collection[str] = ()) -> str:
     """What it means to satisfy `formula`. `actions` are the agent's own columns."""
-    text = _Speaker(actions).say(formula, "now").text
+    text = clause_of(formula, actions)
     start = len(text) - len(text.lstrip("(")) + 1
     return (text[:start].upper() + text[start:]).replace(NAME_MARK, "") + "."
+
+
+def clause_of(formula: n.Expr, actions: Collection[str] = ()) -> str:
+    """The sentence without its capital and full stop, and with `NAME_MARK` before users' words."""
+    return _Speaker(actions).say(formula, "now").text
 
 
 class _Shape(IntEnum):
@@ -44,7 +55,7 @@ class _Speaker:
     actions: Collection[str]
 
     def say(self, node: n.Expr, moment: str) -> _Clause:
-        if fact := fact_of(node, self.actions):
+        if fact := fact_of(node, self.actions, moment):
             return _Clause(fact.said(), _Shape.FACT)
         match node:
             case n.Not(operand):
@@ -58,23 +69,51 @@ class _Speaker:
                 return _Clause(f"{a} if and only if {b}", _Shape.OPEN)
             case n.Given(formula, condition):
                 return self._led("given that", condition, self.say(formula, moment), moment)
-            case n.Shift():
+            case n.Quantifier(op):
+                lead = "for each value" if op == "forall" else "for some value"
+                return self._quantified(lead, node, moment)
+        assert isinstance(node, n.Temporal)
+        return self._temporal(node, moment)
+
+    def _temporal(self, node: Any, moment: str) -> _Clause:
+        operator: Operator = node.operator
+        stretch = Stretch.of(getattr(node, "bounds", None), operator.is_past, moment)
+        match operator:
+            case Operator.NEXT | Operator.PREVIOUSLY:
                 return self._shifted(node)
-            case n.Window("F" | "O"):
-                return self._sometime(node, Stretch.of(node, moment))
-            case n.Window():
-                return self._throughout(node, Stretch.of(node, moment))
-        assert isinstance(node, n.Until)
-        return self._until(node, Stretch.of(node, moment))
+            case Operator.WEAK_NEXT:
+                return self._timed(node.operand, "at the next step (if there is one)")
+            case Operator.EVENTUALLY | Operator.ONCE:
+                return self._sometime(node, stretch)
+            case Operator.ALWAYS | Operator.HISTORICALLY:
+                return self._throughout(node, stretch)
+            case Operator.UNTIL:
+                return self._until(node, stretch, "until")
+            case Operator.WEAK_UNTIL:
+                return _Clause(
+                    f"{self._until(node, stretch, 'until').text}, or else to the end", _Shape.OPEN
+                )
+            case Operator.SINCE:
+                return self._until(node, stretch, "since a step where")
+            case Operator.RELEASE:
+                return self._release(node, stretch)
+            case _:
+                assert_never(operator)
+
+    def _quantified(self, lead: str, node: n.Quantifier, moment: str) -> _Clause:
+        body = self.say(node.body, moment).text
+        return _Clause(
+            f"{lead} {noun_of(node.variable)} of {noun_of(node.domain)}, {body}", _Shape.OPEN
+        )
 
     def _timed(self, node: n.Expr, when: str) -> _Clause:
         """The time follows a plain fact, and leads anything longer."""
-        if fact := fact_of(node, self.actions):
+        if fact := fact_of(node, self.actions, "then"):
             return _Clause(f"{fact.without_not()} {when}", _Shape.TIMED)
         return _Clause(f"{when}, {self.say(node, 'then').text}", _Shape.OPEN)
 
     def _before_time(self, node: n.Expr) -> str:
-        fact = fact_of(node, self.actions)
+        fact = fact_of(node, self.actions, "then")
         return fact.without_not() if fact else self.say(node, "then").within(_Shape.FACT)
 
     def _led(
@@ -85,8 +124,11 @@ class _Speaker:
 
     def _denied(self, node: n.Expr, moment: str) -> _Clause:
         match node:
-            case n.Window("F" | "O" | "G" | "H" as op, operand, bounds) if not share_of(bounds):
-                dual = {"F": "G", "G": "F", "O": "H", "H": "O"}[op]
+            case n.Quantifier("exists"):
+                return self._quantified("for no value", node, moment)
+            case n.Window(_, operand, bounds) if (dual := node.operator.dual) and not share_of(
+                bounds
+            ):
                 return self.say(n.Window(dual, negation_of(operand), bounds), moment)
             case n.Not(operand):
                 return self.say(operand, moment)
@@ -116,28 +158,24 @@ class _Speaker:
                 while isinstance(later, n.Shift) and later.op == op:
                     count, later = count + 1, later.operand
                 return self._timed(later, Stretch(count, count, op == "Y", "then").sometime())
-            case n.Shift("X", n.Window("F" | "G" as op, operand, bounds) as window) if (
-                stretch := Stretch.of(window, "then")
-            ).low == 0 and not isinstance(operand, n.Given):
-                if stretch.high == 0:
-                    return self._timed(operand, "at the next step")
+            case n.Shift("X", n.Window("F" | "G" as op, operand, bounds)) if not (
+                (stretch := Stretch.of(bounds, False, "then")).low
+                or is_timed(bounds)
+                or isinstance(operand, n.Given)
+            ):
+                later_on = stretch.from_the_step_before()
                 if op == "F":
-                    return self._timed(operand, stretch.next_sometime())
-                return self._timed(operand, stretch.next_throughout(share_of(bounds)))
-        when = {
-            "X": "at the next step",
-            "WX": "at the next step (if there is one)",
-            "Y": "at the previous step",
-        }
-        return self._timed(node.operand, when[node.op])
+                    return self._timed(operand, later_on.sometime())
+                return self._timed(operand, later_on.throughout(share_of(bounds), False))
+        return self._timed(node.operand, Stretch(1, 1, node.operator.is_past, "then").sometime())
 
     def _sometime(self, node: n.Window, stretch: Stretch) -> _Clause:
         if not (stretch.is_all and stretch.moment == "now" and node.op == "F"):
             return self._timed(node.operand, stretch.sometime())
         match node.operand:
-            case n.And((n.Truth(True), n.Shift("X", n.Window("G", act, bounds) as window))) if (
-                Stretch.of(window, "then").high == 0 and not isinstance(act, n.Given)
-            ):
+            case n.And((n.Truth(True), n.Shift("X", n.Window("G", act, bounds)))) if Stretch.of(
+                bounds, False, "then"
+            ).high == 0 and not isinstance(act, n.Given):
                 text = f"after the first step, {self.say(act, 'then').text}"
             case n.And((condition, n.Shift("X") as sequel)) if condition != n.TRUE:
                 first = self.say(condition, "then").within(_Shape.JOINED)
@@ -148,11 +186,11 @@ class _Speaker:
             ):
                 # A goal that is still to come goes without saying.
                 act = n.And(tuple(acts)) if len(acts) > 1 else acts[0]
-                text = self.say(n.Until("U", act, goal, bounds), "then").text
+                text = self.say(n.Until("U", act, goal, _of_note(bounds)), "then").text
             case n.Window("G", operand, None):
                 said = self._timed(operand, "at every step")
                 return _Clause(f"from some point on, {said.text}", _Shape.OPEN)
-            case operand if fact := fact_of(operand, self.actions):
+            case operand if fact := fact_of(operand, self.actions, "then"):
                 timed = f"{fact.without_not()} at some point"
                 return _Clause(f"at some point {fact.said()}", _Shape.OPEN, timed)
             case operand:
@@ -172,7 +210,9 @@ class _Speaker:
                     said = self._timed(formula, "all of the time")
             case n.Implies(condition, response) if not share:
                 said = self._led("whenever", condition, self.say(response, "then"), "then")
-            case _ if not share and stretch.is_all and (fact := fact_of(operand, self.actions)):
+            case _ if (
+                not share and stretch.is_all and (fact := fact_of(operand, self.actions, "then"))
+            ):
                 said = _Clause(_invariably(fact), _Shape.TIMED)
             case n.Not(denied) if is_whole and not share:
                 return _Clause(
@@ -182,23 +222,30 @@ class _Speaker:
                 return self._timed(operand, stretch.throughout(share))
         return said if is_whole else _Clause(f"{stretch.during()}, {said.text}", _Shape.OPEN)
 
-    def _until(self, node: n.Until, stretch: Stretch) -> _Clause:
-        lasting, event = (node.right, node.left) if node.op == "R" else (node.left, node.right)
-        held, comes = self._before_time(lasting), self.say(event, "then").within(_Shape.FACT)
-        share = share_of(node.bounds)
-        often = f"for {share} of the steps" if share not in ("", "all") else "at every step"
+    def _until(self, node: n.Until, stretch: Stretch, link: str) -> _Clause:
+        held, comes = self._before_time(node.left), self.say(node.right, "then").within(_Shape.FACT)
+        share, unit = share_of(node.bounds), "time" if stretch.is_timed else "steps"
+        often = f"for {share} of the {unit}" if share not in ("", "all") else "at every step"
         deadline = "" if stretch.is_all else f", {stretch.deadline()}"
-        if node.op in PAST_OPERATORS:
-            text = f"{held} {often} since a step where {comes}{deadline}"
-        elif node.op == "U":
-            text = f"{held} {often} until {comes}{deadline}"
-        elif node.op == "W":
-            text = f"{held} {often} until {comes}, or else to the end"
-        elif stretch.is_all:
+        return _Clause(f"{held} {often} {link} {comes}{deadline}", _Shape.OPEN)
+
+    def _release(self, node: n.Until, stretch: Stretch) -> _Clause:
+        held, comes = self._before_time(node.right), self.say(node.left, "then").within(_Shape.FACT)
+        if stretch.is_all:
             text = f"{held} up to and including the first step where {comes}, or else to the end"
         else:
             text = f"{held} {stretch.throughout('')}, except after a step where {comes}"
         return _Clause(text, _Shape.OPEN)
+
+
+def _of_note(bounds: n.Bounds | None) -> n.Bounds | None:
+    """What is worth saying of the bounds on a goal that is still to come."""
+    stretch = Stretch.of(bounds, False, "then")
+    if bounds is None or stretch.low != 1:
+        return bounds
+    if stretch.high in (None, _NO_DEADLINE):
+        return bounds.rate and n.Bounds(rate=bounds.rate)
+    return n.Bounds(n.Number(Decimal(0)), bounds.high, bounds.rate)
 
 
 def _invariably(fact: Fact) -> str:

@@ -6,30 +6,30 @@ from smtl.engine import reference
 from smtl.syntax import english, parse
 
 SENTENCES = """
-F(!Present_Starport & X G[0,50;0.7] Fire)
-At some point Starport is not present, and then it does Fire for at least 70% of the next 51 steps.
+F(!Starport & X G[0,50;0.7] Fire)
+At some point Starport does not hold, and then it fires for at least 70% of the next 51 steps.
 F(c & X G[0,0;0.7] Fire)
-At some point c holds, and then it does Fire at the next step.
+At some point c holds, and then it fires at the next step.
 F(true & X G[0,5;1.0] Fire)
-At some point it does Fire for all of the next 6 steps.
+At some point it fires for the next 6 steps.
 F(true & X G[0,0;0.7] Fire)
-At some point after the first step, it does Fire.
+At some point after the first step, it fires.
 F((Fire & !(x <= 3)) U[1,1000;0.8] x <= 3)
-At some point it does Fire for at least 80% of the steps until x is at most 3, 1 to 1,000 steps later.
+At some point it fires for at least 80% of the steps until x is at most 3.
 F((Fire & !!c) U[1,1000;1.0] !c)
-At some point it does Fire at every step until c does not hold, 1 to 1,000 steps later.
+At some point it fires at every step until c does not hold.
 F((Fire & c) U[1,9;1.0] !c)
-At some point it does Fire at every step until c does not hold, 1 to 9 steps later.
+At some point it fires at every step until c does not hold, at most 9 steps later.
 G[0.9](Fire given x > 2)
-When x is above 2, it does Fire at least 90% of the time.
+When x is above 2, it fires at least 90% of the time.
 G[1.0](!Fire given c)
-When c holds, it avoids Fire every time.
+When c holds, it avoids firing every time.
 F[0,3] !c
 c is false within 3 steps.
 G[0.5](x != 2)
 x is other than 2 at least 50% of the time.
 G[0.55](Fire given true)
-It does Fire at least 55% of the time.
+It fires at least 55% of the time.
 G(c -> F[0,10] a)
 Whenever c holds, a holds within 10 steps.
 G(c -> X F a)
@@ -41,7 +41,7 @@ Whenever c holds, a holds at every step since a step where b holds.
 G(status != "crashed")
 status is never crashed.
 !F Fire
-It never does Fire.
+It never fires.
 !F(a & b)
 It never happens that a holds and b holds.
 F G(x > 0)
@@ -60,6 +60,32 @@ prev(x) >= length()
 The previous x is at least the length of the trace.
 F[0,d] a
 a holds within d steps.
+a U[1,9] b
+a holds at every step until b holds, within the next 9 steps.
+H[1,5;0.5] b & O[1,3] c
+b holds for at least 50% of the previous 5 steps, and c holds within the previous 3 steps.
+G(stage = "triage" -> F[0,1h] stage = "drug")
+Whenever stage is triage, stage is drug within 1 hour.
+G[0,90s] a & H[0,1.5min;0.9] b
+a holds throughout the 90 seconds from now, and b holds for at least 90% of the 1.5 minutes up to now.
+X F[0,5s] a
+At the next step, a holds within 5 seconds.
+forall r in id: G(id = r -> Y open)
+For each value r of id, whenever id is r, open holds at the previous step.
+sum(reward) < 0
+The total reward is below 0.
+G(count[0,9](Fire) <= 3)
+The number of times it fires over the 10 steps from then is always at most 3.
+F(mean(x) > past_highest(x))
+At some point the mean x from then on is above the highest x so far.
+last(x, a) > last(x)
+x at the latest step where a holds is above the last known x.
+margin(G(speed < 30)) > -10.000000000000004
+The margin of G(speed < 30) is above -10.
+G !contains(result, "error")
+result never contains "error".
+t > 1700000000.25
+t is above 1700000000.25.
 """  # noqa: E501
 LINES = SENTENCES.strip().splitlines()
 
@@ -72,8 +98,12 @@ def test_sentences(formula, sentence):
 @pytest.mark.parametrize(
     ("formula", "actions", "sentence"),
     [
-        ('act = "jump"', ["act"], "It does jump."),
-        ("act != 2", ["act"], "It does not do act 2."),
+        ('act = "jump"', ["act"], "It jumps."),
+        ('act = "TURN_LEFT"', ["act"], "It turns left."),
+        ('act = "left"', ["act"], "It chooses left."),
+        ('F[0,2](act != "stop")', ["act"], "It avoids stopping within 2 steps."),
+        ('tool = "search_flights"', ["tool"], "It calls search_flights."),
+        ("act != 2", ["act"], "It does not choose act 2."),
         ("!(act > 0.5)", ["act"], "It sets act to at most 0.5."),
         ('steer = "left"', ["steer", "speed"], "It sets steer to left."),
         ('act = "jump"', [], "act is jump."),
@@ -99,6 +129,8 @@ def test_formulas_that_read_alike_mean_the_same():
         "G[0,1]",
         "G[1,2]",
         "H[0,1]",
+        "F[1,2]",
+        "G[1,2;1.0]",
         "G[0,1;0.5]",
         "G[0.5]",
     ]
