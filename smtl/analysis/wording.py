@@ -13,6 +13,7 @@ from smtl.engine.grid import Grid
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax.english import english
+from smtl.syntax.phrases import rounded
 from smtl.syntax.traversal import fold, with_children
 from smtl.syntax.words import spell_name
 from smtl.traces.columns import Indices
@@ -83,14 +84,13 @@ def _blanked(
             form, *words = _blanked(atom, column, value, actions)
             return n.Not(form), words[0], words[1]
         case n.Name(name, quoted=False) if spell_name(name) == name and name not in actions:
-            # Up to its first underscore a name stays, as English makes use of some prefixes.
-            kept = max(name.find("_"), 0) + 1
-            if kept < len(name):
-                return n.Name(name[:kept] + column), name[kept:], ""
+            return n.Name(name[0] + column), name[1:], ""  # a name cannot start with a digit
         case n.Compare(op, n.Name() as name_, right):
             left, word, _ = _blanked(name_, column, value, actions)
-            if isinstance(right, n.Number):
+            if type(right) is n.Number and rounded(right) == right:
                 return n.Compare(op, left, n.Number(Decimal(value))), word, str(right)
-            if isinstance(right, n.Label) and re.fullmatch(r"\w+", right.text):
+            # An action's label may become a verb.
+            is_state = name_.name not in actions
+            if is_state and isinstance(right, n.Label) and re.fullmatch(r"\w+", right.text):
                 return n.Compare(op, left, n.Label(value)), word, right.text
     return literal, "", ""

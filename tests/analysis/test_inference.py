@@ -236,10 +236,14 @@ def test_refusals(noise, statement, message):
 
 
 @pytest.mark.parametrize("template", ["condition_action", "policy", "action_goal(A, C, 0.9)"])
-@pytest.mark.parametrize("options", ["", "with actions = {Fire, mode = up}"])
+@pytest.mark.parametrize(
+    "options", ["", "with actions = {Fire, mode = up}", "with actions = {mode = up}"]
+)
 def test_many_rows_are_worded_as_few_are(template, options, monkeypatch):
     flags = dict.fromkeys(["Fire", "Present_Air", "Present_", "_x", "y", "G", "a b"], (True, False))
-    frame = pl.DataFrame(flags | {"mode": ["up", 'o"dd'], "speed": [-1.5, 2e-12]})
+    frame = pl.DataFrame(
+        flags | {"mode": ["up", "wait"], "k": ["a", 'o"dd'], "speed": [0.1 + 0.2, 2e-12]}
+    )
     session = smtl.Session(x=frame)
     session.run(
         'import "std/strategy"; let all_ = literals(features("*")); '

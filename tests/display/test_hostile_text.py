@@ -70,7 +70,7 @@ def test_in_a_page(session, tmp_path):
     page = Page(tmp_path / "r.html")
     assert not page.all("script")
     assert not page.complaints
-    assert all(f"it does {printable(name)} " in page.text for name in NAMES)
+    assert all(f"it chooses {printable(name)} " in page.text for name in NAMES)
     assert "\x1b" not in page.text
 
 

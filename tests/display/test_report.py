@@ -13,7 +13,7 @@ def test_the_report_of_the_main_job_in_a_browser(tmp_path):
     assert done.returncode == 0, done.stderr
     page = Page(path)
     assert not page.complaints
-    for text in ("it does charge", 'load "agent.csv" as agent;', "seed = 7", "How to read this"):
+    for text in ("it charges", 'load "agent.csv" as agent;', "seed = 7", "How to read this"):
         assert text in page.text
     assert f"smtl {smtl.__version__}" in page.text
     classes = [attributes.get("class") for attributes in page.all("div")]

@@ -87,7 +87,7 @@ def test_a_planted_chain_of_three(sailors, baseline):
     assert row["stages"] == 3
     assert row["p"] - row["q"] > 0.7
     assert row["p_value"] <= 0.01
-    assert row["english"].startswith("At some point it does chop")
+    assert row["english"].startswith("At some point it chops")
 
 
 def test_a_chain_is_a_formula_that_check_agrees_with(sailors):
