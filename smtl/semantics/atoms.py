@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from smtl.semantics.domains import columns_of, members, named_in_full
-from smtl.semantics.features import DEFAULT_CUTS, as_choices, atoms_of
+from smtl.semantics.features import DEFAULT_CUTS, as_choices, atoms_of, reason_to_pass
 from smtl.semantics.roles import Roles, assign_roles
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
+from smtl.traces.columns import Kind
 from smtl.traces.sets import TraceSet
 
 
@@ -40,11 +41,31 @@ class Atoms:
         return self._of(self.given_conditions, {*self.roles.conditions, *self.roles.actions})
 
     @cached_property
+    def numbers(self) -> list[str]:
+        """The numeric conditions whose thresholds the user left open, for a search to fit."""
+        types = {name: self.schema.type_of(name) for name in self.roles.conditions}
+        numeric = [name for name, t in types.items() if t.kind is Kind.NUMBER and not t.is_boolean]
+        if self.cuts != DEFAULT_CUTS:
+            return []
+        if self.given_conditions is None:
+            return numeric
+        given = set(self.given_conditions)
+        return [name for name in numeric if given.issuperset(atoms_of(name, self.schema))]
+
+    @cached_property
+    def fixed_conditions(self) -> list[n.Expr]:
+        """The conditions that are not the usual features of `numbers`."""
+        if self.given_conditions is None:
+            return self._of(None, [c for c in self.roles.conditions if c not in self.numbers])
+        usual = set(self._of(None, self.numbers))
+        return [atom for atom in self.conditions if atom not in usual]
+
+    @cached_property
     def outcomes(self) -> list[n.Expr]:
         """What may be a goal or an ending, which is never what picked the sets."""
         unpicked = [name for name in self.roles.outcomes if name not in self.roles.picked]
         if self.given_conditions is None:
-            return self._of(None, unpicked)
+            return self._of(None, [c for c in unpicked if not reason_to_pass(c, self.schema)])
         usable = self._of(self.given_conditions, {*self.roles.conditions, *unpicked})
         return [atom for atom in usable if set(unpicked).intersection(columns_of(atom))]
 

@@ -127,7 +127,10 @@ def _usual_actions(schema: Schema, spoken_for: Collection[str]) -> list[str]:
 
 _ODDS = r"(log_?)?prob(s|abilit(y|ies))?|logp|logits?|dist_inputs"
 _ABOUT_THE_ACTION = re.compile(rf"(?i)[_. ](masks?|{_ODDS})([_. ]|$)")
-_ODDS_OF_THE_ACTION = re.compile(rf"(?i)actions?[_. ]({_ODDS})([_. ].*)?")
+_WORKINGS = re.compile(  # what a policy computes on the way to its action
+    rf"(?i)(.*[_. ])?((actions?|policy|pi)[_. ](values?|{_ODDS})|log_?probs?|logp|logits?"
+    r"|q_?values?|vf_preds|value_(estimate|pred)s?|value_targets|advantages)([_. ].*|\d+)?"
+)
 _IDENTIFIER = re.compile(r"(?i:(.*[_. :])?(id|uuid))|.*[a-z]I[dD]")
 _RUN_LABELS = (names.FILE, "seed", "trial", "index")
 
@@ -147,6 +150,8 @@ class _Evidence:
 
     def assignment(self, name: str) -> Assignment:
         passed = reason_to_pass(name, self.schema)
+        if name in self.schema and name in self._by_name:
+            return Assignment(Role.OUTCOME, self._by_name[name])
         if passed in (None, "constant") and (reason := self._outcome(name)):
             return Assignment(Role.OUTCOME, reason)
         if reason := passed or self._bookkeeping(name):
@@ -160,8 +165,6 @@ class _Evidence:
         return self._copy_among(name, [r for r in self.read if r in self._by_name]) is not None
 
     def _outcome(self, name: str) -> str | None:
-        if name in self._by_name:
-            return self._by_name[name]
         if name in self.read and self._describes_trace(name):
             return PICKED
         if self._copy_of_picked(name):
@@ -240,6 +243,8 @@ class _Evidence:
             return "id"
         if folded in _RUN_LABELS and self._is_fact(name):
             return "id"
+        if _WORKINGS.fullmatch(name):
+            return "the agent's own workings"
         if self._calls_tools and name.partition(".")[0] in _PARTS_OF_A_CALL:
             return "part of the call"
         labels = labels_of(name, self.schema) if self.schema.type_of(name).labels else [""]
@@ -264,8 +269,6 @@ class _Evidence:
         """Whether it only spells the action out. What a strict policy reads goes with it too."""
         traces, is_flag = self.loaded[0], self.schema.type_of(name).is_boolean
         column = traces.columns[name]
-        if _ODDS_OF_THE_ACTION.fullmatch(name):
-            return True
         if not profile(traces, name).has_few_values and any(
             copies.is_equal(column, traces.columns[action]) for action in self.actions
         ):

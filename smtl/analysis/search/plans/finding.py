@@ -1,0 +1,162 @@
+"""Finds the plan of a set of traces, and keeps it only if the agent can be seen to follow it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+
+from smtl.analysis import scores
+from smtl.analysis.guards.timing import critical_z
+from smtl.analysis.search.plans.events import (
+    FEWEST_TRACES,
+    MOSTLY,
+    NEVER,
+    Event,
+    Nature,
+    events_of,
+    is_event_log,
+)
+from smtl.analysis.search.plans.routes import Ordering, RouteSearch
+from smtl.analysis.search.plans.stages import Plan, Route, Stage
+from smtl.analysis.search.plans.tallies import ActionTallies
+from smtl.semantics.atoms import Atoms
+from smtl.semantics.domains import columns_of
+from smtl.semantics.roles import Roles
+from smtl.semantics.types import Schema
+from smtl.syntax import nodes as n
+from smtl.traces.columns import Indices
+from smtl.traces.traces import Traces
+
+SEARCHED_STEPS, SEARCHED_TRACES = 100_000, (50, 1000)  # more would settle nothing further
+DOMINANT = 0.7  # of a stage's steps, for an action to be named
+MARKED = 0.15  # by which that share must exceed the action's share elsewhere
+HAZARD_RATIO = 3  # by which a stage must raise the odds of taking up some action
+
+
+def plan_of(traces: Traces, columns: Roles | Atoms, most: int = 3, seed: int = 0) -> Plan:
+    """The events that most traces pass in one order, as up to `most` alternative routes.
+
+    It is empty where there is no such order, or where the world alone imposes it.
+    """
+    atoms = columns if isinstance(columns, Atoms) else Atoms(columns, Schema(traces))
+    fewest, enough = SEARCHED_TRACES
+    steps = min(SEARCHED_STEPS, enough * traces.steps // len(traces))
+    sample = sample_of(traces, steps, fewest, seed).with_columns({})  # in memory, if streamed
+    nothing = Plan((), len(traces), atoms.roles.actions)
+    if len(sample) < FEWEST_TRACES:
+        return nothing
+    tallies = ActionTallies(sample, atoms.actions)
+    events = events_of(tallies, atoms)
+    search = RouteSearch(tallies, events, is_event_log(atoms, sample))
+    followed = [o for o in search.routes(most) if _is_followed(o, tallies, len(events))]
+    routes = [Route(tuple(_stages(ordering, search))) for ordering in followed]
+    # A single stage is worth telling only as the short way to a longer route's goal.
+    goals = {route.stages[-1].goal for route in routes if len(route.stages) > 1}
+    routes = [route for route in routes if route.stages[-1].goal in goals]
+    begun = np.any([ordering.events[0].rows != NEVER for ordering in followed], axis=0)
+    if not routes or begun.mean() < 0.5:
+        return replace(nothing, candidates=len(events))
+    return measured(Plan(tuple(routes), 0, atoms.roles.actions, len(events)), traces)
+
+
+def measured(plan: Plan, traces: Traces) -> Plan:
+    """The same routes, with the shares and lengths that they have in these traces."""
+    untold, routes = np.ones(len(traces), bool), []
+    for route in plan.routes:
+        steps = route.steps(traces)
+        stages, begins, members = [], np.zeros(len(traces), np.int64), untold
+        for place, stage in enumerate(route.stages):
+            if stage.goal is None:
+                ends = traces.lengths
+            else:
+                members, ends = untold & (steps[place] != NEVER), steps[place] + stage.is_on_own_row
+            length = float(np.median((ends - begins)[members])) if members.any() else 0
+            stages.append(replace(stage, share=float(members.mean()), length=length))
+            begins = ends
+        routes.append(Route(tuple(stages)))
+        untold = untold & ~members
+    return replace(plan, routes=tuple(routes), traces=len(traces))
+
+
+def _is_followed(ordering: Ordering, tallies: ActionTallies, events: int) -> bool:
+    """Whether how far it has got changes what the agent takes up next.
+
+    An agent that flails passes a locked door after its key too. But its hazard of taking up an
+    action is the same in every stage, since the stage is settled by the past alone, in every trace
+    and not only in those that go on to finish. The test is a likelihood ratio on those hazards,
+    with Bonferroni's correction.
+    """
+    edges, is_on_course = [tallies.starts], np.ones(len(tallies.traces), bool)
+    for event in ordering.events:
+        is_on_course &= event.rows > edges[-1]
+        edges.append(np.where(is_on_course, event.rows, tallies.ends))
+    hits, chances = tallies.hazards(np.array([*edges, tallies.ends]))
+    other_hits, other_chances = hits.sum(axis=0) - hits, chances.sum(axis=0) - chances
+    z = scores.z_score(hits, chances, other_hits, other_chances)
+    is_marked = hits * other_chances >= HAZARD_RATIO * other_hits * chances
+    return bool((is_marked & (z > critical_z(hits.size * events))).any())
+
+
+def _stages(ordering: Ordering, search: RouteSearch) -> Iterator[Stage]:
+    tallies, edges = search.tallies, search.edges(ordering.events, ordering.members)
+    before = None
+    for place, event in enumerate(ordering.events):
+        action, rate = _dominant(tallies, edges[place], edges[place + 1])
+        last = None if event.nature is Nature.DEED else tallies.cause(edges[place + 1])
+        yield Stage(
+            event.formula,
+            event.is_on_own_row,
+            event.holds_at_start,
+            None if action == event.formula else action,
+            rate,
+            None if last == action else last,
+            _companions(event, ordering),
+        )
+        before = action
+    if not ordering.events[-1].is_ending and np.median(edges[-1] - edges[-2]) > 2:
+        action, rate = _dominant(tallies, edges[-2], edges[-1])
+        if action not in (None, before) and (before or ordering.events[-1].nature < Nature.SWITCH):
+            yield Stage(None, action=action, rate=rate)
+
+
+def _dominant(
+    tallies: ActionTallies, firsts: Indices, stops: Indices
+) -> tuple[n.Expr | None, Decimal]:
+    """The action that fills these stretches and is most particular to them, and a round rate."""
+    hits, steps = tallies.between(firsts, stops)
+    shares = hits[steps > 0] / steps[steps > 0, None]
+    if not len(shares):
+        return None, Decimal(1)
+    all_hits, all_steps = tallies.totals
+    elsewhere = (all_hits - hits.sum(axis=0)) / max(all_steps - steps.sum(), 1)
+    lead = np.where(shares.mean(axis=0) >= DOMINANT, shares.mean(axis=0) - elsewhere, 0)
+    lead[tallies.is_graded & ((lead < 0.5) | (shares.mean(axis=0) < 0.9))] = 0  # ranges overlap
+    if lead[best := int(lead.argmax())] < MARKED:
+        return None, Decimal(1)
+    tenths = int(10 * np.quantile(shares[:, best], 0.05, method="lower") + 1e-9)
+    return (tallies.actions[best], Decimal(tenths).scaleb(-1)) if tenths else (None, Decimal(1))
+
+
+def _companions(event: Event, ordering: Ordering) -> tuple[n.Expr, ...]:
+    """What else changes for good at the very same step: one to a column, kindred names first."""
+    found: dict[Sequence[str], n.Expr] = {tuple(columns_of(event.formula)): event.formula}
+    for twin in event.twins:
+        same = (twin.rows == event.rows)[ordering.members].mean()
+        if twin.nature is Nature.LASTING and same >= (1 + MOSTLY) / 2:
+            found.setdefault(tuple(columns_of(twin.formula)), twin.formula)
+    own, *others = found.values()
+    return tuple(sorted(others, key=lambda formula: -len(_words(formula) & _words(own))))
+
+
+def _words(formula: n.Expr) -> set[str]:
+    return {word for name in columns_of(formula) for word in name.split("_")}
+
+
+def sample_of(traces: Traces, steps: int, fewest: int = 1, seed: int = 0) -> Traces:
+    """Whole traces at random: as many as have this many steps between them, or else `fewest`."""
+    if traces.steps <= steps or len(traces) <= fewest:
+        return traces
+    order = np.argsort(traces.lots(seed, "sample"))
+    count = max(fewest, int(np.searchsorted(traces.lengths[order].cumsum(), steps, "right")))
+    return traces.take(np.sort(order[:count]))
