@@ -65,7 +65,9 @@ def _values(series: pl.Series) -> pl.Series:
 
 
 def _is_doubtful(series: pl.Series) -> bool:
-    """Whether it may have held whole numbers beyond 64 bits, which are ids and stay text."""
+    """Whether it may have held an id beyond 64 bits, or half a surrogate pair, which is now NUL."""
+    if (values := _values(series)).dtype == pl.String:
+        return bool(values.str.contains("\0", literal=True).any())
     return series.dtype == pl.Float64 and bool((series.abs() >= 2.0**63).any())
 
 
