@@ -175,3 +175,25 @@ def test_the_command_line_sends_its_work_to_the_scheduler(folder, cluster):
     )
     assert json.loads(done.stdout)["rows"][0]["satisfied"] == 89
     assert cluster.scheduler.n_tasks > before
+
+
+@pytest.mark.xdist_group("dask")
+@pytest.mark.parametrize("asks_meanwhile", [False, True])
+def test_a_session_recovers_after_its_cluster_restarts(folder, monkeypatch, asks_meanwhile):
+    from distributed import LocalCluster
+
+    settings = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    settings |= {"processes": False, "n_workers": 1, "threads_per_worker": 1}
+    session, question = session_of(folder, True), "check F(status = delivered) on x"
+    with LocalCluster(**settings) as first:
+        address = first.scheduler_address
+        monkeypatch.setenv("SMTL_SCHEDULER", address)
+        assert session.run(question)["satisfied"].item() == 89
+    if asks_meanwhile:
+        with monkeypatch.context() as patch, pytest.raises(smtl.Error, match="cluster"):
+            patch.setattr(workers, "CONNECT_SECONDS", 0.5)
+            session.run(question)
+    with LocalCluster(scheduler_port=int(address.rpartition(":")[2]), **settings) as second:
+        assert session.run(question)["satisfied"].item() == 89
+        assert second.scheduler.n_tasks > 0
+        workers._disconnect(address)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from smtl.feedback import progress
@@ -11,6 +11,7 @@ from smtl.syntax.errors import Error
 T = TypeVar("T")
 
 CONNECT_SECONDS = 10
+_clients: dict[str, Any] = {}  # by address
 
 
 def scheduler() -> str:
@@ -36,14 +37,15 @@ def _on_cluster(address: str, tasks: Sequence[Callable[[], T]]) -> Iterator[tupl
     client = _client(address)
     from distributed import CancelledError, KilledWorker, as_completed
 
-    positions = {future: i for i, future in enumerate(client.map(_call, tasks, pure=False))}
+    positions = {}
     try:
+        positions = {future: i for i, future in enumerate(client.map(_call, tasks, pure=False))}
         for future in as_completed(list(positions), loop=client.loop):
             result = future.result()
             yield positions.pop(future), result
             future.release()
     except (KilledWorker, CancelledError, OSError) as error:
-        _client.cache_clear()
+        _disconnect(address)
         raise Error(f"the cluster at {address} could not finish: {error}") from None
     finally:
         for future in positions:
@@ -54,16 +56,26 @@ def _call(task: Callable[[], T]) -> T:
     return task()
 
 
-@cache
 def _client(address: str) -> Any:
+    """A client whose cluster answers now. The one from before is of no use after a restart."""
     try:
         from distributed import Client
     except ImportError:
         raise Error("a scheduler needs Dask", hint='pip install "smtl[dask]"') from None
+    if address in _clients and _clients[address].status != "running":
+        _disconnect(address)
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        if address not in _clients:
+            _clients[address] = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        _clients[address].wait_for_workers(1, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
+        _disconnect(address)
         hint = "start one with `dask scheduler`, and its workers with `dask worker ADDRESS`"
         raise Error(f"no Dask cluster answers at {address}: {error}", hint=hint) from None
-    return client
+    return _clients[address]
+
+
+def _disconnect(address: str) -> None:
+    if (client := _clients.pop(address, None)) is not None:
+        with suppress(OSError):
+            client.close(timeout=CONNECT_SECONDS)
