@@ -6,6 +6,8 @@ The names here are imported on first use, so that parsing loads neither numpy no
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from smtl import forking  # noqa: F401 (it has to see every fork)
+
 if TYPE_CHECKING:
     from smtl.api import check, evaluate
     from smtl.statements.framework.session import Session

@@ -9,6 +9,7 @@ import polars as pl
 
 from smtl.display.files import check_folder, write_result
 from smtl.display.result import Result
+from smtl.forking import refuse_if_forked
 from smtl.semantics.binder import Binder, Shape, check_set_name
 from smtl.semantics.options import Options
 from smtl.semantics.scope import Scope
@@ -54,6 +55,7 @@ class Session(Workspace):
 
         A fault in the syntax or the options of any statement runs nothing.
         """
+        refuse_if_forked()
         statements = parse_script(text, name).statements
         inputs = [_inputs_of(statement) for statement in statements]
         for statement, paths in zip(statements, inputs, strict=True):
