@@ -15,7 +15,7 @@ from smtl.syntax.errors import Error
 from smtl.syntax.nodes import Expr
 from smtl.syntax.parser import parse
 from smtl.traces.columns import Mask
-from smtl.traces.loading import load
+from smtl.traces.sources import as_traces
 from smtl.traces.traces import Traces
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 def check(formula: Expr | str, traces: Any) -> Mask:
     """For each trace, in input order, whether it satisfies `formula`."""
-    traces = _traces(traces)
+    traces = as_traces(traces)
     if traces.is_streamed:
         return _checked(formula, traces, holds)
     # A tree by its identity too, as equal trees may differ in backticks, and so in meaning.
@@ -33,12 +33,8 @@ def check(formula: Expr | str, traces: Any) -> Mask:
 
 def evaluate(formula: Expr | str, traces: Any) -> list[Mask]:
     """For each trace, whether `formula` is true at each of its steps."""
-    traces = _traces(traces)
+    traces = as_traces(traces)
     return np.split(_checked(formula, traces, steps_where), traces.offsets[1:-1])
-
-
-def _traces(source: Any) -> Traces:
-    return source if isinstance(source, Traces) else load(source)
 
 
 def _checked(formula: Expr | str, traces: Traces, use: Callable[[Traces, Expr], T]) -> T:

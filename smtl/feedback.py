@@ -38,6 +38,27 @@ def listening(listener: Listener) -> Iterator[None]:
         _listening.reset(outer)
 
 
+@contextmanager
+def rewording(reword: Callable[[str], str]) -> Iterator[None]:
+    """Within this block each notice passes through `reword` on its way to the listener."""
+    outer, _ = _listening.get() or (Listener(), None)
+    with listening(_Rewording(outer, reword)):
+        yield
+
+
+class _Rewording(Listener):
+    def __init__(self, outer: Listener, reword: Callable[[str], str]) -> None:
+        self._outer, self._reword = outer, reword
+
+    def notice(self, text: str) -> None:
+        self._outer.notice(self._reword(text))
+
+    @contextmanager
+    def progress(self, label: str, total: float | None) -> Iterator[Advance]:
+        with self._outer.progress(label, total) as advance:
+            yield advance
+
+
 def notice(text: str) -> None:
     listener, said = _listening.get() or (Listener(), set())
     if text not in said:

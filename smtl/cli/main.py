@@ -6,6 +6,7 @@ import io
 import os
 import pkgutil
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -14,6 +15,8 @@ from smtl import __version__
 from smtl.cli import commands
 from smtl.cli.opening import converse, with_files
 from smtl.cli.shared import format_option, scheduler_option, show_failure, threads_option
+
+_TAKE_MANY_FILES = ("extract", "fmt", "lint")
 
 
 class Commands(click.Group):
@@ -61,17 +64,29 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # labels may be in any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # On Windows click expands globs, even in quotes. For traces a glob must stay whole: one set.
+    expands = any(word in _TAKE_MANY_FILES for word in sys.argv[1:2])
     try:
-        sys.exit(smtl.main(prog_name="smtl", standalone_mode=False))
+        try:
+            sys.exit(
+                smtl.main(prog_name="smtl", standalone_mode=False, windows_expand_args=expands)
+            )
+        finally:
+            sys.stdout.flush()  # here, where a full disk can still be reported
     except click.ClickException as error:
         error.show()
         sys.exit(2)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(130)
     except BrokenPipeError:
-        # Or the last flush fails too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         sys.exit(141)
+    except OSError as error:
+        _drop_output()
+        with suppress(OSError):  # standard error may be on the same disk
+            cause = error.filename or "cannot write the output"
+            print(f"error: {cause}: {error.strerror or error}", file=sys.stderr)
+        sys.exit(2)
     except Exception as error:
         # Imported late, so that `--help` needs no parser.
         from smtl.statements.framework.failure import AssertionFailed
@@ -81,3 +96,8 @@ def main() -> None:
             raise
         show_failure(error)
         sys.exit(1 if isinstance(error, AssertionFailed) else 2)
+
+
+def _drop_output() -> None:
+    """Or the interpreter's last flush fails too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

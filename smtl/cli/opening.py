@@ -1,5 +1,6 @@
 """`smtl` and `smtl FILE…`: the prompt, or with piped input the statements in it."""
 
+import contextvars
 import re
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from smtl.cli.jobs import Job, JobCommand
 from smtl.cli.shared import format_option, scheduler_option, show_all, threads_option
 
 if TYPE_CHECKING:
@@ -15,26 +17,23 @@ if TYPE_CHECKING:
 MOST_FILES = 8
 
 
-@click.command()
+@click.command(cls=JobCommand)
 @click.argument("files", nargs=-1, metavar="FILE...")
 @format_option
 @threads_option
 @scheduler_option
-def with_files(files: tuple[str, ...], format: str) -> None:
+def with_files(job: Job, files: tuple[str, ...]) -> None:
     """Load each file of traces under its own name, or run it if it is a script, and then prompt."""
-    from smtl.statements.framework.session import Session
-    from smtl.syntax.words import quote
-
     if len(files) > MOST_FILES:
         raise click.UsageError('to read many files as one set, quote the glob: smtl "runs/*.csv"')
-    session = Session()
     for file in files:
         if file.endswith(".smtl"):
-            show_all(session.execute_file(Path(file)), format)
+            show_all(job.session.execute_file(Path(file)), job.format)
         else:
-            statement = f"load {quote(file)} as {_name_for(file, session)}"
-            show_all(session.execute(statement, "<command>"), format)
-    converse(format, session)
+            job.load(**{_name_for(file, job.session): file})
+    job.session.command_line = ""  # what follows is typed, so the report's script says it all
+    # A context of its own, in which each input may give a notice again.
+    contextvars.Context().run(converse, job.format, job.session)
 
 
 def converse(format: str, session: "Session | None" = None) -> None:

@@ -34,8 +34,12 @@ def locate(path: Label, folder: Path) -> Path:
             hint = suggest(name, standard_names(), "libraries")
             raise Error(f"there is no library {name}", path.span, hint)
         return STANDARD_FOLDER / f"{name.removeprefix('std/')}.smtl"
-    file = os.path.expanduser(path.text)  # noqa: PTH111 (Path may raise)
-    return folder / (file if file.lower().endswith(".smtl") else f"{file}.smtl")
+    return folder / os.path.expanduser(with_suffix(path.text))  # noqa: PTH111 (Path may raise)
+
+
+def with_suffix(path: str) -> str:
+    """An import may leave off its file's `.smtl`."""
+    return path if path.lower().endswith(".smtl") else f"{path}.smtl"
 
 
 def import_into(scope: Scope, path: Label, folder: Path) -> list[Path]:

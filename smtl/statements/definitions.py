@@ -2,6 +2,7 @@
 
 from smtl.display.result import Result
 from smtl.semantics.binder import Binder
+from smtl.semantics.imports import with_suffix
 from smtl.semantics.options import Options
 from smtl.statements.framework.description import Statement
 from smtl.statements.framework.workspace import Workspace
@@ -35,7 +36,7 @@ def run(command: s.Command, options: Options, workspace: Workspace) -> Result:
 
 def _reads(command: s.Command, options: Options) -> list[n.Label]:
     if isinstance(command, s.Import) and not command.path.text.startswith("std/"):
-        return [command.path]
+        return [n.Label(with_suffix(command.path.text), span=command.path.span)]
     return []
 
 

@@ -77,3 +77,33 @@ def test_the_descriptions_load_no_heavy_library():
         "print(*{'numpy', 'polars', 'numba', 'rich', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        'load "b.csv" as b',
+        'load "./sub/../b.csv" as b',
+        'load "*.csv" as b',
+        'load "**/b.*" as b',
+        'load "link.csv" as b',
+        'load "other.csv" as b with labels = "b.csv"',
+    ],
+)
+def test_into_a_later_input_runs_nothing(session, later, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("sub").mkdir()
+    Path("b.csv").write_text("x\n1\n")
+    Path("link.csv").hardlink_to("b.csv")
+    script = f'check a on t into "first.md"; check a on t into "b.csv"; {later}'
+    assert linted(script) == ["this would overwrite b.csv, which the script reads on line 1"]
+    with pytest.raises(smtl.Error, match="would overwrite"):
+        session.run(script)
+    assert (Path("b.csv").read_text(), Path("first.md").exists()) == ("x\n1\n", False)
+
+
+def test_a_glob_protects_only_what_it_could_match(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert linted('check a on t into "new.csv"; load "*.csv" as b')
+    assert not linted('check a on t into "out/new.csv"; load "*.csv" as b')
+    assert not linted('load "*.csv" as b; check a on b into "new.csv"')

@@ -9,6 +9,7 @@ from smtl.semantics.binder import Binder, Diagnostic, Shape
 from smtl.semantics.scope import Scope
 from smtl.semantics.symbols import Symbol, Symbols
 from smtl.statements import described
+from smtl.statements.framework.inputs import overwritten_inputs
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
@@ -47,6 +48,8 @@ def analyse(text: str, name: str, folder: Path, sets: Iterable[str] = ()) -> Ana
         else:
             _bind(item, analysis, folder)
     else:
+        errors = overwritten_inputs(analysis.statements, folder)
+        analysis.findings += [Diagnostic("error", error) for error in errors]
         warnings = [Diagnostic("warning", error) for error in _oversights(analysis)]
         analysis.findings += warnings[:MOST_FINDINGS]
     analysis.findings.sort(key=lambda found: found.error.span.start if found.error.span else 0)

@@ -11,18 +11,17 @@ from smtl.display.files import check_folder, write_result
 from smtl.display.result import Result
 from smtl.forking import refuse_if_forked
 from smtl.semantics.binder import Binder, Shape, check_set_name
-from smtl.semantics.options import Options
 from smtl.semantics.scope import Scope
 from smtl.statements import described
+from smtl.statements.framework.inputs import inputs_of, overwritten_inputs
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
 from smtl.syntax.parser import parse_script, read_script
 from smtl.syntax.traversal import too_deep
-from smtl.traces.loading import load
 from smtl.traces.sets import TraceSet
-from smtl.traces.traces import Traces
+from smtl.traces.sources import as_traces
 
 
 class Session(Workspace):
@@ -39,7 +38,7 @@ class Session(Workspace):
     def give(self, name: str, source: Any) -> None:
         """Names a set of traces from Python."""
         check_set_name(n.Name(name))
-        traces = source if isinstance(source, Traces) else load(source)
+        traces = as_traces(source)
         self.name_set(n.Name(name), TraceSet(traces))
         self.given[name] = traces
 
@@ -53,11 +52,14 @@ class Session(Workspace):
     def execute(self, text: str, name: str = "<input>") -> Iterator[Result]:
         """Yields each statement's result as it finishes.
 
-        A fault in the syntax or the options of any statement runs nothing.
+        Nothing runs if the syntax or an option is wrong, or if `into` would overwrite an input.
         """
         refuse_if_forked()
         statements = parse_script(text, name).statements
-        inputs = [_inputs_of(statement) for statement in statements]
+        inputs = [inputs_of(statement) for statement in statements]
+        if self.may_use_files:
+            for error in overwritten_inputs(statements, self.folder):
+                raise error
         for statement, paths in zip(statements, inputs, strict=True):
             with explained(statement):
                 for path in paths:
@@ -119,13 +121,6 @@ def explained(node: n.Node) -> Iterator[None]:
         raise Error(
             "there is not enough memory for this", node.span, "try a sample(SET, n)"
         ) from None
-
-
-def _inputs_of(statement: s.Statement) -> list[n.Label]:
-    keyword = statement.command.keyword
-    description = described(keyword)
-    options = Options(description.options, f"`{keyword}`", statement.options)
-    return description.reads(statement.command, options)
 
 
 def _shape_of(found: TraceSet) -> Shape:
