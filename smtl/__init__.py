@@ -10,21 +10,23 @@ from smtl import forking  # noqa: F401 (it has to see every fork)
 
 if TYPE_CHECKING:
     from smtl.api import check, evaluate
+    from smtl.statements.framework.failure import AssertionFailed
     from smtl.statements.framework.session import Session
     from smtl.syntax import Error, parse
-    from smtl.traces.loading import load
+    from smtl.traces.sources import load
     from smtl.traces.traces import Traces
 
-__all__ = ["Error", "Session", "Traces", "check", "evaluate", "load", "parse"]
+__all__ = ["AssertionFailed", "Error", "Session", "Traces", "check", "evaluate", "load", "parse"]
 __version__ = "0.1.0"
 
 _HOMES = {
+    "AssertionFailed": "smtl.statements.framework.failure",
     "Error": "smtl.syntax",
     "Session": "smtl.statements.framework.session",
     "Traces": "smtl.traces.traces",
     "check": "smtl.api",
     "evaluate": "smtl.api",
-    "load": "smtl.traces.loading",
+    "load": "smtl.traces.sources",
     "parse": "smtl.syntax",
 }
 
