@@ -1,6 +1,6 @@
 """`load "PATH or glob" as NAME`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from smtl.display.result import Result
 from smtl.feedback import counted, notice
@@ -55,7 +55,12 @@ OPTIONS = (
         most=10**6,
     ),
     o.choice("decimal", "the mark before decimals", [".", ","], None),
-    o.choice("dates", "how to read 01/02/2024", ["day first", "month first"], None),
+    o.choice(
+        "dates",
+        "how to read 01/02/2024, or whether 45365.5 is a spreadsheet's date",
+        ["day first", "month first", "serial", "none"],
+        None,
+    ),
     o.words("missing", "words that stand for a missing value"),
     o.words("text", "columns to keep as labels, whatever they look like", Takes.COLUMNS),
     o.flag("stream", "whether to read Parquet files from disk in parts (if they are large)", None),
@@ -73,7 +78,7 @@ def run(command: s.Load, options: Options, workspace: Workspace) -> Result:
     # The glob is expanded apart from the folder, which may have a `[` in its name.
     traces = load(command.path.text, folder=workspace.folder, **options.given())
     workspace.name_set(command.name, TraceSet(traces))
-    notice(f"{command.name}: {_found(traces, options.given())}")
+    notice(f"{command.name}: {_found(traces)}")
     return Result()
 
 
@@ -83,12 +88,9 @@ def _reads(command: s.Load, options: Options) -> list[n.Label]:
     return [command.path, n.Label(labels, span=options.node(LABELS).span)]
 
 
-def _found(traces: "Traces", settings: dict[str, Any]) -> str:
-    marks = (
-        settings.get("trace", []) if len(settings.get("trace", [])) > 1 else [traces.trace_column]
-    )
-    if marks := [mark for mark in [*marks, *settings.get("end", [])] if mark]:
-        by = f"by {' and '.join(marks)}"
+def _found(traces: "Traces") -> str:
+    if traces.formed_by:
+        by = f"by {' and '.join(traces.formed_by)}"
     else:
         by = "as the file has them" if _are_numbered(traces) else "one to a file"
     order = f"ordered by {traces.step_column}" if traces.step_column else "in file order"

@@ -7,15 +7,17 @@ import polars as pl
 
 from smtl.feedback import counted, notice
 from smtl.syntax.errors import Error
+from smtl.traces import rlds
+from smtl.traces.boundaries.evidence import settled
 from smtl.traces.columns import Indices, Mask, column_of, seconds
-from smtl.traces.names import END_NAMES, conventional
 from smtl.traces.stacking import Stack
 from smtl.traces.traces import LazyColumns, Traces, offsets_of
 
 
 def assemble(stack: Stack) -> tuple[Traces, pl.Series]:
     """The traces, in the order in which they first appear, and the file where each starts."""
-    frame, structure = stack.frame, stack.structure
+    stack = settled(stack)
+    frame, structure = rlds.without_padding(stack.frame), stack.structure
     step = structure.step or None
     ids = _ids(stack)
     steps = _steps(frame[step], stack) if step else None
@@ -32,11 +34,12 @@ def assemble(stack: Stack) -> tuple[Traces, pl.Series]:
         _mention_disorder(frame, stack, offsets, names)
     elif step not in stack.times:
         _mention_irregular(steps, offsets, names, str(step))
-    if ids is None and stack.lengths is None and not structure.end:
-        _mention_flag(frame, offsets)
     columns = LazyColumns(frame.columns, lambda name: column_of(frame[name]))
     trace = structure.trace[-1] if structure.trace else None
-    return Traces(columns, offsets, names, trace, step, date_columns=tuple(stack.times)), files
+    marks = (*(structure.trace or ()), *structure.end)
+    return Traces(
+        columns, offsets, names, trace, step, date_columns=tuple(stack.times), formed_by=marks
+    ), files
 
 
 def _as_they_stand(stack: Stack, ids: pl.Series | None, steps: np.ndarray | None) -> Indices | None:
@@ -62,8 +65,8 @@ def _owners(stack: Stack, ids: pl.Series | None, steps: np.ndarray | None) -> In
     is_delimited = stack.lengths is not None or structure.end
     if is_delimited and ids is not None and structure.recurring != "join":
         owner = _first_seen(pl.Series(owner * (int(part[-1]) + 1) + part))
-    if structure.end:
-        owner = _cut(owner, _ends(stack))
+    if stack.ends is not None:
+        owner = _cut(owner, stack.ends)
     if structure.recurring == "join":
         return owner
     if structure.step in stack.times and not structure.recurring:
@@ -107,19 +110,6 @@ def _steps(series: pl.Series, stack: Stack) -> np.ndarray:
         series = text.cast(pl.Float64)
     values = _complete(series, stack, "step").to_numpy()
     return values.astype(np.int64, copy=False) if values.dtype.kind in "iu" else values
-
-
-def _ends(stack: Stack) -> Mask:
-    """The rows on which any of the end flags is set."""
-    ends = np.zeros(len(stack.frame), bool)
-    for name in stack.structure.end:
-        flag = column_of(stack.frame[name])
-        if not flag.is_boolean:
-            raise Error(
-                f"the end flag {name} is not Boolean", hint="it holds true and false, or 0 and 1"
-            )
-        ends |= (flag.values != 0) & (True if flag.known is None else flag.known)
-    return ends
 
 
 def _cut(owner: Indices, ends: Mask) -> Indices:
@@ -170,7 +160,8 @@ def _separate(
         other = 'name the column of ids with trace = "…", or ' if ids is None else ""
         return Error(
             f"{who} {what}, at {place(row)}: is that the same trace or a new one?",
-            hint=f'{other}say recurring = "split" for a new one, recurring = "join" for the same',
+            hint=f'{other}say recurring = "split" for a new one, recurring = "join" for the same'
+            + '; if that column does not order the rows, step = ""' * (steps is not None),
         )
 
     if steps is None:
@@ -280,11 +271,3 @@ def _mention_disorder(
             f"{name} goes back in {counted(len(at), 'place')}, first in trace "
             f'{_trace_at(at[0], offsets, names)}; step = "{name}" orders the rows by it'
         )
-
-
-def _mention_flag(frame: pl.DataFrame, offsets: Indices) -> None:
-    if (name := conventional(END_NAMES, frame.columns)) is None:
-        return
-    flag = column_of(frame[name])
-    if flag.is_boolean and (_within(offsets) & (flag.values[:-1] == 1)).any():
-        notice(f'{name} is set before the end of a trace; end = "{name}" starts a new one after it')

@@ -1,6 +1,5 @@
 """The time of each step, as whole nanoseconds, so that bounds such as 0.3 s are exact."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from smtl.syntax.errors import Error, abridged
 from smtl.traces.columns import Column, Indices, Kind
-from smtl.traces.names import CLOCK_NAMES, folded
+from smtl.traces.names import CLOCK_NAMES, folded, words
 
 SECOND = 10**9
 # The longest trace, of about 146 years: any two times can then be added within 64 bits.
@@ -49,7 +48,7 @@ def elapsed(name: str, column: Column, offsets: Indices, place: Callable[[int], 
     """For each step, the nanoseconds since its trace began. `place` names a step in messages."""
     if column.kind is not Kind.NUMBER:
         raise Error(f"the clock {name} holds neither numbers nor dates", hint=_NAME_IT)
-    known = np.isfinite(column.values) & (True if column.known is None else column.known)
+    known = np.isfinite(column.values) & column.known_steps()
     if not known.all():
         raise Error(f"the clock {name} has no value at {place(int(known.argmin()))}", hint=_NAME_IT)
     if not len(known):
@@ -81,18 +80,14 @@ def elapsed(name: str, column: Column, offsets: Indices, place: Callable[[int], 
     return whole * unit + parts - np.repeat(parts[firsts], lengths)
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
 def _named_unit(name: str) -> int | None:
     """The nanoseconds in the unit that ends a name such as `time_ms` or `Time (min)`."""
-    last = "".join(_words(name)[-1:])
+    last = "".join(words(name)[-1:])
     return next((unit for unit, spellings in _UNITS.items() if last in spellings), None)
 
 
 def _is_named_as_clock(name: str) -> bool:
-    stem = "".join(_words(name)[:-1]) if _named_unit(name) else ""
+    stem = "".join(words(name)[:-1]) if _named_unit(name) else ""
     return folded(name) in CLOCK_NAMES or stem in (*CLOCK_NAMES, "t")
 
 

@@ -51,6 +51,10 @@ class Column:
             return self.taken_from.is_void
         return self.known is not None and not self.known.any()
 
+    def known_steps(self) -> Mask:
+        """`known`, as a mask even where nothing is missing."""
+        return np.ones(len(self.values), bool) if self.known is None else self.known
+
     def present(self) -> NDArray[Any]:
         """The values that are not missing."""
         return self.values if self.known is None else self.values[self.known]

@@ -30,7 +30,7 @@ def realigned(traces: Traces, unmoved: Sequence[str]) -> Traces:
             hint="name the actions, and any rewards, with unmoved = {steer, throttle}",
         )
     # A first row without an action is the state after the reset, and so needs no row before it.
-    has_action = np.any([_known(traces.columns[name]) for name in actions], axis=0)
+    has_action = np.any([traces.columns[name].known_steps() for name in actions], axis=0)
     skipped = ~has_action[traces.offsets[:-1]]
     lengths = traces.lengths + 1 - skipped
     offsets = offsets_of(lengths)
@@ -54,21 +54,19 @@ def realigned(traces: Traces, unmoved: Sequence[str]) -> Traces:
     return replace(traces, columns=LazyColumns(columns, column), offsets=offsets)
 
 
-def _known(column: Column) -> Mask:
-    return np.ones(len(column.values), bool) if column.known is None else column.known
-
-
 def _taken(column: Column, rows: Indices, present: Mask) -> Column:
     taken = column.take(rows)
-    known = _known(taken) & present
+    known = taken.known_steps() & present
     return replace(taken, known=None if known.all() else known, taken_from=None)
 
 
 def _is_constant(column: Column, traces: Traces) -> bool:
     """Whether it is a fact about each trace, such as its id, which holds on every row."""
     firsts = column.take(traces.at_each_step(traces.offsets[:-1]))
-    known = _known(column)
-    return bool(((known == _known(firsts)) & (~known | (column.values == firsts.values))).all())
+    known = column.known_steps()
+    return bool(
+        ((known == firsts.known_steps()) & (~known | (column.values == firsts.values))).all()
+    )
 
 
 def _continued(counter: Column, rows: Indices, closing: Mask, firsts: Indices) -> Column:

@@ -22,6 +22,7 @@ from smtl.traces.stacking import Part, stacked
 from smtl.traces.streaming.opening import streamed_if_due
 from smtl.traces.structure import Structure, column_named
 from smtl.traces.text.dates import DAY_FIRST, MONTH_FIRST
+from smtl.traces.text.serials import NONE, SERIAL
 from smtl.traces.traces import Traces
 
 Names = str | Sequence[str]
@@ -78,7 +79,7 @@ def load(
         separator=_separator(separator),
         header=header,
         decimal=_choice("decimal", decimal, ".", ","),
-        dates=_choice("dates", dates, DAY_FIRST, MONTH_FIRST),
+        dates=_choice("dates", dates, DAY_FIRST, MONTH_FIRST, SERIAL, NONE),
         missing=_names(missing),
         text=_names(text),
     )

@@ -4,20 +4,55 @@ import re
 from collections.abc import Iterable, Sequence
 
 # Each list is `folded`, with the strongest claim first.
-TRACE_NAMES = ("trace", "traceid", "episode", "episodeid", "caseid", "caseconceptname")
-STEP_NAMES = ("step", "steps", "timestep", "t")
+TRACE_NAMES = (
+    *("trace", "traceid", "episode", "episodeid", "caseid", "caseconceptname", "episodeindex"),
+    *("episodeidx", "episodenumber", "episodenum", "episodeno", "epsid", "epid", "ep"),
+    *("trajectoryid", "trajid", "rolloutid", "case"),
+)
+STEP_NAMES = ("step", "steps", "timestep", "t", "frameindex")
 CLOCK_NAMES = ("time", "timestamp", "timetimestamp", "datetime", "date", "seconds")
+# What rises along a trace, though its name alone does not make it the order of the rows.
+COUNTER_NAMES = (
+    *("globalstep", "stepid", "stepidx", "stepindex", "stepnumber", "stepnum", "stepcount"),
+    *("episodestep", "timesteps", "frame", "tick", "turn", "iteration", "elapsed", "simtime", "t"),
+)
 REWARD_NAMES = ("reward", "rewards", "rew", "rews")
+TIMEOUT_NAMES = ("truncated", "truncateds", "truncation", "truncations", "timeouts")
 END_NAMES = (
-    *("done", "dones", "terminated", "terminateds", "terminal", "terminals", "terminations"),
-    *("truncated", "truncateds", "truncations", "timeouts", "islast", "isterminal", "nextdone"),
+    *("done", "dones", "terminated", "terminateds", "terminal", "terminals", "termination"),
+    *("terminations", "islast", "isterminal", "isdone", "nextdone", "episodeend", *TIMEOUT_NAMES),
+)
+START_NAMES = ("isfirst", "episodestart", "episodestarts")
+# Second ids: of environments that run side by side, and of runs that follow one another.
+ENVIRONMENT_NAMES = ("env", "envid", "envidx", "envindex", "envnum", "environmentid")
+REPETITION_NAMES = ("run", "runid", "seed")
+RUN_NAMES = (
+    *REPETITION_NAMES,
+    *("worker", "workerid", "trial", "trialid", "game", "gameid", "matchid", "session"),
+    *("sessionid", "conversationid", "trajectory", "traj", "rollout"),
 )
 FILE = "file"  # the column that a set loaded from several files gains
+
+# How likely or allowed an action was is no part of it.
+_ACTION = re.compile(
+    r"(?is)actions?(?!_(probs?|logp|log_probs?|dist_inputs|masks?)(_\d+)?$)([_. ].*|\d+)?"
+)
 
 
 def folded(name: str) -> str:
     """The same for `Case ID`, `case_id` and `caseId`."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def words(name: str) -> list[str]:
+    """`time` and `ms`, for `time_ms`, `timeMs` and `Time (ms)`."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def may_be_id(name: str) -> bool:
+    """Whether it may tell apart the environments, runs or agents that share a table."""
+    is_usual = folded(name) in (*ENVIRONMENT_NAMES, *RUN_NAMES, "agent", "agentindex", "player")
+    return is_usual or words(name)[-1:] == ["id"]
 
 
 def conventional(usual: Iterable[str], names: Sequence[str]) -> str | None:
@@ -37,7 +72,7 @@ def action_columns(names: Iterable[str]) -> list[str]:
 
 def is_action(name: str) -> bool:
     """`action`, or a part of one, such as `action_steer` or `action.0`."""
-    return bool(re.fullmatch(r"(?is)actions?([_. ].*|\d+)?", name))
+    return bool(_ACTION.fullmatch(name))
 
 
 def is_reward(name: str) -> bool:
@@ -52,4 +87,4 @@ def is_end_flag(name: str) -> bool:
 
 def is_next(name: str) -> bool:
     """`next_x` or `next.x`: what followed the row's action."""
-    return name.casefold().startswith(("next_", "next."))
+    return name.casefold().startswith(("next_", "next.", "new_obs"))

@@ -8,7 +8,7 @@ import polars as pl
 
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged
-from smtl.traces.columns import Indices
+from smtl.traces.columns import Indices, Mask
 from smtl.traces.names import FILE
 from smtl.traces.readers.base import Settings, Table
 from smtl.traces.structure import Structure, column_named
@@ -34,6 +34,9 @@ class Stack:
     lengths: Indices | None  # of the traces, where their format keeps them apart
     times: Sequence[str]  # the columns that were timestamps
     place: Callable[[int], str]
+    asked: Structure  # the part of `structure` that the user or the format has said
+    headers: Indices  # the rows that follow a repeated header
+    ends: Mask | None = None  # the rows after which flags start a new trace
 
 
 def stacked(parts: Sequence[Part], settings: Settings) -> Stack:
@@ -62,7 +65,8 @@ def stacked(parts: Sequence[Part], settings: Settings) -> Stack:
         *(tidy_labels(frame[name].cast(pl.String)) for name in as_text),
         *(cells.ids(frame[n]) for n in ids if n in untyped and frame[n].dtype == pl.String),
     )
-    spelling = cells.Spelling(settings.decimal, settings.dates, settings.missing)
+    is_grid = any(part.table.is_grid for part in parts)
+    spelling = cells.Spelling(settings.decimal, settings.dates, settings.missing, is_grid)
     untyped.add(keys.step or "")  # even in a typed format, an order may be written as text
     frame = cells.typed(frame, untyped - {*as_text, *ids}, spelling, place)
     frame = normalised(frame, {*as_text, *ids, *labels})
@@ -74,7 +78,15 @@ def stacked(parts: Sequence[Part], settings: Settings) -> Stack:
     if len(parts) > 1 and FILE not in frame and not settings.keyed:
         own = np.repeat(np.arange(len(parts), dtype=np.uint32), np.diff(offsets))
         frame = frame.with_columns(pl.Series(FILE, names).gather(own))
-    return Stack(frame, asked.among(frame.columns), names, offsets, lengths, times, place)
+    headers = [
+        start + row
+        for part, start in zip(parts, offsets, strict=False)
+        for row in part.table.headers
+    ]
+    structure = asked.among(frame.columns)
+    return Stack(
+        frame, structure, names, offsets, lengths, times, place, asked, np.array(headers, np.int64)
+    )
 
 
 def _keys(asked: Structure, columns: Sequence[str]) -> Structure:

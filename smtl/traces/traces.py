@@ -62,6 +62,7 @@ class Traces:
     # Whether the log had each state "before" or "after" its row's action, if the user has said.
     # Either way, the columns here have it before.
     observed: str | None = None
+    formed_by: tuple[str, ...] = ()  # the ids and flags, as the file names them, that cut it up
     # For a subset: the set that was loaded, and the positions of these traces in it.
     origin: tuple["Traces", Indices] | None = field(default=None, kw_only=True)
     is_streamed: ClassVar[bool] = False

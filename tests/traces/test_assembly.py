@@ -107,11 +107,6 @@ def test_an_end_flag_must_be_boolean(load):
         load("x\n1\n2\n", end="x")
 
 
-def test_an_unused_end_flag_is_pointed_out(load, notices):
-    assert len(load("x,done\n1,true\n2,true\n")) == 1
-    assert 'end = "done"' in notices[0]
-
-
 def test_timestamps_order_events_and_ties_keep_file_order(load, notices):
     text = "Case ID,at,a\nA,2024-01-02,1\nA,2024-01-01,2\nA,2024-01-02,3\n"
     assert along(load(text, step="at"), "a") == [[2, 1, 3]]

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 import smtl
-from tests.traces.support import along, contents, refused
+from tests.traces.support import CASES, along, contents, refused
 
 
 @pytest.fixture
@@ -133,3 +133,79 @@ def test_options_settle_what_a_word_means(column):
 def test_labels_that_nearly_match_are_pointed_out(column, notices):
     assert column("left", "Left") == ["left", "Left"]
     assert 'both "left" and, in line 3 of run.csv, "Left"' in notices[0]
+
+
+@pytest.mark.parametrize(
+    ("cell", "values"),
+    [
+        ("tensor(0.5000)", {"x": 0.5}),
+        ("tensor(-1, device='cuda:0')", {"x": -1}),
+        ("tensor(True)", {"x": True}),
+        ("np.float32(0.25)", {"x": 0.25}),
+        ("np.False_", {"x": False}),
+        ("tf.Tensor(3, shape=(), dtype=int32)", {"x": 3}),
+        ("tensor([1., 2.], grad_fn=<AddBackward0>)", {"x_0": 1, "x_1": 2}),
+        ("array([[1., 2.]], dtype=float32)", {"x_0": 1, "x_1": 2}),
+        ("[np.float64(1.0), np.int64(2)]", {"x_0": 1, "x_1": 2}),
+        ("Array([1, 2], dtype=int32)", {"x_0": 1, "x_1": 2}),
+        ('"[[1]\n [2]]"', {"x_0": 1, "x_1": 2}),
+        ("(14, False)", {"x_0": 14, "x_1": 0}),
+        ("c(1, 2)", {"x_0": 1, "x_1": 2}),
+        ("(5)", {"x": "(5)"}),
+        ("[0. ... 9.]", {"x": "[0. ... 9.]"}),
+        ("(a, b)", {"x": "(a, b)"}),
+    ],
+)
+def test_values_as_libraries_print_them(load, cell, values):
+    found = contents(load(f"i;x\n0;{cell}\n1;\n"))
+    assert found == {"i": [[0, 1]]} | {name: [[value, None]] for name, value in values.items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "start"),
+    [
+        ("nested-vector.csv", "obs_1", [0.05202897, -0.61790704]),
+        ("tensor.csv", "action", [1, 0]),
+        ("tensor.csv", "value", [0.5, 0.25]),
+        ("unquoted-vector.csv", "action_0", [-12.5, 3.5]),
+        ("unquoted-vector.csv", "episode_status", ["prepare", "off_track"]),
+        ("bit-labels.csv", "action", ["001", "01", "010", "10"]),
+        ("empty-labels.csv", "tool", [None, "cancel", None]),
+        ("r-table.txt", "action", ["left", "right"]),
+        ("r-table.txt", "x", [0.5, 0.7]),
+    ],
+)
+def test_the_small_cases(name, column, start):
+    assert along(smtl.load(CASES / "tables" / name), column)[0][: len(start)] == start
+
+
+def test_several_vectors_without_quotes_in_one_row(load):
+    traces = load("a,b,n,c\n[1, 2],[3,4],5,(6, 7)\n[1, 2],[[3, 4]],5,(6, 7)\n")
+    values = {name: rows[0] for name, rows in contents(traces).items()}
+    assert list(values) == ["a_0", "a_1", "b_0", "b_1", "n", "c_0", "c_1"]
+    assert list(values.values()) == [[i, i] for i in range(1, 8)]
+
+
+def test_the_na_of_r_is_no_label(column, load):
+    traces = smtl.load(CASES / "tables/r-na.csv")
+    assert smtl.check("G(action in {move, wait, charge})", traces).tolist() == [True] * 3
+    assert column("far", "NA", "#N/A", "nan") == ["far", None, None, None]
+    assert column("far", "NA", text="x") == ["far", "NA"]
+    assert along(load("x,y\nUP,1\nNA,NA\n"), "x") == [["UP", None]]
+    assert along(load('[{"x": "far"}, {"x": "NA"}]', "run.json"), "x") == [["far", "NA"]]
+
+
+def test_padded_numbers_stay_numbers(column):
+    assert column("01", "02", "10") == [1, 2, 10]
+
+
+def test_a_spreadsheets_serials_are_dates(load):
+    moment = datetime(2024, 3, 14, 9, 5, tzinfo=UTC).timestamp()
+    assert along(load("time,x\n45365.3784722222,1\n"), "time") == [[moment]]
+    assert along(load("Order date,x\n45365,1\n"), "Order date") == [[moment - 32700]]
+    assert along(load("price,x\n45365.25,1\n"), "price") == [[45365.25]]
+    doubtful = "time,x\n45365.5,1\n"
+    with refused("(?s)time is 45365.5 in line 2.*serial"):
+        load(doubtful)
+    assert along(load(doubtful, dates="serial"), "time") == [[moment - 32700 + 43200]]
+    assert along(load(doubtful, dates="none"), "time") == [[45365.5]]

@@ -106,7 +106,8 @@ def test_acrobot():
 
 def test_the_authors_archive_equals_their_csv():
     archive = traces(opened("sc2/authors-format/all-traces.tar.gz"))
-    assert contents(archive) == contents(traces(opened("sc2/authors-format/tvt_features.csv")))
+    table = traces(opened("sc2/authors-format/tvt_features.csv"))
+    assert contents(archive) == contents(table) | {"file": along(archive, "file")}
     assert along(archive, "IsBetween_Wall_Army_Base")[0][:5:4] == [None, True]
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -82,6 +82,10 @@ class Table:
     place: Callable[[int], str] = _data_row
     # Any other files that were read.
     files: tuple[Path, ...] = ()
+    # Whether it is a CSV or a sheet, where missing values and dates have no form of their own.
+    is_grid: bool = False
+    # The rows that follow a repeated header, where another run may have been appended.
+    headers: Sequence[int] = ()
 
 
 Reader = Callable[[Source, Settings], Table]

@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from smtl.syntax.errors import Error
 from smtl.traces.readers import layout
 from smtl.traces.readers.base import Settings, Source, Table
 from smtl.traces.readers.layout import Layout, Record
-from smtl.traces.text import numerals
+from smtl.traces.text import numerals, printed
 from smtl.traces.typing import SAMPLE
 
 LARGE = 1 << 20  # bytes from which a file is mapped, and its numbers are parsed as they are read
@@ -33,7 +34,7 @@ Content = bytes | mmap.mmap
 
 def read(source: Source, settings: Settings) -> Table:
     """The table in a text file. A row that does not fit its header is an error."""
-    data = as_utf8(source, settings.encoding)
+    data = _content(source, settings)
     shape = _layout(data, source, settings)
     shape.mention_title(source.name)
     try:
@@ -45,7 +46,7 @@ def read(source: Source, settings: Settings) -> Table:
 
     def place(row: int) -> str:
         # Read again, so that no table holds on to its file's bytes for the sake of a message.
-        records = _records(as_utf8(source, settings.encoding), shape, source.name)
+        records = _records(_content(source, settings), shape, source.name)
         return f"line {next(islice(records, row, None)).line:,}"
 
     return layout.table_of(frame, shape, source.name, settings, place)
@@ -62,6 +63,19 @@ def as_utf8(source: Source, encoding: str | None) -> Content:
     if encoding or json.detect_encoding(data[:4]) != "utf-8":
         data = source.text(encoding).encode(errors="replace")
     return re.sub(rb"\r\r?\n|\r", b"\n", data) if re.search(rb"\r(?!\n)", data[:LARGE]) else data
+
+
+def _content(source: Source, settings: Settings) -> Content:
+    """With quotes around the vectors that a script has printed between commas without them."""
+    data = as_utf8(source, settings.encoding)
+    vector = rb'("[^"]*+")|(?<![^,\n])(%b)(?=,|\r?$)' % printed.UNQUOTED.encode()
+    pattern = re.compile(vector, re.MULTILINE)
+    head = data[: _size(data, layout.HEAD_LINES)]
+    if not any(b"," in (match[2] or b"") for match in pattern.finditer(head)):
+        return data
+    quoted = partial(pattern.sub, lambda match: match[1] or b'"%b"' % match[2])
+    lines = head_of(quoted(head), source, settings)
+    return quoted(data) if (settings.separator or layout.separator_of(lines)) == "," else data
 
 
 def head_of(data: Content, source: Source, settings: Settings) -> list[str]:
@@ -90,6 +104,13 @@ def _layout(data: Content, source: Source, settings: Settings) -> Layout:
     below = [record for record in records if record.line > shape.lines_above and record.filled()]
     if below and all(len(r.fields) > len(shape.names) and not r.fields[-1].strip() for r in below):
         return replace(shape, names=[*shape.names, ""])  # only the rows end in a separator
+    # R writes the name of each row first, and nothing above those in the header.
+    has_row_names = all(
+        len(r.fields) == len(shape.names) + 1 and (separator == " " or lines[r.line - 1][0] == '"')
+        for r in below
+    )
+    if below and has_row_names and len({record.fields[0] for record in below}) == len(below):
+        return replace(shape, names=["", *shape.names])
     return shape
 
 
@@ -175,7 +196,7 @@ def _likely_types(sample: pl.DataFrame, shape: Layout, settings: Settings) -> pl
 
 def _likely_type(text: pl.Series) -> pl.DataType:
     if (numbers := numerals.plain(text)) is not None:
-        return numbers.dtype
+        return pl.String() if numerals.has_leading_zeros(text) else numbers.dtype
     return pl.Boolean() if text.str.to_lowercase().is_in(["true", "false"]).all() else pl.String()
 
 
@@ -186,7 +207,7 @@ def _refuse_bad_line(data: Content, shape: Layout, source: str) -> None:
         if len(record.fields) != width:
             raise Error(
                 f"line {record.line:,} of {source} has {counted(len(record.fields), 'field')}, "
-                f"and its header has {width:,}: it starts with {record.fields[0][:20]}",
+                f"and its header has {width:,}: it starts with {''.join(record.fields[:1])[:20]}",
                 hint="the file may be cut off, or a value may hold the separator without quotes; "
                 'header = LINE and separator = "…" say how it is laid out',
             )

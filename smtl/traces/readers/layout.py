@@ -76,9 +76,7 @@ def separator_of(lines: Sequence[str]) -> str | None:
             scores[separator] = agreeing
     if scores:
         return max(scores, key=scores.__getitem__)
-    # Spaces separate numbers, as numpy.savetxt writes them, but not the words of a label.
-    rows = [line.split() for line in lines[1:] if line.strip() and not line.startswith("#")]
-    if rows and all(len(row) > 1 and all(map(_is_number, row)) for row in rows):
+    if _is_spaced([record for record in records_of(lines, " ") if record.filled()]):
         return " "
     # A short table, under a long title or with a bad row: its first or its last two lines decide.
     for separator in _SEPARATORS:
@@ -86,6 +84,20 @@ def separator_of(lines: Sequence[str]) -> str | None:
         if widths and (widths[0] > 1 or min(widths[-2:]) == max(widths[-2:]) > 1):
             return separator
     return None
+
+
+def _is_spaced(records: Sequence[Record]) -> bool:
+    """Spaces separate numbers, as from NumPy, or a table from R, but not the words of a label."""
+    rows = [record.fields for record in records[1:] if not record.fields[0].startswith("#")]
+    if not rows or min(map(len, rows)) < 2:
+        return False
+    if all(_is_number(field) for row in rows for field in row):
+        return True
+    header = records[0].fields
+    if {len(row) - len(header) for row in rows} not in ({0}, {1}) or any(map(_is_number, header)):
+        return False
+    numeric = sum(all(map(_is_number, column)) for column in zip(*rows, strict=True))
+    return len(header) > 1 and numeric >= (1 if _has_usual_name(records[0]) else 2)
 
 
 def _is_number(field: str) -> bool:
@@ -191,6 +203,12 @@ def table_of(
 ) -> Table:
     """The rows below a header under its names, without those that hold no step."""
     is_blank, is_header = _rows_like(frame, [""] * frame.width), _rows_like(frame, shape.names)
+    if not shape.names[-1] and any(shape.names):
+        # A note beside the table does not make a step of the row that it is in.
+        width = max(i for i, name in enumerate(shape.names) if name) + 1
+        is_empty, is_blank = is_blank, _rows_like(frame[:, :width], [""] * width)
+        if len(notes := (is_blank & ~is_empty).arg_true()):
+            notice(f"{place(notes[0])} of {source} has values only beside the table")
     skipped = is_blank
     if is_blank.any() and not _has_keys(shape, settings):
         # With no id or step to miss, a row of empty cells may be a step of which nothing is known.
@@ -199,9 +217,12 @@ def table_of(
             notice(
                 f"{source} has {counted(int(inner), 'empty row')}: each is a step with no values"
             )
+    headers = []
     if frame.width > 1 and (repeats := (is_header & ~is_blank).sum()):
         notice(f"{source} repeats its header in {counted(int(repeats), 'row')}, passed over")
         skipped = skipped | is_header
+        kept = (~skipped).cum_sum()
+        headers = [row for row in kept.filter(is_header & ~is_blank) if 0 < row < kept[-1]]
     if skipped.any():
         rows, frame, unskipped = (~skipped).arg_true(), frame.filter(~skipped), place
 
@@ -213,7 +234,7 @@ def table_of(
         for i, (series, name) in enumerate(zip(frame, shape.names, strict=True))
         if name or not _rows_like(series.to_frame(), [""]).all()
     )
-    return Table(named, untyped=named.columns, place=place)
+    return Table(named, untyped=named.columns, place=place, is_grid=True, headers=headers)
 
 
 def _rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.Series:

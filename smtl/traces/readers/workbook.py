@@ -1,16 +1,16 @@
 """A sheet of an Excel or OpenDocument workbook."""
 
 from datetime import date, time, timedelta
-from functools import partial
 from io import BytesIO
 
 import polars as pl
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged, suggest
 from smtl.traces.readers import layout
 from smtl.traces.readers.base import Settings, Source, Table, decoding
+from smtl.traces.readers.sheet_extent import refuse_stray_cell
 
 
 def read(source: Source, settings: Settings) -> Table:
@@ -40,7 +40,10 @@ def read(source: Source, settings: Settings) -> Table:
 
 
 def _sheet(book: CalamineWorkbook, source: Source, settings: Settings) -> list[list[object]]:
-    opened = partial(book.get_sheet_by_name, load_merged_cells=False)
+    def opened(name: str) -> CalamineSheet:
+        refuse_stray_cell(source, name)
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
     if settings.sheet is None:
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         filled = [sheet for sheet in map(opened, shown) if sheet.height]
@@ -66,12 +69,13 @@ def _written(cell: object) -> str:
     match cell:
         case float() if cell.is_integer() and abs(cell) < 2**53:
             return str(int(cell))
-        case date():
+        case date() | time():
             return cell.isoformat()
+        case timedelta() if timedelta() <= cell < timedelta(hours=10_000):
+            minutes, rest = divmod(cell, timedelta(minutes=1))
+            return f"{minutes // 60}:{minutes % 60:02}:{rest.total_seconds():09.6f}"
         case timedelta():
             return str(cell.total_seconds())
-        case time():
-            return str(3600 * cell.hour + 60 * cell.minute + cell.second + cell.microsecond / 1e6)
     return str(cell)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -11,10 +12,13 @@ import polars as pl
 
 from smtl.feedback import notice
 from smtl.syntax.errors import Error
+from smtl.traces import rlds
 from smtl.traces.assembly import trace_names
+from smtl.traces.boundaries.evidence import settled, witnesses
 from smtl.traces.columns import Indices, seconds
 from smtl.traces.names import FILE
 from smtl.traces.readers.base import decoding
+from smtl.traces.stacking import Stack
 from smtl.traces.streaming import workers
 from smtl.traces.streaming.files import Catalogue, File, Run, scan
 from smtl.traces.streaming.streamed import Part, Streamed
@@ -69,6 +73,8 @@ def _streamed(paths: Sequence[Path], structure: Structure, time: str | None) -> 
     schema = _schema(paths[0])
     keys = structure.among(list(schema))
     _check_form(paths, files, schema, keys)
+    if keys.step:  # a column may have the name of a step, and not count
+        keys = replace(keys, step=_borne_out(Run(files[0], 0, SAMPLE), schema, structure)[1].step)
     trace, step = keys.trace[0] if keys.trace else None, keys.step or None
     sources, dates = _sources(files[0], schema)
     if len(files) > 1:
@@ -79,7 +85,7 @@ def _streamed(paths: Sequence[Path], structure: Structure, time: str | None) -> 
         Run(f, start, min(size, f.rows - start)) for f in files for start in range(0, f.rows, size)
     ]
     found = workers.in_order(
-        [partial(_pieces, run, run.file.name, trace, step) for run in runs], "reading"
+        [partial(_pieces, run, schema, structure, keys) for run in runs], "reading"
     )
     heads = _heads(pl.concat(found), step)
     offsets = np.append(heads["row"].to_numpy(), sum(file.rows for file in files))
@@ -94,6 +100,7 @@ def _streamed(paths: Sequence[Path], structure: Structure, time: str | None) -> 
         tuple(file.path for file in files),
         time,
         dates,
+        formed_by=keys.trace or (),
         parts=_parts(files, offsets, ids, catalogue, size),
     )
 
@@ -113,6 +120,8 @@ def _check_form(
             raise NotStreamable(f"{paths[0].name} and {path.name} differ in their columns")
     if len(keys.trace or ()) > 1:
         raise NotStreamable("the id of a trace is in several columns")
+    if rlds.is_rlds(list(schema)):
+        raise NotStreamable("the last steps of RLDS may be padded")
     if keys.step and not (schema[keys.step].is_numeric() or schema[keys.step].is_temporal()):
         raise NotStreamable(f"the step column {keys.step} holds no numbers")
     for name, dtype in schema.items():
@@ -157,10 +166,35 @@ def _labels(runs: list[Run], schema: pl.Schema) -> frozenset[str]:
     return frozenset(name for name in texts if not spells_truths(name))
 
 
-def _pieces(run: Run, file: str, trace: str | None, step: str | None) -> pl.DataFrame:
+def _borne_out(run: Run, schema: pl.Schema, asked: Structure) -> tuple[pl.DataFrame, Structure]:
+    """The id and the step of some rows, and how these would form traces if read whole."""
+    usual = asked.among(list(schema))
+    keys = [name for name in (*(usual.trace or ()), usual.step) if name]
+    others = [name for name in witnesses(list(schema)) if not schema[name].is_nested()]
+    if not (columns := list(dict.fromkeys([*keys, *others]))):
+        return pl.DataFrame(), usual
+    frame = normalised(run.read(*columns), usual.trace or ())
+    dates = [series.name for series in frame if series.dtype == pl.Datetime]
+    edges, none = np.array([0, len(frame)]), np.zeros(0, np.int64)
+
+    def place(row: int) -> str:
+        return f"row {run.start + row + 1:,} of {run.file.name}"
+
+    try:
+        stack = Stack(frame, usual, [run.file.name], edges, None, dates, place, asked, none)
+        return frame, settled(stack).structure
+    except Error as error:
+        raise NotStreamable(error.message) from None
+
+
+def _pieces(run: Run, schema: pl.Schema, asked: Structure, keys: Structure) -> pl.DataFrame:
     """A row for each stretch of one id: its rows, its first and last step, and its strides."""
-    keys = [name for name in (trace, step) if name]
-    frame = normalised(run.read(*keys), [trace or ""]) if keys else pl.DataFrame()
+    file, trace, step = run.file.name, next(iter(keys.trace or ()), None), keys.step
+    frame, found = _borne_out(run, schema, asked)
+    if (found.trace, found.end) != (keys.trace, keys.end):
+        marks = " and ".join([*(found.trace or ()), *found.end])
+        raise NotStreamable(f"the traces of {file} are kept apart by {marks}")
+    frame = pl.DataFrame([frame[name] for name in dict.fromkeys((trace, step)) if name])
     frame = frame.with_columns(seconds(s) for s in frame if s.dtype == pl.Datetime)
     if any((s.fill_nan(None) if s.dtype.is_float() else s).has_nulls() for s in frame):
         raise NotStreamable(f"an id or a step is missing in {file}")

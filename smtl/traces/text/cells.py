@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,12 @@ import polars as pl
 from smtl.feedback import notice
 from smtl.syntax.errors import Error
 from smtl.traces.columns import Indices
-from smtl.traces.text import dates, numerals
+from smtl.traces.names import action_columns
+from smtl.traces.text import dates, numerals, printed, serials
 from smtl.traces.typing import MAX_MEMBERS, NO_VALUE, SAMPLE, TRUTHS, tidy_labels, truths
 
 _NOT_WORDS = {*NO_VALUE, *TRUTHS, "inf", "-inf", "infinity", "-infinity"}
+_NO_LABEL = ("NA", "#N/A", "<NA>", "NaN", "nan")
 _WITH_UNIT = r"^(?:\p{Sc} ?-?[0-9][0-9.,]*|-?[0-9][0-9.,]*(?: ?[\p{Sc}%°]| \p{L}{1,3}))$"
 _THOUSANDS_OR_DECIMALS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
@@ -24,6 +27,7 @@ class Spelling:
     decimal: str | None = None
     dates: str | None = None
     missing: tuple[str, ...] = ()
+    is_grid: bool = False  # whether the cells are those of a CSV or a sheet
 
 
 def typed(
@@ -59,7 +63,36 @@ def typed(
         else:
             column = evident[text.name]
             columns.append(_others(text, spelling, place) if column is None else column)
-    return frame.with_columns(columns)
+    frame = frame.with_columns(columns)
+    if not spelling.is_grid:
+        return frame
+    own = [series for series in frame if series.name in names]
+    clocks = {t.name for t in others if t.drop_nulls().head(1).str.contains(":").any()}
+    numbers = [s for s in own if s.dtype.is_numeric() and s.name not in clocks]
+    has_na = cache(
+        lambda: any(frame[t.name].dtype != pl.String and (t == "NA").any() for t in texts)
+    )
+    return frame.with_columns(
+        *(_without_na(s, has_na) for s in own if s.dtype == pl.String),
+        *(serials.as_dates(s, spelling.dates, place) for s in numbers),
+    )
+
+
+def _without_na(labels: pl.Series, is_used_elsewhere: Callable[[], bool]) -> pl.Series:
+    """R, pandas and spreadsheets have words for a missing label. But `NA` is also a region."""
+    if not (is_absent := labels.is_in(_NO_LABEL)).any():
+        return labels
+    if (is_na := labels == "NA").any():
+        others = labels.filter(~is_absent).unique()
+        is_code = (
+            others.str.contains("^[A-Z]{2}$").any() or others.str.contains("^[A-Z]{2,5}$").all()
+        )
+        if len(others) and is_code and not (action_columns([labels.name]) or is_used_elsewhere()):
+            notice(f'NA is a label in {labels.name}; missing = "NA" reads it as no value')
+            is_absent &= ~is_na
+        else:
+            notice(f'NA is no value in {labels.name}; text = "{labels.name}" keeps it as a label')
+    return labels.set(is_absent.fill_null(False), None)
 
 
 def ids(text: pl.Series) -> pl.Series:
@@ -85,7 +118,7 @@ def _without(text: pl.Series, missing: tuple[str, ...]) -> pl.Series:
 def _is_words(text: pl.Series) -> bool:
     """Whether it is plain at once that the column holds no numbers, dates or vectors."""
     spellings = text.head(SAMPLE).drop_nulls().unique()
-    if spellings.is_empty() or spellings.str.contains(r"[\d\[]").any():
+    if spellings.is_empty() or spellings.str.contains(r"[\d\[(]|^np\.").any():
         return False
     return all(word.strip().lower() not in _NOT_WORDS for word in spellings)
 
@@ -93,7 +126,7 @@ def _is_words(text: pl.Series) -> bool:
 def _evident(text: pl.Series) -> pl.Series | None:
     if (numbers := numerals.plain(text)) is None:
         return truths(text)
-    return tidy_labels(text) if numerals.too_long(text, numbers) else numbers
+    return tidy_labels(text) if numerals.are_codes(text, numbers) else numbers
 
 
 def _refuse_doubt(text: pl.Series, mark: str, place: Callable[[int], str]) -> None:
@@ -110,7 +143,7 @@ def _refuse_doubt(text: pl.Series, mark: str, place: Callable[[int], str]) -> No
 
 def _numbers(text: pl.Series, mark: str) -> pl.Series:
     numbers = numerals.with_mark(text, mark)
-    return tidy_labels(text) if numerals.too_long(text, numbers) else numbers
+    return tidy_labels(text) if numerals.are_codes(text, numbers) else numbers
 
 
 def _others(text: pl.Series, spelling: Spelling, place: Callable[[int], str]) -> pl.Series:
@@ -127,27 +160,15 @@ def _others(text: pl.Series, spelling: Spelling, place: Callable[[int], str]) ->
             f"{text.name} is {text[row]} in {place(row)}: which is the day, and which the month?",
             hint=f'say dates = "{dates.DAY_FIRST}" or dates = "{dates.MONTH_FIRST}"',
         )
-    if times and (None in times or not spelling.dates):
+    if times and (None in times or spelling.dates not in (dates.DAY_FIRST, dates.MONTH_FIRST)):
         return next(iter(times.values()))
-    for read in (dates.clock_times, _vectors):
+    for read in (dates.clock_times, printed.values):
         if (column := read(text)) is not None:
             return column
     text = tidy_labels(text)
     _mention_stray(text, place)
     _mention_near_twins(text, place)
     return text
-
-
-def _vectors(text: pl.Series) -> pl.Series | None:
-    """Cells such as `[0.5, 1]` or `[0.5 1.]`, as Python and numpy print them."""
-    for part in (text.head(SAMPLE), text):
-        if not part.str.contains(r"^\s*(?:\[[^\[\]]*\]\s*)?$").all():
-            return None
-    entries = text.str.extract_all(r"[^\[\],\s]+")
-    numbers = entries.cast(pl.List(pl.Float64), strict=False)
-    lengths = entries.list.len()
-    is_regular = lengths.filter(lengths > 0).n_unique() == 1
-    return numbers if is_regular and numbers.list.drop_nulls().list.len().equals(lengths) else None
 
 
 def _mention_stray(text: pl.Series, place: Callable[[int], str]) -> None:

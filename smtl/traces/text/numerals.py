@@ -57,9 +57,19 @@ def with_mark(text: pl.Series, mark: str) -> pl.Series:
     return numbers
 
 
-def too_long(text: pl.Series, numbers: pl.Series) -> bool:
-    """Whether these are whole numbers beyond 64 bits, which are ids: floats would merge them."""
-    return is_huge(numbers) and bool(tidied(text).str.contains("^[+-]?[0-9]+$").all())
+def are_codes(text: pl.Series, numbers: pl.Series) -> bool:
+    """Whether these digits are labels: ids beyond 64 bits, bits, or `01` beside `001`."""
+    if is_huge(numbers):
+        return bool(tidied(text).str.contains("^[+-]?[0-9]+$").all())
+    if not numbers.dtype.is_integer() or not has_leading_zeros(text):
+        return False
+    spellings = tidied(text.unique()).drop_nulls().unique()
+    are_bits = len(spellings) > 1 and spellings.str.contains("^[01]{2,}$").all()
+    return are_bits or len(spellings) > numbers.drop_nulls().n_unique()
+
+
+def has_leading_zeros(text: pl.Series) -> bool:
+    return text.str.contains("^ *0[0-9]").any()
 
 
 def is_huge(series: pl.Series) -> bool:

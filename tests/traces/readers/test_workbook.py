@@ -1,10 +1,10 @@
-from datetime import datetime
+from datetime import datetime, time
 
 import pytest
 import xlsxwriter
 
 import smtl
-from tests.traces.support import FORMATS, along, contents, refused
+from tests.traces.support import CASES, FORMATS, along, contents, refused
 
 
 @pytest.fixture
@@ -45,3 +45,20 @@ def test_one_of_several_tables_must_be_chosen(book):
 def test_errors_give_the_row_of_the_sheet(book):
     with refused("row 4 of runs.xlsx"):
         smtl.load(book(a=[["episode", "x"], [1, 2], [], [None, 3]]))
+
+
+def test_a_value_in_a_far_corner_is_refused_before_the_sheet_is_laid_out():
+    with refused("nearly all empty: its 10 values reach as far as Z1048576"):
+        smtl.load(CASES / "tables/stray-cell.xlsx")
+
+
+def test_far_formatting_and_a_near_note_do_no_harm(tmp_path, notices):
+    with xlsxwriter.Workbook(tmp_path / "runs.xlsx") as file:
+        sheet = file.add_worksheet()
+        sheet.write_row(0, 0, ["episode", "time"])
+        sheet.write(1, 0, 1)
+        sheet.write_datetime(1, 1, time(9), file.add_format({"num_format": "hh:mm"}))
+        sheet.write("H40", "checked")
+        sheet.write_blank("XFD1048576", None, file.add_format({"bold": True}))
+    assert along(smtl.load(tmp_path / "runs.xlsx"), "time") == [[9 * 3600]]
+    assert "row 40 of" in notices[0]

@@ -1,0 +1,1 @@
+"""Where traces begin and end, as far as the rows themselves show it."""
