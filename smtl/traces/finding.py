@@ -15,7 +15,7 @@ def find_files(pattern: str, folder: Path) -> list[Path]:
     if os.path.isfile(exact):  # noqa: PTH113 (Path raises on names that are too long)
         return [exact]
     if os.path.isdir(exact):  # noqa: PTH112
-        if files := _minari_files(exact):
+        if files := _minari_files(exact) or _lerobot_files(exact):
             return files
         raise Error(f"{exact} is a folder", hint=f'name its files, as in "{Path(pattern)}/*.csv"')
     matches = glob.glob(pattern.replace("\0", ""), root_dir=folder, recursive=True)  # noqa: PTH207
@@ -30,6 +30,12 @@ def find_files(pattern: str, folder: Path) -> list[Path]:
 
 def natural(name: str) -> list[str | int]:
     return [int(run) if i % 2 else run for i, run in enumerate(re.split("([0-9]{1,99})", name))]
+
+
+def _lerobot_files(dataset: Path) -> list[Path]:
+    """A LeRobot dataset is a folder, with its steps apart from its metadata and its videos."""
+    files = dataset.glob("data/**/*.parquet") if (dataset / "meta/info.json").is_file() else []
+    return sorted(files, key=lambda path: natural(str(path)))
 
 
 def _minari_files(dataset: Path) -> list[Path]:

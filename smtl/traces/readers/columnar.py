@@ -1,4 +1,4 @@
-"""Parquet and Arrow files, and the two libraries that keep episodes in them."""
+"""Parquet and Arrow files, and the libraries that keep episodes in them."""
 
 import json
 from dataclasses import replace
@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from smtl.syntax.errors import Error
-from smtl.traces.readers import episodes
+from smtl.traces.readers import episodes, rllib
 from smtl.traces.readers.base import Settings, Source, Table, decoding
+from smtl.traces.typing import distinctly_named
 
 
 def read_parquet(source: Source, settings: Settings) -> Table:
@@ -31,8 +32,11 @@ def _arrow(data: bytes) -> pl.DataFrame:
 
 def _table(frame: pl.DataFrame, source: Source) -> Table:
     """imitation saves a row for each episode, with its steps in lists."""
+    steps = frame.schema.get("steps")
+    if isinstance(steps, pl.List) and isinstance(steps.inner, pl.Struct):
+        return _nested(frame)
     if not {"obs", "acts", "terminal"} <= set(frame.columns) or frame["acts"].dtype != pl.List:
-        return Table(frame)
+        return Table(rllib.without_pickles(frame))
     lists = [frame[name] for name in ("obs", "acts", "rews") if name in frame]
     each = []
     for i, ended in enumerate(frame["terminal"]):
@@ -42,6 +46,18 @@ def _table(frame: pl.DataFrame, source: Source) -> Table:
         arrays["done"] = (np.arange(steps) == steps - 1) & bool(ended)
         each.append(episodes.by_column(arrays))
     return episodes.from_episodes(each, range(len(each)), source.name)
+
+
+def _nested(frame: pl.DataFrame) -> Table:
+    """A row for each episode, with a list of `steps`, as RLDS has it."""
+    lists = frame["steps"]
+    sizes = lists.list.len().fill_null(0).cast(pl.Int64).to_numpy()
+    lengths = np.maximum(sizes, 1)
+    owner = np.repeat(np.arange(len(frame)), lengths)
+    entries = pl.Series(np.cumsum(sizes[owner] > 0) - 1).set(pl.Series(sizes[owner] == 0), None)
+    steps = lists.filter(pl.Series(sizes > 0)).explode().gather(entries).struct.unnest()
+    facts = [series.gather(owner) for series in frame if series.name != "steps"]
+    return Table(distinctly_named([*steps, *facts]), lengths=lengths)
 
 
 def read_minari(metadata: Path) -> Table:
@@ -85,5 +101,5 @@ def _arrays(series: pl.Series) -> dict[str, np.ndarray]:
         array = series.to_numpy()
     if episodes.is_too_wide(array.shape):
         episodes.mention_too_wide([series.name])
-        return {}
+        return {series.name: episodes.placeholder(len(array))}
     return {series.name: array}

@@ -7,7 +7,7 @@ is known it gets a row of its own, on which those are missing.
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,29 +15,34 @@ from numpy.typing import NDArray
 
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged
+from smtl.traces.boundaries.terminals import last_steps
 from smtl.traces.columns import Indices, Mask
+from smtl.traces.names import ENVIRONMENT_NAMES, conventional
 from smtl.traces.readers.base import Settings, Table
 from smtl.traces.structure import Structure
 from smtl.traces.typing import MAX_WIDTH, distinctly_named
 
+T = TypeVar("T")
 Arrays = Mapping[str, NDArray[Any]]
 
 _SPELLINGS = {
     "observation": ("observations", "obs"),
-    "next_observation": ("next_observations", "next_obs"),
+    "next_observation": ("next_observations", "next_obs", "new_obs"),
     "action": ("actions", "acts"),
     "reward": ("rewards", "rews"),
-    "terminated": ("terminations", "terminals", "terminal"),
-    "truncated": ("truncations", "timeouts", "timeout"),
+    "terminated": ("terminations", "terminals", "terminal", "terminateds"),
+    "truncated": ("truncations", "timeouts", "timeout", "truncateds"),
     "done": ("dones",),
     "info": ("infos",),
 }
 _NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 _MARKERS = ("episode_terminals", "episode_starts")
+_FLAGS = ("terminated", "truncated", "done", *_MARKERS)
+_SIZES = ("episode_ends", "episode_lengths", "traj_lengths", "ep_lengths")
 _EPISODES = Structure(("episode",), "")
 
 
-def by_column(arrays: Arrays) -> Arrays:
+def by_column(arrays: Mapping[str, T]) -> dict[str, T]:
     """`observations/goal` is `observation.goal`, and a tuple's `_index_1` ends it with `_1`."""
     named = {}
     for path, array in arrays.items():
@@ -51,6 +56,11 @@ def by_column(arrays: Arrays) -> Arrays:
 def is_too_wide(shape: Sequence[int]) -> bool:
     """Whether an array of steps with this shape holds something like images."""
     return math.prod(shape[1:]) > MAX_WIDTH
+
+
+def placeholder(steps: int) -> NDArray[Any]:
+    """Stands for an array that is left out: it makes no column, but still counts the states."""
+    return np.empty((steps, 0))
 
 
 def mention_left_out(names: Iterable[str], why: str) -> None:
@@ -86,6 +96,9 @@ def from_episodes(episodes: Sequence[Arrays], ids: Sequence[Any], source: str) -
 def from_flat(arrays: Arrays, source: str, settings: Settings) -> Table:
     """The arrays run through all the episodes, which flags keep apart."""
     steps = _steps(arrays, source)
+    if (environments := _environments(arrays, steps)) > 1:
+        return _side_by_side(arrays, steps, environments, source, settings)
+    arrays = _with_sizes_as_flags(arrays, steps)
     ends = _ends(arrays, steps, source, settings)
     if steps + 1 in _counts(arrays, "observation").values():
         if ends is not None and ends[:-1].any():
@@ -106,6 +119,49 @@ def from_flat(arrays: Arrays, source: str, settings: Settings) -> Table:
         elif name.removeprefix("next_") not in finals and name not in _MARKERS:
             columns += _columns(name, array, _first(counts, lengths))
     return Table(distinctly_named(columns), _EPISODES, lengths)
+
+
+def _environments(arrays: Arrays, steps: int) -> int:
+    """How many a vector environment's buffer has: its arrays are steps by environments.
+
+    Episodes by steps look the same, but have a flag in each row, or change less along the rows.
+    """
+    flags = [arrays[name] for name in _FLAGS if name in arrays]
+    if not flags or flags[0].ndim != 2 or flags[0].dtype.kind not in "biuf":
+        return 1
+    shape = flags[0].shape
+    if any(a.shape[:2] != shape for a in arrays.values() if len(a) == steps and a.size):
+        return 1
+    if steps <= shape[1] or np.any(flags, axis=(0, 2)).all():
+        return 1
+    for name in _counts(arrays, "observation"):
+        if (states := arrays[name]).size and states.dtype.kind == "f" and shape[1] > 1:
+            along, across = (np.abs(np.diff(states, axis=axis)).mean() for axis in (0, 1))
+            if along > 2 * across:
+                return 1
+    return shape[1]
+
+
+def _side_by_side(arrays: Arrays, steps: int, count: int, source: str, settings: Settings) -> Table:
+    arrays = _per_step(arrays, steps)
+    each = [{name: a[:, i] if a.size else a for name, a in arrays.items()} for i in range(count)]
+    ends = [_ends(own, steps, source, settings) for own in each]
+    flat = {name: np.concatenate([own[name] for own in each]) for name in arrays}
+    flat["env"] = np.repeat(np.arange(count), steps)
+    if marked := [np.append(own[:-1], True) for own in ends if own is not None]:
+        flat["episode_terminals"] = np.concatenate(marked)
+    return from_flat(flat, source, settings)
+
+
+def _with_sizes_as_flags(arrays: Arrays, steps: int) -> Arrays:
+    """Some files list where their episodes end, or how long they are."""
+    for name in _SIZES:
+        if name in arrays and (sizes := arrays[name]).ndim == 1 and sizes.dtype.kind in "iu":
+            ends = sizes if name == "episode_ends" else np.cumsum(sizes)
+            if len(ends) and ends[-1] == steps and (np.diff(ends, prepend=0) > 0).all():
+                others = {other: array for other, array in arrays.items() if other != name}
+                return others | {"episode_terminals": np.isin(np.arange(1, steps + 1), ends)}
+    return arrays
 
 
 def _in_order(names: Iterable[str]) -> list[str]:
@@ -133,7 +189,7 @@ def _counts(arrays: Arrays, *kinds: str) -> dict[str, int]:
 
 def _steps(arrays: Arrays, place: str) -> int:
     """How many actions there are. The arrays that matter must agree on it."""
-    taken = _counts(arrays, "action", "reward", "terminated", "truncated", "done", *_MARKERS)
+    taken = _counts(arrays, "action", "reward", *_FLAGS)
     seen = _counts(arrays, "observation", "next_observation")
     counts = list((taken or seen).values()) or [max(map(len, arrays.values()), default=0)]
     if len(set(counts)) > 1 or not set(seen.values()) <= {counts[0], counts[0] + 1}:
@@ -181,13 +237,22 @@ def _ends(arrays: Arrays, steps: int, source: str, settings: Settings) -> Mask |
         return flag("episode_terminals")
     if "episode_starts" in arrays:
         return np.append(flag("episode_starts")[1:], True)
-    flags = [flag(name) for name in ("terminated", "truncated", "done") if name in arrays]
+    if conventional((*ENVIRONMENT_NAMES, "islast", "isfirst"), list(arrays)):
+        return None  # a table like any other, whose flags are weighed with its ids
+    flags = {name: flag(name) for name in ("terminated", "done", "truncated") if name in arrays}
+    states = [(arrays[n], arrays[after]) for n, after in _successors(arrays).items()]
+    jumps = [_jumps(*pair) for pair in states if pair[0].size]
+    never = np.zeros(steps, bool)
+    cut_off = flags.pop("truncated", never)
     if "truncated" not in arrays and "done" not in arrays:
-        if successors := _successors(arrays):
-            flags += [_jumps(arrays[name], arrays[after]) for name, after in successors.items()]
+        if jumps:
+            cut_off = np.any(jumps, axis=0)
         elif flags:
             notice(f"{source} marks no timeouts: an episode that was cut off runs into the next")
-    return np.any(flags, axis=0) if flags else None
+    if not flags and cut_off is never:
+        return None
+    is_last = np.arange(steps) == steps - 1
+    return last_steps(np.any([never, *flags.values()], axis=0), cut_off, is_last)
 
 
 def _jumps(states: NDArray[Any], successors: NDArray[Any]) -> Mask:

@@ -11,7 +11,7 @@ import polars as pl
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged, suggest
 from smtl.traces.names import STEP_NAMES, TRACE_NAMES, action_columns, conventional, folded
-from smtl.traces.readers import columnar, json_columns, json_lines, packed
+from smtl.traces.readers import columnar, json_columns, json_lines, packed, rllib
 from smtl.traces.readers.agents import chats, inspect_ai, langchain, spans, vendors
 from smtl.traces.readers.base import Settings, Source, Table
 from smtl.traces.readers.json_values import values_in
@@ -92,6 +92,8 @@ def _by_shape(
     first = items[0]
     if {"total_episodes", "data_format"} <= first.keys() and isinstance(source.content, Path):
         return columnar.read_minari(source.content)
+    if rllib.are_batches(items):
+        return rllib.table_of(items, source.name)
     if spans.are_spans(items):
         return spans.table_of(items, source.name)
     if vendors.is_chat(items) or (_is_step(first, settings) and not are_runs):

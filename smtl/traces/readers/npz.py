@@ -37,6 +37,7 @@ def _arrays(source: Source) -> dict[str, np.ndarray]:
                     pickled.append(name)
                 elif episodes.is_too_wide(shape):
                     wide.append(name)
+                    arrays[name] = episodes.placeholder(shape[0])
                 elif shape:
                     file.seek(0)
                     arrays[name] = npy.read_array(file, allow_pickle=False)

@@ -159,3 +159,22 @@ def test_a_missing_package_names_its_extra(monkeypatch):
 def test_a_binary_file_that_is_cut_off(load, name):
     with refused(f"cannot read .*{name}"):
         load((FORMATS / name).read_bytes()[:-40], name)
+
+
+@pytest.mark.parametrize("sizes", [{"episode_ends": [2, 5]}, {"traj_lengths": [2, 3]}])
+def test_episodes_that_are_listed_by_their_ends_or_lengths(saved, sizes):
+    assert along(saved({"actions": np.arange(5), **sizes}), "action") == [[0, 1], [2, 3, 4]]
+
+
+def test_a_buffer_of_steps_by_environments(saved):
+    dones = np.array([[0, 0], [1, 0], [0, 0], [0, 1]])
+    actions = np.arange(8).reshape(2, 4).T
+    traces = saved({"obs": np.stack([actions] * 3, 2) / 2, "actions": actions, "dones": dones})
+    assert along(traces, "action") == [[0, 1], [2, 3], [4, 5, 6, 7]]
+    assert along(traces, "observation_2")[1] == [1, 1.5]
+    assert along(traces, "env") == [[0, 0], [0, 0], [1] * 4]
+
+
+def test_flat_arrays_of_interleaved_environments(saved):
+    arrays = {"env_id": [0, 1, 0, 1, 0], "actions": np.arange(5), "dones": [0, 0, 1, 0, 0]}
+    assert along(saved(arrays), "action") == [[0, 2], [1, 3], [4]]
