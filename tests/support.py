@@ -19,7 +19,9 @@ SAMPLES = ROOT / "examples" / "data"
 
 def unavailable(reason):
     """Skips the test, except in CI, where everything must be there."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason, allow_module_level=True)
 
 
 def needs(module):

@@ -14,18 +14,25 @@ import click
 from smtl import __version__
 from smtl.cli import commands
 from smtl.cli.opening import converse, with_files
+from smtl.cli.plugins import PluginGroup
 from smtl.cli.shared import format_option, scheduler_option, show_failure, threads_option
 
 _TAKE_MANY_FILES = ("extract", "fmt", "lint")
 
 
-class Commands(click.Group):
+def _own_commands() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+
+class Commands(PluginGroup):
+    """The modules of `commands`, and what other packages add, such as the extractors' demo."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+        return sorted({*_own_commands(), *super().list_commands(ctx)})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
+        if cmd_name not in _own_commands():
+            return super().get_command(ctx, cmd_name)
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
         return command
 
@@ -40,6 +47,7 @@ class Commands(click.Group):
 
 @click.command(
     cls=Commands,
+    entry_group="smtl.commands",
     invoke_without_command=True,
     subcommand_metavar="[FILE... | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"]},

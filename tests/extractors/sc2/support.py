@@ -1,7 +1,6 @@
 """Small recordings, and the real ones."""
 
 import tomllib
-from importlib.util import find_spec
 
 import polars as pl
 
@@ -9,7 +8,7 @@ from smtl_extractors.sc2.config import config_of
 from smtl_extractors.sc2.extraction import extract
 from smtl_extractors.sc2.sources.libraries import library
 from smtl_extractors.sc2.units import Recording
-from tests.support import public_data, unavailable
+from tests.support import needs, public_data
 
 SCHEMA = {
     **{"frame": pl.Int64, "tag": pl.Int64, "type": pl.String, "side": pl.String},
@@ -52,9 +51,8 @@ def features(config, *frames, **settings):
 
 
 def real(relative):
-    """A path among the real recordings, for a test that also needs the extra `sc2`."""
-    if not (find_spec("pysc2") and find_spec("sc2reader")):
-        unavailable("the extra `sc2` is not installed")
+    """A path among the real recordings, for a test that also needs the library that reads them."""
+    needs("sc2reader" if relative.startswith("replays") else "pysc2")
     return public_data("sc2") / relative
 
 

@@ -13,7 +13,7 @@ from tests.support import run_smtl
 
 def test_help_lists_the_extractor_and_imports_nothing_heavy():
     code = (
-        "import sys, smtl.cli.commands.demo; from smtl.cli.commands.extract import command;"
+        "import sys, smtl_extractors.sc2.demo; from smtl.cli.commands.extract import command;"
         "command.main(['--help'], standalone_mode=False);"
         "assert not {'numpy', 'polars', 'numba'} & set(sys.modules)"
     )

@@ -11,6 +11,9 @@ from smtl_extractors.sc2.sources.game import step_replay
 from smtl_extractors.sc2.sources.live import Recorder, prepare_pysc2
 from smtl_extractors.sc2.sources.observations import Episode, read_folder, type_names
 from tests.extractors.sc2.support import configured, message, real
+from tests.support import needs
+
+needs("pysc2")
 
 COUNTS = configured('[presence]\nfriendly = "SCV"\nnumeric = true')
 
