@@ -96,10 +96,10 @@ def _hint(found: str, expected: set[str], seen: list[Token]) -> str | None:
         return "join the two formulas with &, |, -> or U"
     if last is not None and last.type == "NAME" and re.fullmatch(r"[fgxyoh]|[FGX]{2,}", last):
         return f"letter operators are capitals, set apart: {' '.join(last.upper())}"
-    if unclosed := _unclosed(seen):
-        if _CLOSING[unclosed] != found and not found.isidentifier():
-            place = unclosed.span
-            return f"the `{unclosed}` on line {place.line}, column {place.column} is still open"
+    if opening := unclosed(seen):
+        if _CLOSING[opening] != found and not found.isidentifier():
+            place = opening.span
+            return f"the `{opening}` on line {place.line}, column {place.column} is still open"
     elif found in _CLOSING.values():
         return "nothing is open here; remove it"
     if "STRING" in expected and "NAME" not in expected:
@@ -131,7 +131,8 @@ def _about_quantifiers(found: str, seen: list[Token]) -> str | None:
     return None
 
 
-def _unclosed(seen: list[Token]) -> Token | None:
+def unclosed(seen: list[Token]) -> Token | None:
+    """The innermost bracket that is still open."""
     opened: list[Token] = []
     for token in seen:
         if token in _CLOSING:

@@ -186,7 +186,10 @@ def test_threads_do_not_disturb_each_other():
         assert {node.span.source for node in walk(tree)} == {Source(text, text)}
 
 
-@pytest.mark.parametrize(("grammar", "start"), [("formula", "expr"), ("script", "script")])
+@pytest.mark.parametrize(
+    ("grammar", "start"),
+    [("formula", "expr"), ("script", "script"), ("rtamt", "start"), ("spot", "start")],
+)
 def test_the_grammars_have_no_conflict(grammar, start):
     """Lark would settle one in silence. Its strict check of terminals needs another package."""
     text = grammar_text(grammar).replace("_COLON expr -> quantifier", "_COLON expr RPAR")

@@ -7,9 +7,9 @@ cannot be said in a dialect is refused.
 from collections.abc import Callable
 
 from smtl.syntax.dialects import latex, mltl, reelay, rtamt, spot
-from smtl.syntax.dialects.reading import read
-from smtl.syntax.dialects.rtamt_reading import RTAMT
-from smtl.syntax.dialects.spot_reading import SPOT
+from smtl.syntax.dialects.parsing import DialectBuilder, read
+from smtl.syntax.dialects.rtamt_parser import RtamtBuilder
+from smtl.syntax.dialects.spot_parser import SpotBuilder
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.expansion import expand
 from smtl.syntax.kinds import check_kinds
@@ -26,7 +26,7 @@ WRITERS: dict[str, Callable[[Expr], str]] = {
     "mltl": mltl.write,
     "latex": latex.write,
 }
-NOTATIONS = {"rtamt": RTAMT, "spot": SPOT}
+NOTATIONS: dict[str, type[DialectBuilder]] = {"rtamt": RtamtBuilder, "spot": SpotBuilder}
 
 
 def to_dialect(formula: Expr | str, dialect: str) -> str:
