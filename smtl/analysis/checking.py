@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from smtl.analysis.groups import group_column
-from smtl.analysis.responses import trigger_of
+from smtl.analysis.rule import triggering
 from smtl.engine.search import Search
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
@@ -22,17 +22,9 @@ def hit_and_trial(query: n.Expr) -> tuple[n.Expr, n.Expr]:
     return query, n.TRUE
 
 
-def triggered(query: n.Expr) -> n.Expr | None:
-    """For a response rule, what counts as having set it off."""
-    if isinstance(query, n.Given):
-        trigger = trigger_of(query.formula)
-        return trigger and n.And((trigger, query.condition))
-    return trigger_of(query)
-
-
 def summary(queries: Queries, subject: TraceSet, per_step: bool = False) -> pl.DataFrame:
     """A row for each group and query."""
-    triggers = [triggered(query) for _, query in queries]
+    triggers = [triggering(query) for _, query in queries]
     formulas = [
         formula
         for (_, query), trigger in zip(queries, triggers, strict=True)

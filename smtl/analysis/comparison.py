@@ -1,54 +1,86 @@
-"""Which traces a search compares with which, and what a test of that must allow for."""
+"""Which traces a search sees, which it is compared with, and which are held out to test it."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 
 from smtl.analysis.groups import group_by
-from smtl.analysis.picking import Picking
-from smtl.analysis.sides import Sides
+from smtl.analysis.samples import Samples
+from smtl.analysis.scores import Floats
+from smtl.analysis.selection import ClusterSelection
+from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, abridged
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.sets import Key, TraceSet
 from smtl.traces.traces import Traces
 
+FEWEST_TO_HOLD_OUT = 25  # traces on a side, for a holdout that the user did not ask for
+_SMALL_STRATUM = 20  # traces: such strata are held out whole, or few would keep both sides
+_REMEMBERED = 24  # enough for the guards of one contrast, which come back to the same few things
+
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
-class Guards:
+class Design:
+    """How a comparison is set up and tested."""
+
     permutations: int = 1000
     seed: int = 0
     horizon: int = 0  # no cut
     holdout: float = 0
-    within: n.Expr | None = None  # a checked value
+    within: n.Expr | None = None  # a checked value, whose results are the strata
+    holdout_from: int = 2  # a group with fewer traces is searched whole
+    is_guarded: bool = True  # false for figures alone, with no test and no caveat
 
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """One group against its baseline."""
+    """One group against its baseline. With no baseline, `theirs` is empty throughout."""
 
     key: Key
-    sides: Sides
-    held_out: Sides | None = None
+    samples: Samples  # every trace: what a row's figures count, as `check` would
+    searched: Samples  # those that a search may see
+    held_out: Samples | None = None  # those that it may not
     # For a cluster: everyone that was clustered against the baseline, counting only the traces
     # that the clusters' rule puts in this one. Picking the cluster cannot flatter that.
-    unpicked: Sides | None = None
+    unselected: Samples | None = None
     # False where clustering drew the line between the sides, so that they differ by construction.
     testable: bool = True
     is_overview: bool = False  # the whole set, beside its clusters
+    parent: Traces | None = None  # the set from which our traces were picked for what they show
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """The contrasts of one statement. A mask has a place for each trace of each of `sets`."""
+
     sets: tuple[Traces, ...]  # the first holds our side of every contrast
     contrasts: tuple[Contrast, ...]
     has_baseline: bool
-    guards: Guards
+    design: Design
+    is_held_out: Mask
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema(*self.sets)
 
     @cached_property
     def lengths(self) -> Indices:
         return np.concatenate([traces.lengths for traces in self.sets])
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.has_baseline and self.design.is_guarded
+
+    @property
+    def is_paired(self) -> bool:
+        """Whether the baseline is our own traces, shifted."""
+        return self.contrasts[0].samples.paired
 
     def by_set(self, mask: Mask) -> list[Mask]:
         return np.split(mask, np.cumsum([len(traces) for traces in self.sets[:-1]], dtype=int))
@@ -58,58 +90,83 @@ class Comparison:
         traces, chosen = next(
             p for p in zip(self.sets, self.by_set(side), strict=True) if p[1].any()
         )
-        return traces if chosen.all() else traces.take(chosen)
+        return traces if chosen.all() else self.remember(_subset, traces, chosen.tobytes())
+
+    def remember(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """`function(*arguments)`, which is not computed again while it is in use."""
+        return self._recent(function, *arguments)
+
+    @cached_property
+    def _recent(self) -> Callable[..., Any]:
+        return lru_cache(_REMEMBERED)(lambda function, *arguments: function(*arguments))
+
+
+def _subset(traces: Traces, mask: bytes) -> Traces:
+    return traces.take(np.frombuffer(mask, bool))
 
 
 def compare(
-    subject: TraceSet, baseline: TraceSet | None, guards: Guards, overview: bool = False
+    subject: TraceSet,
+    baseline: TraceSet | None = None,
+    design: Design = Design(),
+    overview: bool = False,
 ) -> Comparison:
-    """With `subject` as its own baseline, each group faces the others.
+    """A contrast for each group of `subject`. As its own baseline, each group faces the others.
 
-    `overview` puts the whole of a clustered set before its clusters.
+    The holdout is stratified by side and group, and depends on nothing but those, the share and
+    the seed. `overview` puts the whole of a clustered set before its clusters.
     """
     sets, places = _sets(subject, baseline)
     size = sum(map(len, sets))
-    picking = baseline and Picking(subject, baseline, sets)
-    strata = None if guards.within is None else _strata(sets, guards.within)
-    held = np.concatenate([_held_out(traces, guards) for traces in sets])
+    selection = baseline and ClusterSelection(subject, baseline, sets)
+    strata = None if design.within is None else _strata(sets, design.within)
+    held = np.zeros(size, bool)
+    for side, own in zip((subject, baseline or subject), places, strict=True):
+        held[own] = _held_out(side, design)
+    if design.holdout and strata is not None and np.median(np.bincount(strata)) < _SMALL_STRATUM:
+        lots = np.random.default_rng(design.seed).random(strata.max() + 1)
+        held = _lowest(lots, design.holdout)[strata] & held.any()
     roots = np.concatenate([traces.lineage[1] for traces in sets])
     is_shifted = baseline is not None and baseline.rotation not in (None, subject.rotation)
     may_pair = is_shifted and sets[0].lineage[0] is sets[-1].lineage[0]
 
-    def sides(ours: Mask, theirs: Mask, counted: Mask | None = None) -> Sides:
+    def samples_of(ours: Mask, theirs: Mask, counted: Mask | None = None) -> Samples:
         paired = may_pair and np.array_equal(roots[ours], roots[theirs])
-        return Sides(ours, theirs, None if paired else strata, paired, counted)
+        return Samples(ours, theirs, None if paired else strata, paired, counted)
 
     def contrast(key: Key, members: Mask, others: Mask | None) -> Contrast:
         ours, theirs = np.zeros((2, size), bool)
         ours[places[0][members]] = True
         if others is not None:
             theirs[places[1][others]] = True
-        found = Contrast(key, sides(ours & ~held, theirs & ~held))
-        if not found.sides.ours.any() or (others is not None and not found.sides.theirs.any()):
-            raise Error(
-                "the holdout takes every trace of one side", hint="hold out a smaller share"
-            )
-        if guards.holdout:
-            found = replace(found, held_out=Sides(ours & held, theirs & held))
-        if not picking:
-            return found
-        if picking.parted(ours, theirs):
+        samples = samples_of(ours, theirs)
+        parent = subject.parent if members.all() else subject.parent or subject.traces
+        found = Contrast(key, samples, samples, parent=parent)
+        if (ours & held).any() and (others is None or (theirs & held).any()):
+            found = replace(found, searched=samples.among(~held), held_out=samples.among(held))
+        if selection and selection.is_circular(ours, theirs):
             return replace(found, testable=False)
-        if unpicked := picking.undone(ours, theirs):
-            everyone, others, counted = unpicked
-            return replace(found, unpicked=sides(everyone & ~held, others & ~held, counted))
+        if selection and (everyone := selection.undone(ours, theirs)):
+            return replace(found, unselected=samples_of(*everyone))
         return found
 
     contrasts = [contrast(*group) for group in _matched(subject, baseline)]
     if overview and subject.clustering and len(contrasts) > 1 and baseline is not subject:
         whole = _matched(subject.ungrouped(), baseline)[0]
         contrasts.insert(0, replace(contrast(*whole), is_overview=True))
-    if baseline and not any(contrast.sides.sizes.any() for contrast in contrasts):
-        raise Error(f"no value of {guards.within} has traces on both sides to compare")
-    cut = tuple(TraceSet(traces).cut(guards.horizon).traces for traces in sets)
-    return Comparison(cut, tuple(contrasts), baseline is not None, guards)
+    if baseline and not any(contrast.samples.sizes.any() for contrast in contrasts):
+        raise Error(f"no value of {design.within} has traces on both sides to compare")
+    cut = tuple(TraceSet(traces).cut(design.horizon).traces for traces in sets)
+    return Comparison(cut, tuple(contrasts), baseline is not None, design, held)
+
+
+def sample_of(traces: Traces, steps: int, fewest: int = 1, seed: int = 0) -> Traces:
+    """Whole traces at random: as many as have this many steps between them, or else `fewest`."""
+    if traces.steps <= steps or len(traces) <= fewest:
+        return traces
+    order = np.argsort(traces.lots(seed, "sample"))
+    count = max(fewest, int(np.searchsorted(traces.lengths[order].cumsum(), steps, "right")))
+    return traces.take(np.sort(order[:count]))
 
 
 def _sets(subject: TraceSet, baseline: TraceSet | None) -> tuple[tuple[Traces, ...], list[Indices]]:
@@ -152,8 +209,18 @@ def _strata(sets: tuple[Traces, ...], value: n.Expr) -> Indices:
     return np.concatenate(parts)
 
 
-def _held_out(traces: Traces, guards: Guards) -> Mask:
-    if not guards.holdout:
-        return np.zeros(len(traces), bool)
-    lots = traces.lots(guards.seed, "holdout")
-    return lots <= np.sort(lots)[max(1, round(guards.holdout * len(traces))) - 1]
+def _held_out(side: TraceSet, design: Design) -> Mask:
+    """The traces of each group with the lowest lots."""
+    held = np.zeros(len(side.traces), bool)
+    if design.holdout:
+        lots = side.traces.lots(design.seed, "holdout")
+        for _, members in side.groups():
+            if members.sum() >= design.holdout_from:
+                held[members] = _lowest(lots[members], design.holdout)
+    return held
+
+
+def _lowest(lots: Floats, share: float) -> Mask:
+    """This share of them: at least one, and never all."""
+    count = min(max(1, round(share * len(lots))), len(lots) - 1)
+    return lots < np.sort(lots)[count]

@@ -1,29 +1,55 @@
-"""What `infer` and `strategies` return: a table, and what lies behind its rows."""
+"""What a search proposes, and what is left of that once it has been judged."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from smtl.analysis.caveats import Examiner
-from smtl.analysis.groups import group_column
-from smtl.analysis.guards.lengths import LengthGap
-from smtl.analysis.responses import response_of
-from smtl.analysis.scoring import Scorer
+from smtl.analysis.comparison import Comparison, Contrast
+from smtl.analysis.guards.length import LengthGap, length_gap
+from smtl.analysis.max_t import MaxT
+from smtl.analysis.rule import reading, rule_of
 from smtl.analysis.targets import Target
-from smtl.analysis.wording import formulas_and_english
+from smtl.semantics.roles import Roles
 from smtl.syntax import nodes as n
+from smtl.traces.columns import Indices, Mask
 from smtl.traces.sets import Key
 from smtl.traces.traces import Traces
 
-COUNT_COLUMNS = ("satisfied", "total", "p", "q", "kl", "score", "english")
-TRUST_COLUMNS = (
-    *("p_value", "caveat", "triggered", "q_shifted", "when", "otherwise"),
-    *("p_low", "p_high", "q_low", "q_high", "p_within", "q_within", "p_holdout", "q_holdout"),
-)
-RESULT_COLUMNS = ("group", "formula", *COUNT_COLUMNS, *TRUST_COLUMNS)
-MOST_FINDINGS = 200
+MOST_FINDINGS = 200  # that can be shown with their traces
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The rows that a search proposes, in order.
+
+    `rows` has the positions of each one's `group` among the contrasts, its `target` among
+    `targets`, and its `candidate` in that target's grid.
+    """
+
+    targets: Sequence[Target]
+    rows: pl.DataFrame
+    tried: int  # how many the search chose from
+    test: MaxT | None = None  # a grid search's, which saw them all; else the holdout tests them
+    per_step: bool = False
+    peeked: Mask | None = None  # rows that were chosen with the held-out traces in view
+
+    @staticmethod
+    def of(
+        formulas: Sequence[Sequence[n.Expr]], tried: int, peeked: Mask | None = None
+    ) -> "Candidates":
+        """From the checked formulas that an adaptive search found for each contrast."""
+        targets = [Target(formula) for own in formulas for formula in own]
+        groups = np.repeat(np.arange(len(formulas)), [len(own) for own in formulas])
+        rows = {"group": groups, "target": np.arange(len(groups)), "candidate": 0 * groups}
+        return Candidates(targets, pl.DataFrame(rows), tried, peeked=peeked)
+
+    def take(self, chosen: Indices) -> "Candidates":
+        peeked = None if self.peeked is None else self.peeked[chosen]
+        return replace(self, rows=self.rows[chosen], peeked=peeked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,84 +65,70 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
+    """A table with a row for each candidate. `assess` makes it; a search may then trim it."""
+
     table: pl.DataFrame
-    rows: tuple[Finding, ...]  # for the table's first `MOST_FINDINGS` rows
-    candidates: int
-    groups: int = 1
-    per_step: bool = False
-    permutations: int = 0  # 0 where no test was run
-    has_baseline: bool = True
-    is_against_shifted: bool = False
-    is_by_construction: bool = False  # clustering drew the line between the sides
-    fewest_traces: int = 0  # on any side
-    lengths: dict[Key, LengthGap] = field(default_factory=dict)  # for each group
-    left_out: dict[str, int] = field(default_factory=dict)  # by cause: chance, timing, vacuous
-    actions: tuple[str, ...] = ()  # the columns that the agent controls, if known
-    overview: "Findings | None" = None  # for a clustered set, those of the whole
+    candidates: Candidates
+    comparison: Comparison
+    roles: Roles
+    permutations: int  # 0 where no test was run
+    left_out: Mapping[str, int] = field(default_factory=dict)  # by caveat, or "vacuous"
+    is_overview: bool = False  # it is about the whole of a clustered set
 
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        return [c for c in self.comparison.contrasts if c.is_overview == self.is_overview]
 
-def with_wording(
-    rows: pl.DataFrame, targets: Sequence[Target], scorer: Scorer, actions: Sequence[str]
-) -> pl.DataFrame:
-    """Adds `formula` and `english`."""
-    texts = pl.DataFrame(schema={"_place": pl.UInt32, "formula": pl.String, "english": pl.String})
-    for part in (
-        rows.select("_target", "_candidate").with_row_index("_place").partition_by("_target")
-    ):
-        target, candidates = targets[part["_target"][0]], part["_candidate"].to_numpy()
-        worded = formulas_and_english(target, candidates, scorer.schema, actions)
-        texts.vstack(part.select("_place").hstack(worded), in_place=True)
-    return rows.with_columns(texts.sort("_place").drop("_place"))
+    @property
+    def per_step(self) -> bool:
+        return self.candidates.per_step
 
+    @property
+    def is_by_construction(self) -> bool:
+        """Whether clustering drew the line between the sides."""
+        return not all(contrast.testable for contrast in self.contrasts)
 
-def gathered(
-    rows: pl.DataFrame,
-    leading: Sequence[str],
-    examiners: dict[int, Examiner],
-    left_out: dict[str, int],
-) -> Findings:
-    """From the worded rows of these examiners' contrasts. `leading` columns follow `group`."""
-    first = next(iter(examiners.values()))
-    scorer, comparison = first.scorer, first.comparison
-    contrasts = [comparison.contrasts[group] for group in examiners]
-    positions = np.searchsorted(list(examiners), rows["_group"].to_numpy())
-    group = group_column([contrast.key for contrast in contrasts], positions)
-    names = [*leading, *COUNT_COLUMNS, *(name for name in TRUST_COLUMNS if name in rows)]
-    shown = rows.head(MOST_FINDINGS).select("_group", "_target", "_candidate").rows()
-    sides = [side for c in contrasts for side in (c.sides.ours, c.sides.theirs) if side.any()]
-    compares_lengths = comparison.has_baseline and not first.sides.paired
-    return Findings(
-        rows.select(group, *map(pl.selectors.by_name, names)),
-        tuple(
-            _finding(examiners[g], first.targets[target], candidate)
-            for g, target, candidate in shown
-        ),
-        candidates=sum(target.grid.size for target in first.targets),
-        groups=len(contrasts),
-        per_step=scorer.per_step,
-        permutations=comparison.guards.permutations * scorer.chance.is_active,
-        has_baseline=comparison.has_baseline,
-        is_against_shifted=first.sides.paired,
-        is_by_construction=not all(contrast.testable for contrast in contrasts),
-        fewest_traces=min(int(side.sum()) for side in sides),
-        lengths={
-            c.key: e.gap
-            for c, e in zip(contrasts, examiners.values(), strict=True)
-            if compares_lengths
-        },
-        left_out=left_out,
-        actions=tuple(first.actions),
-    )
+    @cached_property
+    def lengths(self) -> dict[Key, LengthGap]:
+        """For each group, where its baseline is other traces."""
+        if not self.comparison.has_baseline or self.comparison.is_paired:
+            return {}
+        return {c.key: length_gap(self.comparison, c.samples) for c in self.contrasts}
 
+    @cached_property
+    def rows(self) -> tuple[Finding, ...]:
+        """What lies behind the table's first rows."""
+        rows = self.candidates.rows.head(MOST_FINDINGS).select("group", "target", "candidate")
+        return tuple(self._finding(*row) for row in rows.iter_rows())
 
-def _finding(examiner: Examiner, target: Target, candidate: int) -> Finding:
-    formula = examiner.schema.formula(target.instance(candidate))
-    baseline = examiner.theirs if examiner.comparison.has_baseline else None
-    if response := response_of(formula):
-        return Finding(formula, examiner.ours, baseline, response.condition, response.action)
-    match formula:
-        case n.Window("F", n.Until(_, n.And((action, *_)) | action, goal)):
-            return Finding(formula, examiner.ours, baseline, goal, action)
-        case n.Window("F", goal):
-            return Finding(formula, examiner.ours, baseline, goal)
-    return Finding(formula, examiner.ours, baseline)
+    def take(self, chosen: Indices) -> "Findings":
+        """These rows alone, in this order."""
+        return replace(self, table=self.table[chosen], candidates=self.candidates.take(chosen))
+
+    def without(self, caveats: Collection[str]) -> "Findings":
+        """Leaves out the rows that have these caveats, and counts them."""
+        flagged = self.table["caveat"].is_in(list(caveats)).fill_null(False)
+        left_out = Counter(self.left_out) + Counter(self.table["caveat"].filter(flagged))
+        return replace(self.take(np.flatnonzero(~flagged.to_numpy())), left_out=left_out)
+
+    def with_columns(self, columns: pl.DataFrame, after: str) -> "Findings":
+        """A search's own columns, put in after one of the table's."""
+        names = [name for name in self.table.columns if name not in columns]
+        place = names.index(after) + 1
+        order = [*names[:place], *columns.columns, *names[place:]]
+        table = self.table.with_columns(columns.get_columns())
+        return replace(self, table=table.select(map(pl.selectors.by_name, order)))
+
+    def _finding(self, group: int, target: int, candidate: int) -> Finding:
+        comparison, samples = self.comparison, self.comparison.contrasts[group].samples
+        formula = comparison.schema.formula(self.candidates.targets[target].instance(candidate))
+        baseline = comparison.traces(samples.theirs) if comparison.has_baseline else None
+        found = Finding(formula, comparison.traces(samples.ours), baseline)
+        if (rule := rule_of(formula, reading(self.roles.actions))) and rule.action:
+            return replace(found, trigger=rule.trigger, action=rule.action)
+        match formula:
+            case n.Window("F", n.Until(_, n.And((action, *_)) | action, goal)):
+                return replace(found, trigger=goal, action=action)
+            case n.Window("F", goal):
+                return replace(found, trigger=goal)
+        return found

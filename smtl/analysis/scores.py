@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Counts = Any  # a number, or an array of them
 
+SIGNIFICANCE = 0.05
 _Z_95 = 1.959964
 
 
@@ -55,3 +56,10 @@ def interval(p: Floats, traces: Counts) -> tuple[Floats, Floats]:
         centre = (p + weight / 2) / (1 + weight)
         reach = np.sqrt(weight * p * (1 - p) + weight**2 / 4) / (1 + weight)
     return np.clip(centre - reach, 0, p), np.clip(centre + reach, p, 1)
+
+
+def critical_t(tests: int, freedom: Floats) -> Floats:
+    """The value that Student's t must exceed, one-sided, as one of this many tests (Bonferroni)."""
+    from scipy.special import stdtrit  # slow to import, and most statements do without
+
+    return np.where(freedom > 0, -stdtrit(np.maximum(freedom, 1), SIGNIFICANCE / tests), np.inf)

@@ -1,25 +1,30 @@
 """What a search ranges over: a formula with holes, and the values for each."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import combinations
+from math import prod
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from smtl.engine.grid import Grid, Listed
+from smtl.engine.grid import NO_PARAMETERS, Grid, Listed
 from smtl.engine.lowering import CONNECTIVES
 from smtl.engine.windows import is_empty
+from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.syntax.bounds import is_endless, rate_of
-from smtl.syntax.traversal import fill, fold, rewrite, walk
+from smtl.syntax.errors import Error
+from smtl.syntax.limits import MAX_CANDIDATES
+from smtl.syntax.traversal import fill, fold, parameters_of, rewrite, walk
 from smtl.traces.columns import Indices, Mask
 
 MAX_PARAMETERS = 30
+_SHARING = 8  # a full grid shares work among candidates, which makes up for this many times more
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +32,7 @@ class Target:
     """A candidate is a position in the flattened grid."""
 
     query: n.Expr  # checked, with parameters; perhaps `φ given ψ`
-    grid: Grid
+    grid: Grid = NO_PARAMETERS
     repeats: bool = False
     names: Mapping[n.Node, n.Name] = field(default_factory=dict)  # of values, for its English
 
@@ -38,6 +43,11 @@ class Target:
             for name, values in self.grid.domains.items()
             if all(isinstance(value, n.Number) or is_endless(value) for value in values)
         ]
+
+    @property
+    def pairs(self) -> int:
+        """The choices of the parameters that are not numbers, such as a condition and an action."""
+        return self.grid.size // prod(len(self.grid.domains[name]) for name in self.numeric)
 
     @cached_property
     def formula_parameters(self) -> list[str]:
@@ -59,13 +69,46 @@ class Target:
         places = np.unravel_index(candidates, self.grid.shape) if self.grid.domains else ()
         return dict(zip(self.grid.domains, places, strict=True))
 
-    def listed(self, candidates: Indices) -> Grid:
-        """A grid of these candidates alone."""
-        values = {
-            name: [self.grid.domains[name][i] for i in places.tolist()]
+    def covering(self, candidates: Indices) -> tuple[Grid, Indices]:
+        """A small grid that has these candidates, and their positions in it."""
+        used = {
+            name: np.unique(places, return_inverse=True)
             for name, places in self.places(candidates).items()
         }
-        return Listed(values)
+        shape = [len(values) for values, _ in used.values()]
+        if not shape:
+            return self.grid, candidates
+        if prod(shape) <= _SHARING * len(candidates):
+            grid = Grid({name: self._values(name, own) for name, (own, _) in used.items()})
+            return grid, np.ravel_multi_index([places for _, places in used.values()], shape)
+        distinct, places = np.unique(candidates, return_inverse=True)
+        return Listed({k: self._values(k, at) for k, at in self.places(distinct).items()}), places
+
+    def distinct(self, part: n.Expr, candidates: Indices) -> tuple[list[n.Expr], Indices]:
+        """The instances of a part of the query among these candidates, and which each has."""
+        places, names = self.places(candidates), parameters_of(part)
+        if not names:
+            return [part], np.zeros(len(candidates), np.int64)
+        shape = [len(self.grid.domains[name]) for name in names]
+        codes = np.ravel_multi_index([places[name] for name in names], shape)
+        used, which = np.unique(codes, return_inverse=True)
+        values = map(self._values, names, np.unravel_index(used, shape))
+        return Listed(dict(zip(names, values, strict=True))).instances(part), which
+
+    def reads(self, part: n.Expr, columns: Collection[str], candidates: Indices) -> Mask:
+        """Under which candidates a part of the query reads one of these columns."""
+        folded = {name.casefold() for name in columns}  # a bare name may be in any letter case
+
+        def does(formula: n.Expr) -> bool:
+            return any(name.casefold() in folded for name in columns_of(formula))
+
+        found = np.full(len(candidates), does(part))
+        for name in parameters_of(part):
+            found |= self.of_each(n.Parameter(name), does, candidates, bool)
+        return found
+
+    def _values(self, name: str, places: Indices) -> list[n.Expr]:
+        return [self.grid.domains[name][i] for i in places.tolist()]
 
     def allowed(self, slab: Grid) -> Mask:
         """The candidates of a part of the grid with no empty window, and no formula twice."""
@@ -86,8 +129,8 @@ class Target:
         self, expr: n.Expr, function: Callable[[n.Expr], Any], candidates: Indices, dtype: Any
     ) -> NDArray[Any]:
         """`function` of a part of the query under each candidate, called once for each value."""
-        table = np.broadcast_to(self.grid.tabulate(expr, function, dtype), self.grid.shape)
-        return np.broadcast_to(table[tuple(self.places(candidates).values())], candidates.shape)
+        instances, which = self.distinct(expr, candidates)
+        return np.array([function(instance) for instance in instances], dtype)[which]
 
     def choices(self, candidates: Indices) -> Indices:
         """The same for candidates that differ only in their numbers, unless all are numbers."""
@@ -142,3 +185,12 @@ def _without_double_negation(node: n.Node) -> n.Node:
         case n.Not(n.Not(operand)):
             return operand
     return node
+
+
+def check_size(targets: Collection[Target]) -> None:
+    """Refuses a search that would not end."""
+    if (count := sum(target.grid.size for target in targets)) > MAX_CANDIDATES:
+        raise Error(
+            f"this search has {count:,} candidates, and the limit is {MAX_CANDIDATES:,}",
+            hint="narrow a domain, or search one part of the formula at a time",
+        )

@@ -9,17 +9,11 @@ from smtl.display.formats import cell_text
 from smtl.display.result import Result
 
 if TYPE_CHECKING:
-    from smtl.analysis.findings import Finding
+    from smtl.analysis.findings import Findings
 
 Row = dict[str, Any]
 
 MOST_TOLD = 30  # a longer list is scanned, not read, so it is left to a table
-CAVEATS = {
-    "chance": "chance could explain this",
-    "length": "the lengths of the traces may explain this",
-    "timing": "the condition adds nothing that can be shown",
-    "ending": "this describes how traces end",
-}
 
 
 def by_group(table: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
@@ -34,13 +28,8 @@ def group_name(key: object) -> str:
     return f"Group {key if isinstance(key, float) else cell_text(key) or '(missing)'}"
 
 
-def findings_of(result: Result) -> "tuple[Finding, ...]":
-    """What lies behind the first rows of the table."""
-    return tuple(getattr(result.details, "rows", ()))
-
-
-def baseline_name(result: Result) -> str:
-    return "shifted copies" if getattr(result.details, "is_against_shifted", False) else "baseline"
+def baseline_name(result: "Result[Findings]") -> str:
+    return "shifted copies" if result.details.comparison.is_paired else "baseline"
 
 
 def interval(row: Row, name: str) -> tuple[float, float] | None:

@@ -18,26 +18,15 @@ def bind(command: s.Chains, options: Options, binder: Binder) -> None:
 
 
 def run(command: s.Chains, options: Options, workspace: Workspace) -> Result:
-    from smtl.analysis.comparison import compare
     from smtl.analysis.search.chains import sentences
     from smtl.analysis.search.chains.finding import chains
-    from smtl.semantics.domains import columns_of
-    from smtl.statements.framework import comparing
-    from smtl.traces.rotation import Rotation
+    from smtl.statements.framework.comparing import set_up
 
-    subject, baseline, reading = comparing.sets_of(
-        workspace, command.subject, command.baseline, options
-    )
-    conditions, actions = comparing.tactic_domains(options, reading)
-    if not conditions:
+    setup = set_up(workspace, command.subject, command.baseline, options)
+    if (atoms := setup.atoms()).actions and not (atoms.conditions or atoms.outcomes):
         raise Error("there are no conditions: every column is an action, or was passed over")
-    guards = comparing.guards_of(options, reading)
-    share = options.get(HOLDOUT)
-    baseline = baseline or subject.shifted(Rotation(tuple(columns_of(*actions)), guards.seed))
     top = searching.count_of(command.top, 3) or 10**9
-    found = chains(
-        compare(subject, baseline, guards), reading.schema, conditions, actions, top, share
-    )
+    found = chains(setup.comparison(HOLDOUT, atoms.roles.actions), atoms, top)
     return Result(
         found.table, tuple(sentences.headline(found)), tuple(sentences.notes(found)), found
     )

@@ -50,28 +50,20 @@ def bind(command: s.Infer, options: Options, binder: Binder) -> None:
 
 
 def run(command: s.Infer, options: Options, workspace: Workspace) -> Result:
-    from smtl.analysis.comparison import compare
     from smtl.analysis.search.templates import Selection, infer
-    from smtl.semantics.domains import columns_of
-    from smtl.semantics.features import action_columns
-    from smtl.statements.framework import comparing
+    from smtl.statements.framework.comparing import result_of, set_up
 
-    subject, baseline, reading = comparing.sets_of(
-        workspace, command.subject, command.baseline, options
-    )
-    targets = _targets(command, reading, options[REPEATS])
-    guards = comparing.guards_of(options, reading, options[HOLDOUT])
+    setup = set_up(workspace, command.subject, command.baseline, options)
+    targets = _targets(command, setup.reading, options[REPEATS])
     selection = Selection(
         searching.count_of(command.top, 10),
         command.top.per.name if command.top and command.top.per else None,
         command.having and Expander(Scope()).formula(command.having),
         options[RANK],
     )
-    written = options[ACTIONS]
-    actions = columns_of(*reading.formulas(written)) if written else action_columns(reading.schema)
-    comparison, per_step = compare(subject, baseline, guards), command.unit == "step"
-    findings = infer(targets, comparison, reading.schema, selection, per_step, actions)
-    return comparing.result_of(findings, most_told=1)
+    comparison, per_step = setup.comparison(HOLDOUT), command.unit == "step"
+    findings = infer(targets, comparison, setup.atoms().roles, selection, per_step)
+    return result_of(findings, most_told=1)
 
 
 def _bind_having(condition: n.Expr, has_baseline: bool, binder: Binder) -> None:
@@ -118,7 +110,7 @@ def _bind_targets(command: s.Infer, binder: Binder) -> list[Parameters] | None:
 
 
 def _bind_parameters(query: n.Expr, grid: Parameters, given: Parameters, binder: Binder) -> None:
-    from smtl.analysis.findings import RESULT_COLUMNS
+    from smtl.analysis.assess import RESULT_COLUMNS
     from smtl.analysis.targets import MAX_PARAMETERS
 
     if len(grid) > MAX_PARAMETERS:

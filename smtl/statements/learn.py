@@ -39,26 +39,22 @@ def bind(command: s.Learn, options: Options, binder: Binder) -> None:
 
 
 def run(command: s.Learn, options: Options, workspace: Workspace) -> Result:
-    from smtl.analysis.comparison import compare
     from smtl.analysis.search.enumeration import sentences
     from smtl.analysis.search.enumeration.learner import MOST_ROWS, Limits, learn
-    from smtl.statements.framework import comparing
+    from smtl.statements.framework.comparing import set_up
 
-    subject, baseline, reading = comparing.sets_of(
-        workspace, command.subject, command.baseline, options
-    )
-    guards = comparing.guards_of(options, reading)
+    setup = set_up(workspace, command.subject, command.baseline, options)
+    reading = setup.reading
     limits = Limits(
         options[SECONDS],
         options[ROUNDS],
         min(searching.count_of(command.top, 5) or MOST_ROWS, MOST_ROWS),
-        options.get(HOLDOUT),
     )
     if command.domain:
         atoms = reading.formulas(command.domain)
     else:
         atoms = _all_but_labels(workspace, command, reading)
-    learned = learn(compare(subject, baseline, guards), reading.schema, atoms, limits)
+    learned = learn(setup.comparison(HOLDOUT), setup.atoms().roles, atoms, limits)
     findings = learned.findings
     notes = *sentences.notes(learned), *sentences.on_lengths(findings)
     return Result(findings.table, tuple(sentences.headline(learned)), notes, findings)

@@ -31,38 +31,32 @@ def bind(command: s.Strategies, options: Options, binder: Binder) -> None:
 def run(command: s.Strategies, options: Options, workspace: Workspace) -> Result:
     import polars as pl
 
-    from smtl.analysis.comparison import compare
-    from smtl.analysis.findings import MOST_FINDINGS
+    from smtl.analysis.search.paper import papers_table
     from smtl.analysis.search.strategies import strategies
-    from smtl.semantics.domains import columns_of
-    from smtl.statements.framework import comparing
-    from smtl.traces.rotation import Rotation
+    from smtl.display.roles import roles_line
+    from smtl.statements.framework.comparing import result_of, set_up
 
-    subject, baseline, reading = comparing.sets_of(
-        workspace, command.subject, command.baseline, options
-    )
-    conditions, actions = comparing.tactic_domains(options, reading)
-    guards = comparing.guards_of(options, reading, options[HOLDOUT])
-    as_in_paper = options[METHOD] == "paper"
-    if not conditions and (as_in_paper or baseline is None):
+    setup = set_up(workspace, command.subject, command.baseline, options)
+    atoms, top = setup.atoms(), searching.count_of(command.top, 3) or 10**9
+    needs_conditions = options[METHOD] == "paper" or not setup.baseline
+    if atoms.actions and needs_conditions and not (atoms.conditions or atoms.outcomes):
         raise Error("there are no conditions: every column is an action, or was passed over")
-    baseline = baseline or subject.shifted(Rotation(tuple(columns_of(*actions)), guards.seed))
-    guards = replace(guards, permutations=0) if as_in_paper else guards
-    comparison = compare(subject, baseline, guards, overview=not as_in_paper)
-    top = searching.count_of(command.top, 3) or 10**9
-    findings = strategies(comparison, reading.schema, conditions, actions, top, as_in_paper)
-    if as_in_paper:
-        return Result(
-            findings.table, notes=("The paper's method: no row is tested.",), details=findings
-        )
-    result = comparing.result_of(findings, most_told=3)
-    if not (options[WHOLE] and result.preface and (whole := findings.overview)):
+    if options[METHOD] == "paper":
+        found = papers_table(setup.comparison(HOLDOUT), atoms, top)
+        return Result(found.table, notes=("The paper's method: no row is tested.",), details=found)
+    comparison = setup.comparison(HOLDOUT, atoms.roles.actions, overview=True)
+    *overview, found = strategies(comparison, atoms, top)
+    result = result_of(found, most_told=3)
+    result = replace(result, notes=(*result.notes, roles_line(atoms.roles)))
+    if not overview:
         return result
-    ungrouped = whole.table.cast({"group": findings.table["group"].dtype})
-    table = pl.concat([ungrouped, findings.table], how="diagonal_relaxed")
-    rows = (*whole.rows, *findings.rows)[:MOST_FINDINGS]
-    details = replace(findings, table=table, rows=rows, overview=None)
-    return Result(table, result.preface.headline + result.headline, result.notes, details)
+    preface = result_of(whole := overview[0], most_told=3)
+    if not options[WHOLE]:
+        return replace(result, preface=preface)
+    table = pl.concat([whole.table, found.table], how="diagonal_relaxed")
+    rows = pl.concat([whole.candidates.rows, found.candidates.rows])
+    found = replace(found, table=table, candidates=replace(found.candidates, rows=rows))
+    return Result(table, preface.headline + result.headline, result.notes, found)
 
 
 STATEMENT = Statement(

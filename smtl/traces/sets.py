@@ -35,6 +35,8 @@ class TraceSet:
     rotation: Rotation | None = None
     # The columns that any `where` or `split` read to pick or group these traces.
     picked_by: frozenset[str] = frozenset()
+    # The set that these were picked from, in which a rule of theirs must show too.
+    parent: Traces | None = None
 
     def groups(self) -> Iterator[tuple[Key, Mask]]:
         """Each group's key and members. An ungrouped set is one group, with the key None."""
@@ -46,7 +48,8 @@ class TraceSet:
 
     def select(self, kept: Mask) -> "TraceSet":
         """These traces alone, in their groups. Groups left empty are dropped."""
-        subset = replace(self, traces=self.traces.take(kept), rest=None)
+        parent = self.parent if kept.all() else self.parent or self.traces
+        subset = replace(self, traces=self.traces.take(kept), rest=None, parent=parent)
         if self.keys is None or self.membership is None:
             return subset
         used, membership = np.unique(self.membership[kept], return_inverse=True)
@@ -60,7 +63,9 @@ class TraceSet:
         if clustering:
             clustering = replace(clustering, population=rotation.apply(clustering.population))
         traces = rotation.apply(self.traces)
-        return replace(self, traces=traces, rest=None, clustering=clustering, rotation=rotation)
+        return replace(
+            self, traces=traces, rest=None, clustering=clustering, rotation=rotation, parent=None
+        )
 
     def cut(self, horizon: int) -> "TraceSet":
         """The first `horizon` steps of each trace; all of them for 0."""

@@ -3,13 +3,13 @@ import pytest
 from scipy import stats
 
 import smtl
-from smtl.analysis.comparison import Guards, compare
-from smtl.analysis.guards import chance, timing
-from smtl.analysis.scoring import Scorer
+from smtl.analysis import max_t
+from smtl.analysis.comparison import Design, compare
+from smtl.analysis.counting import Inquiry, scan
 from smtl.analysis.targets import Target
 from smtl.engine.grid import Grid
 from smtl.engine.search import Search
-from smtl.semantics.types import Schema
+from smtl.semantics.roles import Roles
 from smtl.syntax import nodes as n
 from smtl.traces.rotation import Rotation
 from tests.analysis import planted
@@ -34,7 +34,7 @@ def test_the_quick_null_is_that_of_scoring_every_permutation(design):
     subject = session.sets["groups" if design == "clusters" else "x"]
     baseline = subject.shifted(Rotation(("a0", "a1"))) if design == "paired" else session.sets["y"]
     within = smtl.parse("c0 + 2 * c1") if design == "within" else None
-    comparison = compare(subject, baseline, Guards(permutations=70, within=within))
+    comparison = compare(subject, baseline, Design(permutations=70, within=within))
     hit = n.Window(
         "F",
         n.And(
@@ -51,22 +51,22 @@ def test_the_quick_null_is_that_of_scoring_every_permutation(design):
         "d": map(str, range(1, 16)),
     }
     grid = Grid({name: [smtl.parse(text) for text in texts] for name, texts in domains.items()})
-    scorer = Scorer(comparison, Schema(*comparison.sets), per_step=design == "per step")
-    list(scorer.search(Target(n.Given(hit, trial), grid)))
+    null, per_step = max_t.MaxT(comparison), design == "per step"
+    list(scan(Inquiry(comparison, Roles({}), null, per_step), Target(n.Given(hit, trial), grid)))
 
-    search = Search([n.And((hit, trial)), trial], comparison.sets, grid, per_step=scorer.per_step)
+    search = Search([n.And((hit, trial)), trial], comparison.sets, grid, per_step=per_step)
     hits, trials = search.tallies()
-    expected = {scorer.chance.main: np.zeros(70), scorer.chance.second: np.zeros(70)}
-    for test in scorer.chance._tests:
-        members = test.sides.masks.any(axis=0)
+    expected = {family: np.zeros(70) for family in null.families}
+    for test in (test for own in null._tests for test in own):
+        members = test.samples.masks.any(axis=0)
         for i, dealt in enumerate(search.unpack(test.dealt)):
-            classes = test.sides.classes.any(axis=0) & members
+            classes = test.samples.classes.any(axis=0) & members
             masks = np.concatenate([classes & dealt, classes & ~dealt]).astype(int)
             shares = masks @ trials.T if design in ("given", "per step") else None
             expected[test.best][i] = max(
-                expected[test.best][i], test.sides.evidence(masks @ hits.T, shares).max()
+                expected[test.best][i], test.samples.evidence(masks @ hits.T, shares).max()
             )
-    assert expected[scorer.chance.main].min() > 0
+    assert expected[null.families[0]].min() > 0
     for best, values in expected.items():
         assert np.maximum(best.values, best.floor) == pytest.approx(
             np.maximum(values, np.sort(values)[7])
@@ -76,11 +76,11 @@ def test_the_quick_null_is_that_of_scoring_every_permutation(design):
 def test_permutations_keep_the_sizes_of_the_sides_in_every_stratum():
     session = two_samples(2)
     sides = (
-        compare(session.sets["x"], session.sets["y"], Guards(within=smtl.parse("c0")))
+        compare(session.sets["x"], session.sets["y"], Design(within=smtl.parse("c0")))
         .contrasts[0]
-        .sides
+        .samples
     )
-    dealt = sides.permuted(50, np.random.default_rng(0))
+    dealt = sides.dealt(sides.shuffles(50, np.random.default_rng(0)))
     assert len(np.unique(dealt, axis=0)) == 50
     for stratum in (0, 1):
         assert (
@@ -151,7 +151,7 @@ def test_clusters_against_one_another_are_not_tested():
 
 @pytest.mark.parametrize("most", [10_000, 100])
 def test_a_planted_tactic_comes_first(most, monkeypatch):
-    monkeypatch.setattr(chance, "MOST_PER_SIDE", most)
+    monkeypatch.setattr(max_t, "MOST_PER_SIDE", most)
     rng = np.random.default_rng(0)
     agent, baseline = (
         planted.brief(rng, planted.noise(rng, 300, lengths=(40, 90)), 4) for _ in "ab"
@@ -182,20 +182,3 @@ def test_within_takes_out_a_confound():
     assert row["caveat"] == "chance"
     with pytest.raises(smtl.Error, match="both sides"):
         session.run("infer a on x where task against y where !task with within = task")
-
-
-def test_the_holdout_is_not_searched():
-    session = two_samples(4, 100)
-    row = session.run(f"{TACTICS} on x against y with holdout = 0.2").row(0, named=True)
-    assert row["total"] == 80
-    assert (
-        row["satisfied"] + round(20 * row["p_holdout"])
-        == session.run(f"check {row['formula']} on x")["satisfied"][0]
-    )
-
-
-@pytest.mark.parametrize("freedom", [3, 10, 100, 10_000])
-@pytest.mark.parametrize("level", [0.05, 1e-3, 1e-6])
-def test_the_critical_value_is_students(freedom, level):
-    found = timing._student(stats.norm.isf(level), np.array([freedom]))[0]
-    assert 0.99 < found / stats.t.isf(level, freedom) < (1.05 if freedom >= 10 else 1.4)

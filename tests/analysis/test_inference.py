@@ -6,7 +6,7 @@ import pytest
 
 import smtl
 from benchmarks import paper_search
-from smtl.analysis import scoring, wording
+from smtl.analysis import counting, wording
 from smtl.analysis.search import templates as inference
 from smtl.engine import reference
 from tests.analysis import planted
@@ -113,7 +113,7 @@ def test_having_comes_before_the_best_numbers(noise, condition):
 
 def test_a_search_in_slabs_gives_the_same_table(noise, monkeypatch):
     whole = noise.run(f"infer {TACTICS} on x against y")
-    monkeypatch.setattr(scoring, "SLAB_COUNTS", 20)
+    monkeypatch.setattr(counting, "SLAB_COUNTS", 20)
     monkeypatch.setattr(inference, "KEPT_ROWS", 15)
     assert noise.run(f"infer {TACTICS} on x against y").equals(whole)
 

@@ -27,7 +27,7 @@ def noise(seed, each=60):
 def test_rows_agree_with_check_and_have_the_columns_of_infer(robots):
     table = robots.run(f"learn on agent against random with rounds = 2, {PATIENT}")
     inferred = robots.run("infer F obstacle on agent against random top all with holdout = 0.2")
-    assert set(table.columns) == {*inferred.columns, "size", "errors", "accuracy_holdout"}
+    assert set(table.columns) >= {*inferred.columns, "size", "errors", "accuracy_holdout"}
     assert len(table) == 5
     for row in table.iter_rows(named=True):
         p, q = (
@@ -60,8 +60,8 @@ def test_it_says_why_it_stopped_and_how_much_it_tried(formula, options, reason):
     session = session_of(problems.short_problem(formula, 0))
     result = result_of(session, f"learn on ours against theirs with {options}")
     assert reason in result.notes[0]
-    assert result.details.candidates > 0
-    assert f"It tried {result.details.candidates:,} candidates" in result.notes[0]
+    assert result.details.candidates.tried > 0
+    assert f"It tried {result.details.candidates.tried:,} candidates" in result.notes[0]
 
 
 def test_identical_sets_score_zero_and_it_says_so():

@@ -1,118 +1,109 @@
-"""Whether a rule's condition tells anything about when its action comes."""
-
-from collections.abc import Sequence
-from math import prod
-from statistics import NormalDist
+"""An action that the agent takes anyway, whatever the rule's condition."""
 
 import numpy as np
-import polars as pl
 
 from smtl.analysis import scores
-from smtl.analysis.guards.chance import SIGNIFICANCE
-from smtl.analysis.responses import Response
-from smtl.analysis.scores import Floats
-from smtl.analysis.targets import Target
-from smtl.engine.grid import Grid
-from smtl.engine.search import Search
-from smtl.semantics.types import Schema
+from smtl.analysis.counting import Columns, Counted
+from smtl.analysis.guards.guard import Guard, Rulings, rulings
+from smtl.analysis.independence import Pairs, dependence
+from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
-from smtl.traces.columns import Indices, Mask
+from smtl.syntax.traversal import parameters_of
+from smtl.traces.columns import Mask
+from smtl.traces.rotation import Rotation
 from smtl.traces.traces import Traces
 
-BATCH_TALLIES = 1 << 23
+
+def measure(counted: Counted) -> Columns:
+    """The rule's share with the actions shifted, and the action's share when it is due and not."""
+    if not ((rule := counted.rule) and (action := rule.action)):
+        return {}
+    due, known = rule.window_after(rule.trigger), n.Or((action, n.Not(action)))
+    idle = n.And((n.Not(due), rule.window_after(n.TRUE)))  # no trigger comes before the first step
+    formulas = [n.And((steps, what)) for steps in (due, idle) for what in (action, known)]
+    counts, unconditional = counted.in_ours(*formulas, per_step=True), is_habit(counted)
+    return {
+        "q_shifted": _shifted_shares(counted, rule.trigger, action),
+        "when": np.where(unconditional, np.nan, scores.share(*counts[:2])),
+        "otherwise": np.where(unconditional, np.nan, scores.share(*counts[2:])),
+    }
 
 
-def pairs_of(target: Target) -> int:
-    """The pairs of condition and action that a search tries."""
-    return prod(len(v) for name, v in target.grid.domains.items() if name not in target.numeric)
+def judge(counted: Counted, columns: Columns) -> Rulings:
+    """The action must be commoner when it is due, also once the agent's own past is known."""
+    if not (counted.rule and counted.rule.action):
+        return rulings(np.zeros(len(counted), bool), ~may_claim_a_response(counted))
+    stands = columns["when"] > columns["otherwise"]
+    stands[stands] = shows_in(counted.take(stands), counted.ours)
+    return rulings(~stands & ~is_habit(counted))
 
 
-def critical_z(tests: int) -> float:
-    """One-sided, for one among this many."""
-    return -NormalDist().inv_cdf(SIGNIFICANCE / tests)
+def is_habit(counted: Counted) -> Mask:
+    """Which rules have the trigger `true`, and so claim no response."""
+    assert counted.rule
+    trigger, candidates = counted.rule.trigger, counted.candidates
+    if len(parameters_of(trigger)) > 1:
+        return np.zeros(len(counted), bool)
+    return counted.target.of_each(trigger, n.TRUE.__eq__, candidates, bool)
 
 
-def critical_t(tests: int, freedom: Floats) -> Floats:
-    return _student(critical_z(tests), freedom)
-
-
-def may_beat_shifted(rows: pl.DataFrame, target: Target) -> Mask:
-    """A first look, from the counts of a search. Like `against_shifted`, it ignores the pairing."""
-    total = rows["total"].to_numpy()
-    shifted = rows["q_shifted"].to_numpy() * total
-    return scores.z_score(rows["satisfied"].to_numpy(), total, shifted, total) > critical_z(
-        pairs_of(target)
+def may_claim_a_response(counted: Counted) -> Mask:
+    """Which candidates tie an action to something else. With no known actions, every rule may."""
+    target, roles = counted.target, counted.inquiry.roles
+    acts, observes = (
+        target.reads(target.query, columns, counted.candidates)
+        for columns in (roles.actions, roles.conditions)
     )
+    return acts & observes if roles.actions else np.full(len(counted), bool(counted.rule))
 
 
-def against_shifted(
-    target: Target,
-    response: Response,
-    candidates: Indices,
-    sets: tuple[Traces, Traces],
-    schema: Schema,
-) -> tuple[Floats, Mask]:
-    """Each candidate's share of the second set, and whether its share of the first is higher.
+def shows_in(counted: Counted, traces: Traces, either_way: bool = False) -> Mask:
+    """Whether each rule's trigger tells when its action comes in these traces.
 
-    Rotation cuts a long run of an action in two, whatever the condition. So the shares are compared
-    among the traces that have the habit: those in which the run occurs at all.
+    The level is Bonferroni's, for the pairs of condition and action that the search tries.
     """
-    search = Search([target.query, response.habit], sets, target.listed(candidates), schema)
-    is_ours = np.arange(sum(map(len, sets))) < len(sets[0])
-    (hits, shifted_hits), (habits, shifted_habits) = search.counts(np.array([is_ours, ~is_ours]))
-    z = scores.z_score(hits, habits, shifted_hits, shifted_habits)
-    return shifted_hits / len(sets[1]), z > critical_z(pairs_of(target))
+    rule, target, comparison = counted.rule, counted.target, counted.comparison
+    assert rule and rule.action
+    due, stands = rule.window_after(rule.trigger), np.zeros(len(counted), bool)
+    # A response that starts at the trigger's own step is only repetition after that.
+    for steps in dict.fromkeys([due, n.Or((rule.trigger, due)) if due != rule.trigger else due]):
+        chosen = ~stands
+        if steps != due:
+            chosen &= ~target.reads(steps, counted.inquiry.roles.outcomes, counted.candidates)
+        if chosen.any():
+            candidates = counted.candidates[chosen]
+            pairs = Pairs(
+                *target.distinct(steps, candidates), *target.distinct(rule.action, candidates)
+            )
+            found = dependence(comparison, traces, pairs, counted.inquiry.roles)
+            stands[chosen] = found.is_shown(target.pairs, either_way)
+    return stands
 
 
-def never_change(conditions: Sequence[n.Expr], traces: Traces, schema: Schema) -> Mask:
-    """Which are constant along each trace. No rotation can part such a one from an action."""
-    condition = n.Parameter("C")
-    changes = n.And((n.Window("F", condition), n.Window("F", n.Not(condition))))
-    search = Search([changes], [traces], Grid({"C": conditions}), schema)
-    return search.counts(np.ones((1, len(traces)), bool))[0, 0] == 0
+def _shifted_shares(counted: Counted, trigger: n.Expr, action: n.Expr) -> scores.Floats:
+    """None where the trigger reads the action's own column, as it would move with it."""
+    comparison, target, candidates = counted.comparison, counted.target, counted.candidates
+    instances, which = target.distinct(action, candidates)
+    own = [frozenset(columns_of(comparison.schema.formula(each))) for each in instances]
+    every = frozenset(counted.inquiry.roles.actions).union(*own)
+    shares, total = np.full(len(counted), np.nan), counted.contrast.samples.ours.sum()
+    apart = ~target.reads(trigger, every, candidates)
+    for columns in dict.fromkeys([every] if apart.all() else [every, *own]):
+        chosen = np.array([bool(c) and columns in (c, every) for c in own])[which]
+        chosen &= np.isnan(shares) & ~target.reads(trigger, columns, candidates)
+        if chosen.any() and comparison.is_paired:
+            shares[chosen] = counted.raw(counted.contrast.samples).shares[1][chosen]
+        elif chosen.any():
+            rotation = Rotation(tuple(sorted(columns)), comparison.design.seed)
+            shifted = comparison.remember(rotation.apply, comparison.sets[0])
+            shares[chosen] = counted.in_ours(target.query, traces=shifted)[0, chosen] / total
+    return shares
 
 
-def pooled(
-    target: Target, response: Response, candidates: Indices, traces: Traces, schema: Schema
-) -> tuple[Floats, Floats, Mask]:
-    """The action's share of steps with and without the condition, and if the first is higher."""
-    action, known = response.action, n.Or((response.action, n.Not(response.action)))
-    unprompted = n.And((n.Not(response.prompted), response.promptable))
-    formulas = [
-        n.And((steps, counted))
-        for steps in (response.prompted, unprompted)
-        for counted in (action, known)
-    ]
-    batch = max(1, BATCH_TALLIES // (len(formulas) * len(traces)))
-    parts = [
-        _difference(
-            Search(formulas, [traces], target.listed(part), schema, per_step=True).tallies()
-        )
-        for part in np.split(candidates, range(batch, len(candidates), batch))
-    ]
-    when, otherwise, z, freedom = np.concatenate(parts, axis=1)
-    return when, otherwise, z > critical_t(pairs_of(target), freedom)
-
-
-def _difference(tallies: Indices) -> Floats:
-    """The variance takes traces as the independent units."""
-    hits, steps, other_hits, other_steps = tallies
-    total, other_total = steps.sum(axis=1), other_steps.sum(axis=1)
-    when = scores.share(hits.sum(axis=1), total)
-    otherwise = scores.share(other_hits.sum(axis=1), other_total)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        pull = (hits - when[:, None] * steps) / total[:, None]
-        pull -= (other_hits - otherwise[:, None] * other_steps) / other_total[:, None]
-        # A few steps that happen to agree would otherwise seem to have no variance at all.
-        overall = (when * total + otherwise * other_total) / (total + other_total)
-        least = overall * (1 - overall) * (1 / total + 1 / other_total)
-        z = (when - otherwise) / np.sqrt(np.maximum((pull**2).sum(axis=1), least))
-    freedom = np.minimum((steps > 0).sum(axis=1), (other_steps > 0).sum(axis=1)) - 1
-    return np.array([when, otherwise, z, freedom])
-
-
-def _student(z: float, freedom: Floats) -> Floats:
-    """Student's t with the same tail as `z`, by Wallace's formula; scipy is slow to import."""
-    with np.errstate(all="ignore"):
-        widened = z * (8 * freedom + 3) / (8 * freedom + 1)
-        return np.where(freedom > 0, np.sqrt(freedom * np.expm1(widened**2 / freedom)), np.inf)
+GUARD = Guard(
+    "timing",
+    "the condition adds nothing that can be shown",
+    judge,
+    ("q_shifted", "when", "otherwise"),
+    measure,
+)

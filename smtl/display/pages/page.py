@@ -16,6 +16,7 @@ from smtl.display import findings
 from smtl.display.lexer import SmtlLexer
 from smtl.display.pages.sections import sections_of
 from smtl.display.result import Result
+from smtl.display.sentences.findings import CAVEATS
 from smtl.display.timeline import COLORS, Cell
 from smtl.feedback import counted, progress
 from smtl.syntax.source import printable
@@ -70,7 +71,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(percent=findings.percent, counted=counted, smtl=_highlighted)
     environment.globals.update(
-        caveats=findings.CAVEATS,
+        caveats=CAVEATS,
         interval=findings.interval,
         rounded_outwards=findings.rounded_outwards,
         baseline_name=findings.baseline_name,

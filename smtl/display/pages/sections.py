@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from smtl.display.findings import MOST_TOLD, Row, by_group, findings_of
+from smtl.analysis.findings import Findings
+from smtl.display.findings import MOST_TOLD, Row, by_group
 from smtl.display.formats import cell_text, shortened
 from smtl.display.pages.examples import Example, example_of
 from smtl.display.result import Result
@@ -50,7 +51,9 @@ def _section(result: Result, qualifier: str) -> Section:
     return Section(
         result,
         title + qualifier,
-        _told(result, table) if table is not None and result.display.view == "findings" else [],
+        _told(result.details, table)
+        if table is not None and isinstance(result.details, Findings)
+        else [],
         None if table is None else _table(_with_english(table, command)),
         _picture(result) if has_picture else "",
         caption(result) if caption else "",
@@ -58,10 +61,9 @@ def _section(result: Result, qualifier: str) -> Section:
 
 
 def _told(
-    result: Result, table: pl.DataFrame
+    found: Findings, table: pl.DataFrame
 ) -> list[tuple[str, list[tuple[Row, Example | None]]]]:
-    behind, details = findings_of(result), result.details
-    per_step, actions = getattr(details, "per_step", False), getattr(details, "actions", ())
+    behind, per_step, actions = found.rows, found.per_step, found.roles.actions
 
     def told(row: Row) -> tuple[Row, Example | None]:
         place = row["_row"]

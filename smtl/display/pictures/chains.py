@@ -10,9 +10,10 @@ from matplotlib.patches import FancyBboxPatch
 from smtl.analysis.search.chains.finding import Chains
 from smtl.analysis.search.chains.linking import Chain
 from smtl.analysis.search.chains.stages import clause, how_often
-from smtl.display.findings import CAVEATS, Row, baseline_name, group_name, percent
+from smtl.display.findings import Row, baseline_name, group_name, percent
 from smtl.display.pictures.style import BLUE, GREY, INK, PALE, label, new_figure
 from smtl.display.result import Result
+from smtl.display.sentences.findings import CAVEATS
 
 MOST_ROWS = 12
 MOST_COMPANIONS = 2
@@ -43,9 +44,9 @@ def figure(result: Result[Chains]) -> Figure:
     if not shown:
         axes.text(width / 2, height / 2, "No chain was found.", ha="center", va="center", size=12)
     for place, i in enumerate(shown):
-        title = _title(rows[i], baseline_name(result), found.groups > 1)
+        title = _title(rows[i], baseline_name(result), len(found.contrasts) > 1)
         axes.text(MARGIN, place * ROW + 0.24, label(title), weight="bold")
-        _draw(axes, found.chains[i], place * ROW + 0.8, found.actions)
+        _draw(axes, found.chains[i], place * ROW + 0.8, found.roles.actions)
     return whole
 
 

@@ -9,8 +9,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
-from smtl.analysis.findings import Finding
-from smtl.display.findings import Row, baseline_name, findings_of, group_name, interval
+from smtl.analysis.findings import Finding, Findings
+from smtl.display.findings import Row, baseline_name, group_name, interval
 from smtl.display.pictures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, RED, label, new_figure
 from smtl.display.rasters import raster, window_of
 from smtl.display.result import Result
@@ -22,8 +22,8 @@ MOST_RASTERS = 2
 RASTER_HEIGHT = 2.6
 
 
-def caption(result: Result) -> str:
-    has_rasters = any(found.trigger and found.action for found in findings_of(result))
+def caption(result: Result[Findings]) -> str:
+    has_rasters = any(found.trigger and found.action for found in result.details.rows)
     return (
         "Dots show how often each finding holds, and lines where the true share probably lies."
         + " In a raster each row is one trace, lined up on the onset of the condition or goal."
@@ -31,7 +31,7 @@ def caption(result: Result) -> str:
     )
 
 
-def figure(result: Result) -> Figure:
+def figure(result: Result[Findings]) -> Figure:
     assert result.table is not None
     table = _best(result.table.with_row_index("_row"))
     if table.is_empty():
@@ -39,7 +39,7 @@ def figure(result: Result) -> Figure:
         whole.text(0.5, 0.5, "Nothing was found.", ha="center", va="center", size=12)
         return whole
     rows = table.to_dicts()
-    rules = _rules(rows, findings_of(result))
+    rules = _rules(rows, result.details.rows)
     names = [label(_sentence(row), 72) for row in rows]
     heights = np.array([0.3 + 0.14 * name.count("\n") for name in names])
     sizes = [heights.sum() + 0.95, *[RASTER_HEIGHT] * len(rules)]
@@ -74,7 +74,11 @@ def _sentence(row: Row) -> str:
 
 
 def _draw_shares(
-    axes: Axes, rows: list[Row], names: list[str], heights: NDArray[np.float64], result: Result
+    axes: Axes,
+    rows: list[Row],
+    names: list[str],
+    heights: NDArray[np.float64],
+    result: Result[Findings],
 ) -> None:
     places = heights.cumsum() - heights / 2
     sides = ("p", BLUE, "o", "these traces (p)"), ("q", ORANGE, "s", f"{baseline_name(result)} (q)")
@@ -94,7 +98,7 @@ def _draw_shares(
         axes.axhspan(y - height / 2, y + height / 2, color=PALE, alpha=0.45, lw=0, zorder=0)
     axes.set_yticks(places, names, size=8.5)
     axes.tick_params("y", length=0, pad=8)
-    unit = "steps" if getattr(result.details, "per_step", False) else "traces"
+    unit = "steps" if result.details.per_step else "traces"
     assert result.table is not None
     some = f" ({len(rows)} of {len(result.table):,} findings)" * (len(rows) < len(result.table))
     axes.set(xlim=(-0.02, 1.02), ylim=(heights.sum(), 0), xlabel=f"share of {unit}{some}")

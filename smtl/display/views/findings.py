@@ -5,7 +5,6 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from smtl.display.findings import (
-    CAVEATS,
     MOST_TOLD,
     Row,
     by_group,
@@ -15,6 +14,7 @@ from smtl.display.findings import (
 )
 from smtl.display.formats import cell_text
 from smtl.display.result import Result
+from smtl.display.sentences.findings import CAVEATS
 from smtl.display.views.layout import flowed, hanging, plain, table, wrapped, wrapped_formula
 
 MOST_IN_FULL = 20  # rows of several groups

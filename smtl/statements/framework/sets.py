@@ -109,7 +109,8 @@ def _sample(whole: TraceSet, written: n.Number, seed: int) -> TraceSet:
             written.span,
             "give a whole number up to that, or a share such as 0.1",
         )
-    return whole.select(np.random.default_rng(seed).permutation(available) < int(count))
+    chosen = np.random.default_rng(seed).permutation(available) < int(count)
+    return replace(whole.select(chosen), parent=whole.parent)  # luck picks nothing out
 
 
 def _shifted(source: TraceSet, domain: n.Node, scope: Scope, seed: int) -> TraceSet:

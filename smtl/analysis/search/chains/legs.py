@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from smtl.analysis import scores
-from smtl.analysis.guards import timing
-from smtl.analysis.responses import Response, reads_outcome
+from smtl.analysis.comparison import Comparison
+from smtl.analysis.independence import Pairs, dependence
 from smtl.analysis.search.chains.evidence import NEAR, Evidence, action_counts, information
 from smtl.analysis.search.chains.stages import RATES, Stage, formula_of, onset, phase
-from smtl.analysis.targets import Target
 from smtl.engine.grid import Grid, Listed
+from smtl.semantics.domains import columns_of
+from smtl.semantics.roles import Roles
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 
@@ -46,8 +47,14 @@ class Leg:
 
 class Legs:
     def __init__(
-        self, evidence: Evidence, literals: Sequence[n.Expr], actions: Sequence[n.Expr]
+        self,
+        evidence: Evidence,
+        literals: Sequence[n.Expr],
+        actions: Sequence[n.Expr],
+        comparison: Comparison,
+        roles: Roles,
     ) -> None:
+        self.comparison, self.roles = comparison, roles
         self.evidence, self.actions = evidence, actions
         self.least = max(FEWEST_TRACES, LEAST_SHARE * len(evidence.ours))
         (reached,) = evidence.counts([n.Window("F", onset(START))], Grid({"start": literals}))
@@ -85,7 +92,7 @@ class Legs:
     def _ranked(self) -> list[Leg]:
         events, legs = list(self.events), []
         # A reward shows at the step of the action that earned it, as a prompt would.
-        starts = [f for f in events if not reads_outcome(f)]
+        starts = [f for f in events if set(self.roles.outcomes).isdisjoint(columns_of(f))]
         for goal, goals in ((GOAL, events), (None, [n.FALSE])):
             domains = {"start": starts, "action": self.actions, "goal": goals}
             stride = max(1, SLAB // (len(self.actions) * len(goals) * len(RATES)))
@@ -121,21 +128,14 @@ class Legs:
         An agent that ignores its situation cannot pass. The phase is taken a step late, as logs
         put some outcomes on the row of the action that caused them.
         """
-        events = list(self.events)
-        grid = Grid({"start": events, "action": self.actions, "goal": [*events, n.FALSE]})
-        places = [{value: i for i, value in enumerate(values)} for values in grid.domains.values()]
-        chosen = [(leg.start, leg.stage.action, leg.end) for leg in legs]
-        if chosen:
-            at = [
-                [place[value] for value in values]
-                for place, values in zip(places, zip(*chosen, strict=True), strict=True)
-            ]
-            response = Response(START, ACTION, n.Shift("Y", phase(START, GOAL)))
-            *_, differ = timing.pooled(
-                Target(response.prompted, grid),
-                response,
-                np.ravel_multi_index(at, grid.shape),
-                self.evidence.ours,
-                self.evidence.schema,
+        if legs:
+            each = np.arange(len(legs))
+            pairs = Pairs(
+                [n.Shift("Y", leg.phase) for leg in legs],
+                each,
+                [leg.stage.action for leg in legs],
+                each,
             )
-            self._is_real.update(zip(legs, differ.tolist(), strict=True))
+            found = dependence(self.comparison, self.evidence.ours, pairs, self.roles)
+            shown = found.is_shown(self.candidates // len(RATES))
+            self._is_real.update(zip(legs, shown.tolist(), strict=True))

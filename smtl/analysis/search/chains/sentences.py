@@ -1,9 +1,9 @@
 """Chains in a few plain sentences."""
 
+from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT
 from smtl.analysis.search.chains.finding import Chains
 from smtl.analysis.search.chains.linking import Chain
 from smtl.analysis.search.chains.stages import clause
-from smtl.analysis.search.enumeration.holdout import FEWEST_TO_HOLD_OUT
 from smtl.analysis.search.enumeration.sentences import group_label
 from smtl.feedback import counted
 from smtl.traces.sets import Key
@@ -14,10 +14,12 @@ MOST_COMPANIONS = 3
 def headline(found: Chains) -> list[str]:
     if found.table.is_empty():
         return ["No chain was found: no tactic's goal was shown to set off another tactic."]
-    other = "with their actions shifted in time" if found.is_against_shifted else "in the baseline"
+    other = (
+        "with their actions shifted in time" if found.comparison.is_paired else "in the baseline"
+    )
     best = found.table.unique("group", keep="first", maintain_order=True)
     return [
-        f"{group_label(row['group'], found.groups)}{row['english'].removesuffix('.')} "
+        f"{group_label(row['group'], len(found.contrasts))}{row['english'].removesuffix('.')} "
         f"({row['satisfied']:,} of {counted(row['total'], 'trace')}, "
         f"against {row['q']:.1%} {other})."
         for row in best.iter_rows(named=True)
@@ -32,16 +34,19 @@ def notes(found: Chains) -> list[str]:
     for key, chain in best.items():
         for stage, others in zip(chain.stages[:-1], chain.companions, strict=False):
             if stage.goal and others:
-                together = " and ".join(clause(f, found.actions) for f in others[:MOST_COMPANIONS])
+                together = " and ".join(
+                    clause(f, found.roles.actions) for f in others[:MOST_COMPANIONS]
+                )
                 said.append(
-                    f"{group_label(key, found.groups)}At the step where "
-                    f"{clause(stage.goal, found.actions)}, it also turns true that {together}."
+                    f"{group_label(key, len(found.contrasts))}At the step where "
+                    f"{clause(stage.goal, found.roles.actions)}, "
+                    f"it also turns true that {together}."
                 )
     if dropped := found.left_out["chance"]:
         said.append(f"Left out: {counted(dropped, 'chain')} that chance could explain.")
     if found.is_by_construction:
         said.append("Clusters differ by construction, so these chains have no p-values.")
-    elif found.permutations and found.table["p_value"].null_count():
+    elif found.comparison.design.permutations and found.table["p_value"].null_count():
         said.append(
             "A chain with no p_value is untested: the test needs held-out traces, which takes "
             f"{FEWEST_TO_HOLD_OUT} on each side or `with holdout = SHARE`."

@@ -31,12 +31,6 @@ def is_fact(value: n.Expr, sets: Sequence[Traces]) -> bool:
     return not any(_changes(traces, value)[0] for traces in sets)
 
 
-def is_ending(atom: n.Expr, sets: Sequence[Traces]) -> bool:
-    """Whether it changes at the last step of some traces, and nowhere else."""
-    early, late = zip(*(_changes(traces, atom) for traces in sets), strict=True)
-    return any(late) and not any(early)
-
-
 def _changes(traces: Traces, value: n.Expr) -> tuple[bool, bool]:
     """Whether a known value differs from the one before: ahead of a last step, and at one."""
     column = column_of(traces, value)

@@ -3,29 +3,34 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 import polars as pl
 
-from smtl.analysis.comparison import Comparison, Contrast
-from smtl.analysis.findings import Findings
-from smtl.analysis.search.enumeration import holdout, inspection
+from smtl.analysis.assess import HOLDOUT_COLUMNS, assess
+from smtl.analysis.comparison import Comparison, Contrast, sample_of
+from smtl.analysis.findings import Candidates, Findings
+from smtl.analysis.samples import Samples
+from smtl.analysis.search.enumeration import inspection
 from smtl.analysis.search.enumeration.sample import UNIT, Sample, leaves_for
 from smtl.analysis.search.enumeration.search import Fit, Outcome, Stop, prepare, search
 from smtl.analysis.search.enumeration.terms import Term, formula_of, leaves_of
-from smtl.analysis.search.enumeration.vetting import Judged, vetted
+from smtl.engine.search import holds
 from smtl.feedback import progress
-from smtl.semantics.types import Schema
+from smtl.semantics.roles import Roles
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
+from smtl.traces.columns import Mask
 from smtl.traces.sets import Key
+from smtl.traces.traces import Traces
 
-HOLDOUT = 0.2
 FIRST_SHARE = 0.7  # of the time, for the search that does not see the held-out traces
 CLEARLY_BETTER = 7 * UNIT  # odds of over 100 to 1, for an untested formula to go above a tested one
 MOST_ATOMS = 10_000
 MOST_ROWS = 200
+MOST_GROUPS = 100
+# Of each side. More would slow a search by more than they would teach it.
+SEARCHED_STEPS, SEARCHED_TRACES = 1 << 19, (256, 2048)
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,6 @@ class Limits:
     seconds: float = 10  # for all groups together
     rounds: int | None = None
     top: int = 5
-    holdout: float | None = None  # `HOLDOUT` where there are enough traces
 
 
 @dataclass(frozen=True)
@@ -56,47 +60,50 @@ class Learned:
 
 
 def learn(
-    comparison: Comparison, schema: Schema, atoms: Sequence[n.Expr], limits: Limits = Limits()
+    comparison: Comparison, roles: Roles, atoms: Sequence[n.Expr], limits: Limits = Limits()
 ) -> Learned:
-    """`atoms` are checked formulas. `comparison` has a baseline, and no holdout of its own."""
+    """`atoms` are checked formulas. `comparison` has a baseline."""
     if len(atoms) > MOST_ATOMS:
         raise Error(
             f"there are {len(atoms):,} features to build from, and the limit is {MOST_ATOMS:,}",
             hint='name fewer, as in learn from features("GLOB") on …',
         )
-    comparison = holdout.held_out(comparison, limits.holdout, HOLDOUT)
+    if (groups := len(comparison.contrasts)) > MOST_GROUPS:
+        raise Error(
+            f"this searches each of {groups:,} groups, and the limit is {MOST_GROUPS}",
+            hint="pick a group, as in groups[0], or split by something coarser",
+        )
     leaves, contrasts = leaves_for(atoms), comparison.contrasts
     prepare()
     answers = []
     with progress("learning", limits.seconds) as advance:
-        learner = _Learner(comparison, schema, leaves, limits, advance)
+        learner = _Learner(comparison, leaves, limits, advance)
         for group, contrast in enumerate(contrasts):
             answers.append(learner.answer(contrast, groups_left=len(contrasts) - group))
     reports = tuple(answer.report for answer in answers)
     tried = sum(report.outcome.tried for report in reports)
-    findings = vetted([answer.judged for answer in answers], tried)
-    is_ending = cache(lambda leaf: inspection.is_ending(leaves[leaf], comparison.sets))
-    table = _completed(findings.table, answers, is_ending)
-    return Learned(replace(findings, table=table), reports, limits)
+    formulas = [[formula_of(term, leaves) for term in answer.terms] for answer in answers]
+    peeked = np.concatenate([np.arange(len(answer.terms)) < answer.peeked for answer in answers])
+    findings = assess(Candidates.of(formulas, tried, peeked), comparison, roles)
+    return Learned(_completed(findings, answers), reports, limits)
 
 
 @dataclass(frozen=True, eq=False)
 class _Answer:
     terms: Sequence[Term]
-    judged: Judged
     report: Report
+    peeked: int = 0  # how many of the terms, from the first, the held-out traces helped to find
 
 
 class _Learner:
     def __init__(
         self,
         comparison: Comparison,
-        schema: Schema,
         leaves: Sequence[n.Expr],
         limits: Limits,
         advance: Callable[[float], None],
     ) -> None:
-        self.comparison, self.schema, self.leaves, self.limits = comparison, schema, leaves, limits
+        self.comparison, self.leaves, self.limits = comparison, leaves, limits
         self._advance, self._shown = advance, time.monotonic()
         self._end = self._shown + limits.seconds
         self._was_interrupted = False
@@ -104,12 +111,11 @@ class _Learner:
     def answer(self, contrast: Contrast, groups_left: int) -> _Answer:
         start = time.monotonic()
         seconds = (self._end - start) / groups_left
-        sides, held = contrast.sides, contrast.held_out
+        sides, held = contrast.samples, contrast.held_out
         whole = self.comparison.traces(sides.ours), self.comparison.traces(sides.theirs)
-        seen, base_seen = map(self.comparison.traces, holdout.searched(contrast))
-        count = sum(map(len, whole))
-        unseen = count - len(seen) - len(base_seen)
-        may_repeat = 0 < 2 * unseen <= count
+        seen, base_seen = map(self._affordable, (contrast.searched.ours, contrast.searched.theirs))
+        count, unseen = sum(map(len, whole)), int(held.unstratified.sizes.sum()) if held else 0
+        may_repeat = unseen > 0 and 2 * (len(seen) + len(base_seen)) >= count
         if inspection.are_the_same(*whole, self.leaves):
             outcome = Outcome((), Stop.SAME_TRACES)
         else:
@@ -120,17 +126,25 @@ class _Learner:
         if not outcome.is_exact and outcome.stop in (Stop.TIME, Stop.ROUNDS):
             forced = inspection.forced_errors(seen, base_seen, self.leaves)
             report = replace(report, forced_errors=forced)
-        answer = _Answer(terms, self._judged(contrast, terms), report)
-        if terms and held and (may_repeat or outcome.is_exact) and answer.judged.errors(sides)[0]:
-            return self._revised(answer, Sample(*whole, self.leaves), start + seconds)
+        answer = _Answer(terms, report)
+        if terms and held and (may_repeat or outcome.is_exact):
+            hits, base_hits = (
+                holds(side, formula_of(terms[0], self.leaves)).sum() for side in whole
+            )
+            if hits < len(whole[0]) or base_hits:
+                sample = Sample(*whole, self.leaves)
+                to_beat = sample.cost(terms[0].size, sample.misfit(hits, base_hits))
+                return self._revised(answer, sample, to_beat, start + seconds)
         return answer
 
-    def _revised(self, first: _Answer, whole: Sample, deadline: float) -> _Answer:
+    def _affordable(self, side: Mask) -> Traces:
+        traces, (fewest, most) = self.comparison.traces(side), SEARCHED_TRACES
+        steps = min(SEARCHED_STEPS, most * traces.steps // len(traces))
+        return sample_of(traces, steps, fewest, self.comparison.design.seed)
+
+    def _revised(self, first: _Answer, whole: Sample, to_beat: float, deadline: float) -> _Answer:
         """Once they have tested the first answer, the held-out traces may teach too."""
-        contrast, before = first.judged.contrast, first.report.outcome
-        second = self._search(whole, deadline, first.terms)
-        hits, _, base_hits, _ = first.judged.counts(contrast.sides)
-        to_beat = whole.cost(first.terms[0].size, whole.misfit(hits[0], base_hits[0]))
+        before, second = first.report.outcome, self._search(whole, deadline, first.terms)
         best = [
             fit.term
             for fit in second.fits[:1]
@@ -143,8 +157,8 @@ class _Learner:
             rounds=max(before.rounds, second.rounds),
             listed=max(before.listed, second.listed),
         )
-        judged = self._judged(contrast, terms, peeked=len(set(best) - set(first.terms)))
-        return _Answer(terms, judged, replace(first.report, outcome=outcome, rows=len(terms)))
+        report = replace(first.report, outcome=outcome, rows=len(terms))
+        return _Answer(terms, report, peeked=len(set(best) - set(first.terms)))
 
     def _search(self, sample: Sample, deadline: float, seeds: Sequence[Term] = ()) -> Outcome:
         if self._was_interrupted:
@@ -152,10 +166,6 @@ class _Learner:
         outcome = search(sample, deadline, self.limits.rounds, self.limits.top, seeds, self._tick)
         self._was_interrupted = outcome.stop is Stop.INTERRUPTED
         return outcome
-
-    def _judged(self, contrast: Contrast, terms: Sequence[Term], peeked: int = 0) -> Judged:
-        formulas = [formula_of(term, self.leaves) for term in terms]
-        return Judged(self.comparison, contrast, self.schema, formulas, peeked)
 
     def _tick(self) -> None:
         if (passed := time.monotonic() - self._shown) > 0.1:
@@ -179,26 +189,23 @@ def _worth_showing(fits: Sequence[Fit], top: int) -> list[Term]:
     return [fit.term for fit in shown]
 
 
-def _completed(
-    table: pl.DataFrame, answers: Sequence[_Answer], is_ending: Callable[[int], bool]
-) -> pl.DataFrame:
-    """Adds the columns that `infer` lacks, and the caveat `ending`."""
-    terms = [term for answer in answers for term in answer.terms]
-    errors, accuracies = [], []
-    for answer in answers:
-        judged, held = answer.judged, answer.judged.contrast.held_out
-        errors.append(judged.errors(judged.contrast.sides))
-        wrong = judged.errors(held) / answer.report.held_out if held else errors[-1] * np.nan
-        accuracies.append(judged.unless_peeked(1 - wrong))
-    columns = {column.name: column for column in table.get_columns()}
-    caveats = [
-        "ending" if caveat != "chance" and any(map(is_ending, leaves_of(term))) else caveat
-        for caveat, term in zip(columns["caveat"], terms, strict=True)
-    ]
-    columns["caveat"] = pl.Series("caveat", caveats, pl.String)
-    group, formula, *others = columns.values()
-    sizes = pl.Series("size", [term.size for term in terms], pl.Int64)
-    accuracy = pl.Series("accuracy_holdout", np.concatenate(accuracies), nan_to_null=True)
-    return pl.DataFrame(
-        [group, formula, sizes, pl.Series("errors", np.concatenate(errors)), *others, accuracy]
+def _completed(findings: Findings, answers: Sequence[_Answer]) -> Findings:
+    """Adds the columns that `infer` lacks."""
+    table, contrasts = findings.table, findings.comparison.contrasts
+    groups = findings.candidates.rows["group"].to_numpy()
+
+    def sizes(samples: Sequence[Samples | None]) -> list[pl.Series]:
+        counts = np.array([s.unstratified.sizes[:, 0] if s else (0, 0) for s in samples])
+        return [pl.Series(side[groups]) for side in counts.T]
+
+    _, base = sizes([contrast.samples for contrast in contrasts])
+    ours, theirs = sizes([contrast.held_out for contrast in contrasts])
+    errors = table["total"] - table["satisfied"] + (table["q"] * base).round().cast(pl.Int64)
+    p, q = (
+        table.get_column(name, default=table["p"].clear(len(table))) for name in HOLDOUT_COLUMNS
     )
+    size = pl.Series([term.size for answer in answers for term in answer.terms], dtype=pl.Int64)
+    accuracy = (p * ours + (1 - q) * theirs) / (ours + theirs)
+    held = pl.DataFrame({"p_holdout": p, "q_holdout": q, "accuracy_holdout": accuracy})
+    findings = findings.with_columns(pl.DataFrame({"size": size, "errors": errors}), "formula")
+    return findings.with_columns(held, after="q_high")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT
 from smtl.analysis.findings import Findings
-from smtl.analysis.guards.chance import SIGNIFICANCE
-from smtl.analysis.search.enumeration.holdout import FEWEST_TO_HOLD_OUT
-from smtl.analysis.search.enumeration.learner import Learned, Limits, Report
+from smtl.analysis.scores import SIGNIFICANCE
+from smtl.analysis.search.enumeration.learner import Learned, Report
 from smtl.analysis.search.enumeration.search import Stop
 from smtl.feedback import counted
 from smtl.traces.sets import Key
@@ -18,7 +18,10 @@ def headline(learned: Learned) -> list[str]:
     for report in learned.reports:
         own, rows = rows[: report.rows], rows[report.rows :]
         said = (
-            [_found(own[0], report), _trust(own, report, learned.limits)]
+            [
+                _found(own[0], report),
+                _trust(own, report, learned.findings.comparison.design.holdout),
+            ]
             if own
             else [_nothing(report)]
         )
@@ -48,8 +51,9 @@ def notes(learned: Learned) -> list[str]:
 
 def on_lengths(findings: Findings) -> list[str]:
     return [
-        f"{group_label(key, findings.groups)}The traces differ in length: {gap.formula} alone "
-        f"scores {gap.score:.1f}. `with horizon = N` cuts them all to N steps."
+        f"{group_label(key, len(findings.contrasts))}The traces differ in length: "
+        f"{gap.formula} alone scores {gap.score:.1f}. "
+        "`with horizon = N` cuts them all to N steps."
         for key, gap in findings.lengths.items()
         if gap.is_significant
     ]
@@ -65,9 +69,9 @@ def _found(row: Row, report: Report) -> str:
     return f"{row['formula']} makes {errors} on {counted(report.traces, 'trace')}."
 
 
-def _trust(rows: list[Row], report: Report, limits: Limits) -> str:
+def _trust(rows: list[Row], report: Report, holdout: float) -> str:
     if not report.held_out:
-        why = "" if limits.holdout == 0 else f", which takes {FEWEST_TO_HOLD_OUT} on each side"
+        why = "" if holdout == 0 else f", which takes {FEWEST_TO_HOLD_OUT} on each side"
         return f"No trace was held out{why}, so nothing shows that it is more than a lucky fit."
     best, tested = rows[0], next((row for row in rows if row["p_holdout"] is not None), None)
     if tested is None:

@@ -5,18 +5,14 @@ from typing import Any
 import polars as pl
 
 from smtl.analysis.findings import Findings
-from smtl.analysis.guards.lengths import LengthGap
+from smtl.analysis.guards import GUARDS
+from smtl.analysis.guards.length import LengthGap
 from smtl.feedback import counted
 from smtl.traces.sets import Key
 
 MOST_GROUPS = 10
 FEW_TRACES = 15
-_CAVEATS = {
-    "chance": "chance could explain that",
-    "timing": "its condition adds nothing that can be shown",
-    "ending": "that describes how traces end",
-    "length": "the lengths of the traces may explain that",
-}
+CAVEATS = {guard.name: guard.sentence for guard in GUARDS}
 
 
 def headline(findings: Findings, most: int) -> list[str]:
@@ -30,7 +26,7 @@ def headline(findings: Findings, most: int) -> list[str]:
         sound = sound.filter(
             pl.struct("group", pl.coalesce("action", "feature")).is_first_distinct()
         )
-    if findings.groups > 1:
+    if len(findings.contrasts) > 1:
         told = (
             sound.unique("group", keep="first", maintain_order=True).sort("group").head(MOST_GROUPS)
         )
@@ -44,9 +40,9 @@ def headline(findings: Findings, most: int) -> list[str]:
     elif len(told) and findings.permutations and (worst := told["p_value"].max()) is not None:
         sentences.append(
             f"Chance is an unlikely cause: p ≤ {worst:.2g}, allowing for "  # type: ignore[str-bytes-safe]
-            f"{counted(findings.candidates, 'candidate')} tried."
+            f"{counted(findings.candidates.tried, 'candidate')} tried."
         )
-    if findings.groups == 1:
+    if len(findings.contrasts) == 1:
         sentences += [_lengths(gap) for gap in findings.lengths.values() if gap.is_significant]
     return sentences
 
@@ -54,6 +50,7 @@ def headline(findings: Findings, most: int) -> list[str]:
 def notes(findings: Findings) -> list[str]:
     said = []
     causes = {
+        **{name: f"with the caveat {name}" for name in CAVEATS},
         "chance": "that chance could explain",
         "timing": "whose condition adds nothing to the timing",
         "vacuous": "that nothing ever triggers, and so hold vacuously",
@@ -61,17 +58,23 @@ def notes(findings: Findings) -> list[str]:
     dropped = [
         f"{counted(count, 'row')} {causes[cause]}"
         for cause, count in findings.left_out.items()
-        if count
+        if count and cause in causes
     ]
     if dropped:
         said.append(f"Left out: {'; '.join(dropped)}.")
+    unchecked = findings.table.get_column("unchecked", default=pl.Series(dtype=pl.String))
+    if "role" not in findings.table and (count := unchecked.str.contains("timing").sum()):
+        said.append(
+            f"The timing of {counted(int(count), 'row')} is unchecked: that takes a rule such as "
+            "G(C -> F[0,5] A) or F(C & X G[0,5] A), in which A is about one step."
+        )
     if "role" in findings.table and findings.table.is_empty():
         said.append(
             "These tactics take an action at least half the time. For one that is avoided, use "
             "actions = literals(…); for a weaker preference, `infer A given C … per step`."
         )
     for key, gap in list(findings.lengths.items())[:MOST_GROUPS]:
-        if findings.groups > 1:
+        if len(findings.contrasts) > 1:
             said += [_group(key, findings) + _lengths(gap)] * gap.is_significant
         elif gap.is_significant:
             said.append("To compare traces of one length, cut them: with horizon = N.")
@@ -83,10 +86,10 @@ def notes(findings: Findings) -> list[str]:
 def _told(row: dict[str, Any], findings: Findings) -> str:
     unit = "step" if findings.per_step else "trace"
     figures = f"{_percent(row['p'], row['q'])} of {counted(row['total'], unit)}"
-    if findings.has_baseline and row["q"] is not None:
+    if findings.comparison.has_baseline and row["q"] is not None:
         other = (
             "with their actions shifted in time"
-            if findings.is_against_shifted
+            if findings.comparison.is_paired
             else "in the baseline"
         )
         figures += f", against {_percent(row['q'], row['p'])} {other}"
@@ -97,27 +100,26 @@ def _told(row: dict[str, Any], findings: Findings) -> str:
     if row.get("triggered") is not None:
         figures += f"; triggered in {row['triggered']:,}"
     if row.get("caveat"):
-        figures += f"; {_CAVEATS[row['caveat']]}"
+        figures += f"; {CAVEATS[row['caveat']]}"
     return f"{_group(row['group'], findings)}{row['english'].removesuffix('.')} ({figures})."
 
 
 def _nothing(findings: Findings) -> str:
-    if not findings.has_baseline:
+    if not findings.comparison.has_baseline:
         return (
             "No candidate holds anywhere."
             if findings.table.is_empty()
             else "Nothing satisfies these."
         )
-    if findings.is_against_shifted:
+    if findings.comparison.is_paired:
         sentence = "No tactic was found: none of those tried depends on when the actions come."
     elif len(findings.table) or any(findings.left_out.values()):
         sentence = "Nothing that was tried sets these traces apart from the baseline beyond doubt."
     else:
         sentence = "No candidate is left that holds more often here than in the baseline."
-    if findings.fewest_traces < FEW_TRACES:
-        sentence += (
-            f" One side has only {counted(findings.fewest_traces, 'trace')}, which can show little."
-        )
+    sides = (side for c in findings.contrasts for side in (c.searched.ours, c.searched.theirs))
+    if (fewest := min(int(side.sum()) for side in sides)) < FEW_TRACES:
+        sentence += f" One side has only {counted(fewest, 'trace')}, which can show little."
     return sentence
 
 
@@ -130,7 +132,7 @@ def _lengths(gap: LengthGap) -> str:
 
 def _group(key: Key, findings: Findings) -> str:
     name = "missing" if key is None else str(key).lower() if isinstance(key, bool) else key
-    return f"Group {name}: " if findings.groups > 1 else ""
+    return f"Group {name}: " if len(findings.contrasts) > 1 else ""
 
 
 def _percent(share: float, beside: float | None = None) -> str:

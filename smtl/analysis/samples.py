@@ -1,7 +1,7 @@
-"""Two sides of a comparison, and the ways in which chance could have dealt traces to them."""
+"""The two samples of a permutation test, and which of their traces are exchangeable."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,14 +13,18 @@ from smtl.traces.columns import Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Sides:
-    """Masks are over the traces of all the sets of a search."""
+class Samples:
+    """Our traces and the baseline's, as masks over all the sets of a comparison."""
 
     ours: Mask
     theirs: Mask
     strata: Indices | None = None  # traces are compared and swapped only within one of these
     paired: bool = False  # the nth of ours is swapped only with the nth of theirs
     counted: Mask | None = None  # a trace outside this satisfies nothing
+
+    @cached_property
+    def unstratified(self) -> "Samples":
+        return self if self.strata is None else replace(self, strata=None)
 
     @cached_property
     def classes(self) -> Mask:
@@ -106,10 +110,14 @@ class Sides:
         dealt = self.classes[0].any(axis=0).take(shuffles)
         return dealt if self.counted is None else dealt & self.counted
 
-    def permuted(self, count: int, rng: np.random.Generator) -> Mask:
-        return self.dealt(self.shuffles(count, rng))
+    def among(self, kept: Mask) -> "Samples":
+        """The same samples, without the traces that are not kept."""
+        return (
+            self if kept.all() else replace(self, ours=self.ours & kept, theirs=self.theirs & kept)
+        )
 
-    def take(self, kept: Mask) -> "Sides":
+    def take(self, kept: Mask) -> "Samples":
+        """For sets from which the other traces have been removed."""
         strata = None if self.strata is None else self.strata[kept]
         counted = None if self.counted is None else self.counted[kept]
-        return Sides(self.ours[kept], self.theirs[kept], strata, self.paired, counted)
+        return Samples(self.ours[kept], self.theirs[kept], strata, self.paired, counted)

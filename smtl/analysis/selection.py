@@ -1,4 +1,4 @@
-"""Clustering picks traces for being alike, which a test on those traces must allow for."""
+"""Selection bias: clustering picks traces for being alike, which a test must allow for."""
 
 from functools import cached_property
 
@@ -9,14 +9,14 @@ from smtl.traces.sets import TraceSet
 from smtl.traces.traces import Traces
 
 
-class Picking:
+class ClusterSelection:
     """Masks are over `sets`, of which a clustered side's is all that was clustered."""
 
     def __init__(self, subject: TraceSet, baseline: TraceSet, sets: tuple[Traces, ...]) -> None:
         self.ours, self.theirs, self.sets = subject.clustering, baseline.clustering, sets
         self.is_shifted = baseline.rotation not in (None, subject.rotation)
 
-    def parted(self, ours: Mask, theirs: Mask) -> bool:
+    def is_circular(self, ours: Mask, theirs: Mask) -> bool:
         """Whether clustering drew the line between the sides, so that no test is valid."""
         if self.ours and not self.is_shifted:
             clusters = self._clusters(self.ours.population, self.ours.members)

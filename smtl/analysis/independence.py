@@ -1,0 +1,139 @@
+"""Whether a condition still bears on an action, once the agent's own past and the time are known.
+
+This is a test of conditional independence by the generalised covariance measure (Shah and Peters,
+2020): both are regressed on what is known, and their residuals are multiplied. The products have
+the mean zero if either regression is right. They are summed over each trace, or each stretch of a
+long one, and Student's t takes those sums as independent.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from smtl.analysis import scores
+from smtl.analysis.comparison import Comparison, sample_of
+from smtl.analysis.own_past import OwnPast, Signals
+from smtl.analysis.scores import Floats
+from smtl.engine.rows import rows_where
+from smtl.engine.store import store_of
+from smtl.semantics.domains import columns_of
+from smtl.semantics.roles import Roles
+from smtl.syntax import nodes as n
+from smtl.traces.columns import Indices, Mask
+from smtl.traces.traces import Traces
+
+SAMPLED_STEPS = 30_000
+# No model of the past is perfect, and with enough steps its flaws would pass any test. So a
+# condition must also move the action's odds by this much.
+LEAST_LIFT = 0.03
+_CELLS = 1 << 21  # of signals, held at once
+
+
+class Pairs(NamedTuple):
+    """Pairs of a condition and an action, each given by its position among the distinct ones."""
+
+    conditions: Sequence[n.Expr]
+    condition_of: Indices
+    actions: Sequence[n.Expr]
+    action_of: Indices
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """For each pair, the evidence that the condition makes the action likelier."""
+
+    t: Floats
+    # The same for links that differ in sign from trace to trace, and cancel out.
+    spread: Floats
+    freedom: Floats
+    lift: Floats  # how much likelier, like for like
+
+    def is_shown(self, tests: int, either_way: bool = False) -> Mask:
+        """One-sided, at Bonferroni's level for this many tests."""
+        critical = scores.critical_t(tests, self.freedom)
+        return (self.t > critical) & (self.lift > LEAST_LIFT) | (
+            self.spread > critical
+        ) & either_way
+
+
+def covariances(past: OwnPast, conditions: Signals, actions: Signals) -> Floats:
+    """The fields of `Dependence`, from the surprises of each pair's condition and action."""
+    products = conditions * actions
+    sums = np.add.reduceat(products, past.units, axis=1).astype(np.float64)
+    squares = np.add.reduceat(products**2, past.units, axis=1)
+    total, units, excess = sums.sum(axis=1), len(past.units), sums**2 - squares
+    # A few steps that happen to agree would otherwise seem to have no variance at all.
+    variance = np.maximum(units * sums.var(axis=1), squares.sum(axis=1)) + 0.25
+    spread = excess.sum(axis=1) / np.sqrt((excess**2).sum(axis=1) + 1)
+    lift = total / (np.einsum("ij,ij->i", conditions, conditions) + 1)
+    return np.array([total / np.sqrt(variance), spread, np.full(len(total), units - 1), lift])
+
+
+def dependence(comparison: Comparison, traces: Traces, pairs: Pairs, roles: Roles) -> Dependence:
+    """Tests each pair on a sample of these traces."""
+    traces = comparison.remember(sampled, traces)
+    conditions, actions = (
+        [comparison.schema.formula(f) for f in own] for own in (pairs.conditions, pairs.actions)
+    )
+    codes = pairs.condition_of * len(actions) + pairs.action_of
+    distinct, which = np.unique(codes, return_inverse=True)
+    condition_of, action_of = np.divmod(distinct, len(actions))
+    found = np.zeros((4, len(distinct)))
+    for (own, others), chosen in _by_past(conditions, condition_of, actions, action_of, roles):
+        past = comparison.remember(OwnPast, traces, own, others)
+        if len(past.rows):
+            stride = max(1, _CELLS // len(past.rows))
+            for part in np.split(chosen, range(stride, len(chosen), stride)):
+                found[:, part] = covariances(
+                    past,
+                    _surprises(past, traces, conditions, condition_of[part]),
+                    _surprises(past, traces, actions, action_of[part]),
+                )
+    return Dependence(*found[:, which])
+
+
+def sampled(traces: Traces, steps: int = SAMPLED_STEPS) -> Traces:
+    """About so many steps, of enough traces. It is in memory, even if they are streamed."""
+    few = sample_of(traces, steps, fewest=30)
+    if few.steps > 2 * steps:
+        ordered = np.sort(few.lengths)
+        cut = ordered.cumsum() + ordered * np.arange(len(few))[::-1]
+        full = int(np.searchsorted(cut, steps))
+        most = (steps - ordered[:full].sum()) // (len(few) - full)
+        few = few.take(np.arange(len(few)), int(most))
+    return few
+
+
+def signals_of(traces: Traces, formulas: Sequence[n.Expr], rows: Indices) -> Signals:
+    """1 where each checked formula holds, at these rows."""
+    layout = store_of(traces).layout
+    return np.array([layout.unpack(row)[rows] for row in rows_where(traces, formulas)], np.float32)
+
+
+def _surprises(past: OwnPast, traces: Traces, formulas: list[n.Expr], chosen: Indices) -> Signals:
+    used, which = np.unique(chosen, return_inverse=True)
+    return past.surprises(signals_of(traces, [formulas[i] for i in used], past.rows))[which]
+
+
+def _by_past(
+    conditions: list[n.Expr],
+    condition_of: Indices,
+    actions: list[n.Expr],
+    action_of: Indices,
+    roles: Roles,
+) -> list[tuple[tuple[tuple[str, ...], tuple[str, ...]], Indices]]:
+    """The pairs that share a model, which leaves out the action columns that a condition reads."""
+    owns = [tuple(columns_of(action)) for action in actions]
+    every = {*roles.actions, *(name for own in owns for name in own)}
+    reads = [every.intersection(columns_of(condition)) for condition in conditions]
+    kinds = list(dict.fromkeys(map(frozenset, reads)))
+    kind_of = np.array([kinds.index(frozenset(read)) for read in reads])[condition_of]
+    codes, found = kind_of * len(actions) + action_of, defaultdict(list)
+    for code in np.unique(codes).tolist():
+        read, own = kinds[code // len(actions)], owns[code % len(actions)]
+        others = tuple(name for name in roles.actions if name not in read and name not in own)
+        found[tuple(name for name in own if name not in read), others].append(code)
+    return [(key, np.flatnonzero(np.isin(codes, own))) for key, own in found.items()]

@@ -1,0 +1,193 @@
+"""Westfall and Young's max-T permutation test (Resampling-Based Multiple Testing, 1993).
+
+It tests that no candidate holds more often in our traces than in the baseline's. The traces are
+dealt to the two sides at random, and the best evidence that any candidate then has is noted. A
+p-value is the share of these null maxima that reach a candidate's own evidence, so it allows for
+everything that was tried. It assumes that traces are exchangeable within their stratum or pair.
+"""
+
+from collections.abc import Collection
+from functools import cached_property
+from itertools import groupby
+from threading import Lock
+
+import numpy as np
+
+from smtl.analysis import scores
+from smtl.analysis.comparison import Comparison, Contrast
+from smtl.analysis.samples import Samples
+from smtl.analysis.scores import Floats
+from smtl.engine.execution import Chunk
+from smtl.engine.layout import Bits
+from smtl.engine.permutation import Masks, list_exceeding
+from smtl.engine.search import Search, count_shared, weighed
+from smtl.traces.columns import Indices, Mask
+from smtl.traces.traces import Traces
+
+MOST_PER_SIDE = 10_000  # traces; past this, what chance can do is measured on a sample
+FEWEST_PER_SIDE, STREAMED_STEPS = 200, 5_000_000  # a streamed set's sample must fit in memory
+_IGNORED = 0.1  # the weakest permutations need no exact value: a p-value above 0.9 is given as 1
+_DEALT_AT_ONCE = 250  # permutations, each of which takes four bytes for every trace
+
+
+class NullMaxima:
+    """For each permutation, the best evidence so far in one family of tests."""
+
+    def __init__(self, permutations: int) -> None:
+        self.values = np.zeros(permutations)
+        self.floor = 0.0  # evidence no higher than this changes no p-value
+        self._lock = Lock()
+
+    def offer(self, permutations: Indices, evidence: Floats) -> None:
+        with self._lock:
+            np.maximum.at(self.values, permutations, evidence)
+            rank = int(_IGNORED * len(self.values))
+            self.floor = float(np.partition(self.values, rank)[rank])
+
+    def p_values(self, evidence: Floats) -> Floats:
+        ordered = np.sort(np.maximum(self.values, self.floor))
+        as_good = len(ordered) - np.searchsorted(ordered, evidence * (1 - 1e-9))
+        return (1 + as_good) / (1 + len(ordered))
+
+
+class MaxT:
+    """Sees the candidates of one statement, and then gives their p-values.
+
+    A grid search shows it all that it tries, on the searched traces. One that adapts to the traces
+    cannot be repeated for each permutation, so its few results are tested `on_holdout`.
+
+    A cluster is tested twice, in two families: as `unselected`, and on its own traces.
+    """
+
+    def __init__(self, comparison: Comparison, on_holdout: bool = False) -> None:
+        self.design = comparison.design
+        self.families = [NullMaxima(self.design.permutations) for _ in range(2)]
+        is_wanted = comparison.is_guarded and self.design.permutations
+        # For each contrast, its samples in each family.
+        self.tested = [
+            _tested(c, comparison, on_holdout) * bool(is_wanted) for c in comparison.contrasts
+        ]
+        self.is_active = any(self.tested)
+        self._kept = _sampled(comparison, [each for own in self.tested for each in own])
+        self.sets: tuple[Traces, ...] = comparison.sets
+        if not self._kept.all() or any(traces.is_streamed for traces in self.sets):
+            parts = zip(comparison.sets, comparison.by_set(self._kept), strict=True)
+            self.sets = tuple(traces.take(chosen) for traces, chosen in parts)
+        self._tests: list[list[_Test]] = []
+
+    def prepare(self, search: Search) -> None:
+        """Deals the traces, for searches on `self.sets`."""
+        if self._tests:
+            return
+        tested = [[samples.take(self._kept) for samples in own] for own in self.tested]
+        rng, count = np.random.default_rng(self.design.seed), self.design.permutations
+        dealt: dict[Samples, list[Bits]] = {samples: [] for own in tested for samples in own}
+        decks = [list(alike) for _, alike in groupby(dealt, lambda samples: samples.deck)]
+        for done in range(0, count, _DEALT_AT_ONCE):
+            for alike in decks:
+                shuffles = alike[0].shuffles(min(_DEALT_AT_ONCE, count - done), rng)
+                for samples in alike:
+                    dealt[samples].append(search.pack(samples.dealt(shuffles)))
+        self._tests = [
+            [
+                _Test(samples, family, search, np.concatenate(dealt[samples]))
+                for samples, family in zip(own, self.families, strict=False)
+            ]
+            for own in tested
+        ]
+        list_exceeding.ready()
+
+    def see(self, search: Search, chunk: Chunk, has_trials: bool, groups: Collection[int]) -> None:
+        """The search's first formula is the hits, and with `has_trials` its second the trials."""
+        lines = np.unique(chunk.lines[0])
+        for test in (test for group in groups for test in self._tests[group]):
+            if has_trials:
+                test.see_shares(chunk.bits, search.lines_of(chunk, 0), search.lines_of(chunk, 1))
+            else:
+                test.see_verdicts(chunk.bits, lines)
+
+
+def _tested(contrast: Contrast, comparison: Comparison, on_holdout: bool) -> list[Samples]:
+    own = contrast.held_out if on_holdout else contrast.searched
+    if own is None or not contrast.testable:
+        return []
+    tests = [own]
+    if everyone := contrast.unselected:
+        held = comparison.is_held_out & (contrast.held_out is not None)
+        tests.insert(0, everyone.among(held == on_holdout))
+    return tests if all(samples.sizes.any() for samples in tests) else []
+
+
+class _Test:
+    def __init__(self, samples: Samples, best: NullMaxima, search: Search, dealt: Bits) -> None:
+        self.samples, self.best = samples, best
+        self.masks = search.pack(samples.masks)
+        self.dealt = dealt
+        self._needs = -1.0, np.zeros(0, np.int64)
+
+    @cached_property
+    def by_trace(self) -> Masks:
+        return Masks(self.dealt)
+
+    def see_verdicts(self, bits: Bits, lines: Indices) -> None:
+        """Scores only the few permutations in which a line could beat the floor."""
+        hits = count_shared(self.masks, bits)[:, lines]
+        both, handicap = hits.sum(axis=0), self.samples.handicap(hits) + np.zeros(len(lines))
+
+        def needs_of(places: Indices) -> Indices:
+            needs = np.floor(self._need_by_total()[both[places]] - handicap[places])
+            # Our side cannot have more than its size, and the kernel skips what a line cannot meet.
+            needs = np.where(needs > self.samples.sizes[0].sum(), both[places] + 1, needs)
+            return np.maximum(1, needs).astype(np.int64)
+
+        for place, permutation, ours in self.by_trace.exceeding(bits, lines, needs_of):
+            evidence = self.samples.evidence_of(ours + handicap[place], both[place])
+            self.best.offer(permutation, evidence)
+
+    def see_shares(self, bits: Bits, hits: list[Indices], trials: list[Indices]) -> None:
+        """With trials that differ among traces, no single count decides, so all are scored."""
+        for start in range(0, len(hits[0]), 128):
+            (ours, both), (our_trials, all_trials) = (
+                self._dealt_and_total(bits, [lines[start : start + 128] for lines in planes])
+                for planes in (hits, trials)
+            )
+            evidence = scores.evidence(ours, our_trials, both - ours, all_trials - our_trials)
+            self.best.offer(np.arange(len(evidence)), evidence.max(axis=1))
+
+    def _dealt_and_total(self, bits: Bits, planes: list[Indices]) -> tuple[Indices, Indices]:
+        used, places = np.unique(planes, return_inverse=True)
+        lines, planes = bits[used], list(places.reshape(len(planes), -1))
+        total = weighed(count_shared(self.masks, lines), planes).sum(axis=0)
+        return weighed(count_shared(self.dealt, lines), planes), total
+
+    def _need_by_total(self) -> Indices:
+        """For each count on both sides together, a count of ours below which the floor stands."""
+        floor = self.best.floor
+        if floor > 1.03 * self._needs[0]:
+            both = np.arange(self.samples.sizes.sum() + 1)
+            low, high = np.zeros_like(both), np.full_like(both, 2 * len(both))
+            while (low + 1 < high).any():
+                middle = (low + high) // 2
+                beats = self.samples.evidence_of(middle, both) > floor
+                low, high = np.where(beats, low, middle), np.where(beats, middle, high)
+            # With strata, a count is adjusted by fractions, and may beat it just above `low`.
+            self._needs = floor, high if self.samples.strata is None else low
+        return self._needs[1]
+
+
+def _sampled(comparison: Comparison, tests: list[Samples]) -> Mask:
+    """At most `MOST_PER_SIDE` of each side. Pairs stay together, and so do small strata."""
+    sides = [side for test in tests for side in (test.ours, test.theirs)]
+    most = MOST_PER_SIDE
+    if any(traces.is_streamed for traces in comparison.sets):
+        most = min(most, max(FEWEST_PER_SIDE, int(STREAMED_STEPS / comparison.lengths.mean())))
+    if all(side.sum() <= most for side in sides):
+        return np.ones(len(comparison.lengths), bool)
+    lots = np.concatenate([t.lots(comparison.design.seed, "chance") for t in comparison.sets])
+    if (strata := tests[0].strata) is not None:
+        _, firsts, sizes = np.unique(strata, return_index=True, return_counts=True)
+        lots = np.where(sizes[strata] < 100, lots[firsts][strata], lots)
+    limits = (np.sort(lots[side])[:most][-1] for side in sides)
+    return np.any(
+        [side & (lots <= limit) for side, limit in zip(sides, limits, strict=True)], axis=0
+    )

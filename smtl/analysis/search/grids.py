@@ -1,0 +1,31 @@
+"""What the searches over a template's grid share: their rows, and the order of those."""
+
+import polars as pl
+
+from smtl.analysis.counting import Counted
+
+
+def rows_of(counted: Counted, target: int, rank: str = "score") -> pl.DataFrame:
+    """A row for each candidate, as `Candidates` takes them, with what `ranked` goes by."""
+    own, candidates = counted.target, counted.candidates
+    columns = {
+        "group": pl.repeat(counted.group, len(counted), dtype=pl.Int64, eager=True),
+        "target": pl.repeat(target, len(counted), dtype=pl.Int64, eager=True),
+        "candidate": candidates,
+        "choice": own.choices(candidates),
+        "merit": counted.ranking(counted.contrast.searched, rank),
+        "size": own.sizes(candidates),
+        "rate": own.rates(candidates),
+    }
+    return pl.DataFrame(columns)
+
+
+def ranked(rows: pl.DataFrame) -> pl.DataFrame:
+    """By group and merit. Ties go to fewer nodes, then the larger rate, then domain order."""
+    keys = ["group", "merit", "size", "rate", "target", "candidate"]
+    return rows.sort(keys, descending=[key in ("merit", "rate") for key in keys])
+
+
+def best_numbers(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of rows in order, the first for each choice of the parameters that are not numbers."""
+    return rows.unique(["group", "target", "choice"], keep="first", maintain_order=True)
