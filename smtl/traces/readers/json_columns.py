@@ -56,7 +56,11 @@ def _named(names: list[Any], rows: list[Any], index: Any, source: str) -> list[R
         if type(row) is not list or len(row) != len(keys):
             raise Error(f"row {i:,} of {source} does not have a value for each of its columns")
     found = [dict(zip(keys, row, strict=True)) for row in rows]
-    if type(index) is list and len(index) == len(rows) and index != list(range(len(rows))):
+    if (
+        type(index) is list
+        and len(index) == len(rows)
+        and any(str(v) != str(i) for i, v in enumerate(index))
+    ):
         return [{"index": label} | row for label, row in zip(index, found, strict=True)]
     return [*found]
 
@@ -118,7 +122,8 @@ def episodes_of(runs: Sequence[Record], path: str, source: str, settings: Settin
     own = own.rename({name: f"run.{name}" for name in own.columns if name in steps})
     owner = np.repeat(np.arange(len(runs)), rows)
     steps = steps.with_columns(pl.col(pl.String).replace("", None))  # arrays of text have no null
-    return replace(table, frame=distinctly_named([*steps, *(fact.gather(owner) for fact in own)]))
+    frame = distinctly_named([*steps, *(fact.gather(owner) for fact in own)])
+    return replace(table, frame=frame, untyped=frame.columns)
 
 
 def _holds_several(arrays: episodes.Arrays) -> bool:

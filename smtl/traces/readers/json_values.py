@@ -7,6 +7,12 @@ from typing import Any
 from smtl.syntax.errors import Error
 from smtl.traces.readers.base import Source
 
+_MISTAKES = {
+    r"```": "take away the Markdown fence around it",
+    r"//|/\*|#": "JSON has no comments",
+    r"'|True|False|None": "this is how Python prints; write it with json.dump",
+}
+_LAST_COMMA = re.compile(r",\s*[]}]")
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
@@ -25,7 +31,15 @@ def values_in(source: Source, encoding: str | None) -> list[Any]:
             line = text.count("\n", 0, space.end() if is_line else where) + 1
             raise Error(
                 f"line {line:,} of {source.name} is not JSON: {getattr(error, 'msg', error)}",
-                hint="the file may be cut off",
+                hint=_advice(text, getattr(error, "pos", space.end())),
             ) from None
         values.append(value)
     return values[0] if len(values) == 1 and isinstance(values[0], list) else values
+
+
+def _advice(text: str, at: int) -> str:
+    comma = _LAST_COMMA.match(text, text.rfind(",", 0, at + 1))
+    if comma and comma.end() > at:
+        return "JSON has no comma before a closing bracket"
+    found = (advice for sign, advice in _MISTAKES.items() if re.match(sign, text[at : at + 5]))
+    return next(found, "the file may be cut off")

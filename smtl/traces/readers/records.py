@@ -16,30 +16,29 @@ Record = Mapping[str, Any]
 Fields = dict[str, tuple[list[int], list[Any]]]  # the rows that have a field, and its values
 
 
-def frame_of(records: Iterable[Record], source: str, always: Iterable[str] = ()) -> pl.DataFrame:
+def frame_of(records: Iterable[Record], source: str, labels: Iterable[str] = ()) -> pl.DataFrame:
     """A row for each record, with `a.b` for a nested field. Mixed types become text.
 
-    The columns named in `always` stay even where they are empty.
+    The columns named in `labels` are text, and stay, even where they are empty.
     """
     fields: Fields = {}
     count = 0
     for count, record in enumerate(records, 1):
         _collect(record, "", count - 1, fields)
-    return frame_from(fields, count, source, always)
+    return frame_from(fields, count, source, labels)
 
 
-def frame_from(fields: Fields, count: int, source: str, always: Iterable[str] = ()) -> pl.DataFrame:
+def frame_from(fields: Fields, count: int, source: str, labels: Iterable[str] = ()) -> pl.DataFrame:
     """As `frame_of`, from the fields of `count` records."""
-    # A dictionary whose keys are data, such as ids, would give a column to every row.
-    sizes = Counter(name.partition(".")[0] for name in fields)
-    left_out = [f"{name}.*" for name, size in sizes.items() if size > MAX_WIDTH]
-    if len(sizes) > MAX_FIELDS:
-        raise Error(f"{source} has {len(sizes):,} different fields; the limit is {MAX_FIELDS:,}")
-    columns = []
+    left_out = []
+    for depth in (2, 1):
+        fields, crowded = _without_crowds(fields, depth)
+        left_out += crowded
+    if (different := len({name.partition(".")[0] for name in fields})) > MAX_FIELDS:
+        raise Error(f"{source} has {different:,} different fields; the limit is {MAX_FIELDS:,}")
+    columns, labels = [], set(labels)
     for name, (rows, values) in fields.items():
-        if "." in name and sizes[name.partition(".")[0]] > MAX_WIDTH:
-            continue
-        kinds = set(map(type, values)) - {type(None)}
+        kinds = set(map(type, values)) - {type(None)} or ({str} if name in labels else set())
         if (series := _series(values, kinds)) is None:
             left_out.append(name)
             continue
@@ -51,9 +50,17 @@ def frame_from(fields: Fields, count: int, source: str, always: Iterable[str] = 
         notice(f"left out, as they hold no single value or vector a step: {abridged(left_out)}")
     # A field that is null in one record and has fields in another is not a column besides those.
     parents = {name.rpartition(".")[0] for name in fields}
-    parents.difference_update(always)
+    parents.difference_update(labels)
     kept = {c.name: c for c in columns if c.count() or c.name not in parents}
     return pl.DataFrame(kept)
+
+
+def _without_crowds(fields: Fields, depth: int) -> tuple[Fields, list[str]]:
+    """A dictionary whose keys are data, such as ids, would give a column to every row."""
+    parents = {n: ".".join(n.split(".")[:depth]) for n in fields if n.count(".") >= depth}
+    crowded = {name: None for name, size in Counter(parents.values()).items() if size > MAX_WIDTH}
+    kept = {name: field for name, field in fields.items() if parents.get(name) not in crowded}
+    return kept, [f"{name}.*" for name in crowded]
 
 
 def _collect(record: Record, prefix: str, row: int, fields: Fields) -> None:

@@ -81,8 +81,13 @@ def test_a_field_that_appears_or_changes_late(parsed, notices):
         ('{"a": 1}\n7\n', "entry 2 of .* is not an object"),
         ("[" * 100_000, "nested too deeply"),
         ("[]", "has no rows"),
+        ('```json\n{"a": 1}\n```', "(?s)line 1 .*Markdown"),
+        ('{"a": 1}\n// b\n', "(?s)line 2 .*no comments"),
+        ('[{"a": 1},\n]', "no comma before"),
+        ("{'a': 1}", "how Python prints"),
+        ('[{"a": 1}, {"a": ', "may be cut off"),
     ],
-    ids=range(6),
+    ids=range(11),
 )
 def test_bad_json(load, text, cause):
     with refused(cause):
@@ -117,6 +122,11 @@ def test_lists_without_rewards_are_steps_where_their_lengths_vary_together(parse
     assert (found["action"], found["info.ok"]) == ([["a", None], ["b"]], [[1, 2], [3]])
     steps = [{"actions": [0, 1], "speeds": [2, 3]}] * 3
     assert along(parsed(steps), "actions_1") == [[1, 1, 1]]
+
+
+def test_lists_may_spell_numbers(parsed):
+    found = contents(parsed({"actions": ["0", "1"], "rewards": ["0.5", "1"], "seed": "7"}))
+    assert (found["action"], found["reward"], found["seed"]) == ([[0, 1]], [[0.5, 1]], [[7, 7]])
 
 
 def test_flags_end_episodes(parsed):

@@ -29,7 +29,7 @@ def _messages(step: Record) -> Iterator[Record]:
     own = without(step, "source", "message", "tool_calls", "observation")
     if isinstance(metrics := own.get("metrics"), dict):
         own["metrics"] = without(metrics, "prompt_token_ids", "completion_token_ids", "logprobs")
-    role = "assistant" if step.get("source") == "agent" else step.get("source")
+    role = "assistant" if str(step.get("source")).strip().lower() == "agent" else step.get("source")
     yield own | {"role": role, "content": step.get("message"), "tool_calls": calls}
     for observation in records(step.get("observation")):
         for result in records(observation.get("results")):

@@ -4,6 +4,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from smtl.feedback import notice
@@ -17,7 +18,7 @@ from smtl.traces.readers.agents.messages import (
     Text,
     Thought,
     canonical,
-    has_failed,
+    first,
     text_of,
 )
 from smtl.traces.readers.records import Record
@@ -29,6 +30,7 @@ _TEXTS = ("role", "tool", "content", "arguments", "result", "thinking", "type")
 _COSTS = ("usage", "usage_metadata", "response_metadata", "metrics", "cost")
 _MAX_COORDINATES = 4  # a point or a box; a longer list of numbers is only text
 _FAILURE = re.compile(r'\s*(error\b|\{\s*"error"\s*:\s*(?!\s|null|false|""))', re.IGNORECASE)
+_MAY_FAIL = re.compile(r'\s*\{.*?"(?:error|isError)"', re.DOTALL)
 
 
 def steps_of(chats: Sequence[Sequence[Record]], ids: Sequence[str]) -> list[list[Step]]:
@@ -204,5 +206,7 @@ def _has_failed(result: Result, text: str | None) -> bool:
     """What the log says; failing that, what the result looks like."""
     if result.failed is not None:
         return result.failed
-    is_flagged = isinstance(result.value, dict) and bool(has_failed(result.value))
-    return is_flagged or bool(_FAILURE.match(text or ""))
+    if text and _MAY_FAIL.match(text):
+        with suppress(ValueError):
+            return bool(first(json.loads(text, strict=False), "isError", "error"))
+    return bool(_FAILURE.match(text or ""))

@@ -13,8 +13,7 @@ def parts(block: Record) -> list[Part] | None:
         case {"type": _}:
             return None
         case {"functioncall": dict(call)} | {"toolcall": dict(call)}:
-            call = _fields(call)
-            tool = first(call, "name", "toolname", "tooltype")
+            tool = first(_fields(call), "name", "toolname", "tooltype")
             return [Call(call.get("id"), tool, call.get("args", {}))]
         case {"functionresponse": dict(result)} | {"toolresponse": dict(result)}:
             return [Result(result.get("id"), result.get("name"), result.get("response"))]

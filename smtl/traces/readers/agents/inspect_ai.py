@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from smtl.feedback import notice
 from smtl.syntax.errors import Error
 from smtl.traces.readers.agents.messages import (
     Call,
@@ -19,6 +20,7 @@ from smtl.traces.readers.records import Record
 # The first is written last, so a run that is still going or was killed lacks it.
 _HEADERS = ("header.json", "_journal/start.json")
 _ATTACHED = "attachment://"
+_SHARED = ("model", "metadata")  # by samples and messages; the samples keep the plain names
 # These repeat the messages, or are no facts about the sample.
 _REPEATS = ("events", "events_data", "timelines", "attachments", "output", "error_retries")
 
@@ -45,6 +47,8 @@ def runs(log: Record, source: str) -> list[Record] | None:
         case {"eval": {"task": task, "model": model}, "plan": _}:
             if not (samples := records(log.get("samples"))):
                 raise Error(f"{source} holds no samples", hint="run Inspect with log_samples on")
+            if (status := log.get("status", "started")) != "success":
+                notice(f"{source} may lack samples, as its status is {status}")
             return [{"task": task, "model": model, **_sample(sample)} for sample in samples]
     return None
 
@@ -82,7 +86,10 @@ def _sample(sample: Record) -> Record:
         case {"message": message}:
             facts["run.error"] = message
     attached = next(iter(records(sample.get("attachments"))), {})
-    messages = records(sample.get("messages"))
+    messages = [
+        {f"message.{key}" if key in _SHARED else key: value for key, value in message.items()}
+        for message in records(sample.get("messages"))
+    ]
     return facts | {"messages": _resolved(messages, attached) if attached else messages}
 
 

@@ -50,7 +50,7 @@ def unwrapped(item: Record) -> list[Record] | None:
             fields = item
         case _:
             return None
-    kind = kind.removesuffix("Chunk").removesuffix("Message").lower()
+    kind = kind.strip().removesuffix("Chunk").removesuffix("Message").lower()
     if kind not in _ROLES:
         return None
     # The provider's own spelling of the calls is kept here, beside LangChain's or in its place.

@@ -7,6 +7,10 @@ from typing import Any
 
 from smtl.traces.readers.records import Record
 
+ROLES = {
+    **{role: role for role in ("user", "assistant", "system", "developer", "tool")},
+    "model": "assistant",
+}
 IMAGE = "[image]"  # in place of its data, in a result
 
 
@@ -71,6 +75,11 @@ def listed(value: Any) -> list[Any]:
 def records(value: Any) -> list[Record]:
     """The objects among the entries of a field."""
     return [entry for entry in listed(value) if isinstance(entry, dict)]
+
+
+def role_of(name: Any) -> Any:
+    """The usual spelling of a role that every chat has. Any other stays as it is."""
+    return ROLES.get(name.strip().lower(), name) if isinstance(name, str) else name
 
 
 def has_failed(item: Record) -> bool | None:

@@ -49,13 +49,13 @@ def parts(item: Record) -> list[Part] | None:
             return [Call(item.get("id"), call.get("name"), first(call, *_ARGUMENTS))]
         case {"type": "program"}:
             return [Call(_id(item), "program", {"code": item.get("code")})]
-        case {"type": "program_output" | "tool_search_output"}:
+        case {"type": "program_output" | "tool_search_output" | "function_result"}:
             return [_result(item)]
         case {"type": str(kind)} if kind in _OTHERS:
             return [Other(kind)]
         case {"type": str(kind)} if kind.endswith(("_call", "_call_output")):
             tool = kind.removesuffix("_output").removesuffix("_call")
-            found = [_result(item)] if kind.endswith("_output") else _call(item, tool)
+            found: list[Part] = [_result(item)] if kind.endswith("_output") else _call(item, tool)
             return found if tool in _TOOLS else [Other(kind, is_known=False), *found]
     return None
 

@@ -82,7 +82,7 @@ def table_of(records: Sequence[Record], source: str) -> Table:
     if not spans:
         raise Error(f"{source} has no spans")
     rows = [span.row for span in _in_order(spans)]
-    frame = frame_of(rows, source, _SHORT)
+    frame = frame_of(rows, source, ("operation", "tool", "model", "agent"))
     frame = frame.with_columns(pl.col("start").cast(pl.Datetime("ns")))
     labels = ("name", *_SHORT, *chats.labels([rows]))
     return Table(frame, Structure(("trace_id",), "start"), labels=labels)

@@ -14,6 +14,7 @@ from smtl.traces.readers.agents import (
     swe_agent,
 )
 from smtl.traces.readers.agents.messages import (
+    ROLES,
     Call,
     Message,
     Other,
@@ -25,6 +26,7 @@ from smtl.traces.readers.agents.messages import (
     has_failed,
     listed,
     records,
+    role_of,
     text_of,
     without,
 )
@@ -38,7 +40,6 @@ _BLOCKS = (
     *(openai.parts, bedrock.parts, gemini.parts),
 )
 
-_ROLES = ("user", "assistant", "system", "developer", "model", "tool")
 _SAID = ("content", "parts", "tool_calls", "function_call")
 _THOUGHTS = ("reasoning_content", "reasoning", "thinking")
 _ANSWERS = ("tool_call_id", "tool_use_id", "call_id", "tool_call_ids")
@@ -74,7 +75,7 @@ def _says_something(item: Record) -> bool:
 
 def _is_evident(item: Record) -> bool:
     if "role" in item:
-        return item["role"] in _ROLES and _says_something(item)
+        return str(role_of(item["role"])) in ROLES and _says_something(item)
     if str(item.get("type")).endswith("_call") and ("call_id" in item or "status" in item):
         return not any(isinstance(part, Other) for part in openai.parts(item) or ())
     # Any log of events may have the types `system` and `tool`.
@@ -97,9 +98,7 @@ def _message(item: Record) -> Message:
     signs = _says_something(item), "role" in item, not is_typed
     if sum(signs) < 2:
         return _bare(item)
-    # Gemini calls the assistant the model, and lets the user's role go unsaid.
-    role = item.get("role") or ("user" if "parts" in item else None)
-    role = "assistant" if role == "model" else role
+    role = role_of(item.get("role") or ("user" if "parts" in item else None))  # Gemini's default
     content = first(item, "content", "parts")
     parts = [part for block in listed(content) for part in _parts(block)]
     fields = without(item, *_READ, *["type"] * (item.get("type") == "message"))
@@ -115,9 +114,9 @@ def _message(item: Record) -> Message:
     if isinstance(fields.get("refusal"), str):
         parts += [Other("refusal"), Text(fields["refusal"])]
     # LangChain lists the calls that are among the blocks once more.
-    blocks = [part.id for part in parts if isinstance(part, Call) and part.id is not None]
+    blocks = {str(part.id) for part in parts if isinstance(part, Call) and part.id is not None}
     for call in (*records(item.get("tool_calls")), *records(item.get("function_call"))):
-        if call.get("id") not in blocks:
+        if str(call.get("id")) not in blocks:
             parts += _listed_call(call)
     if isinstance(fields.get("tool"), str) and not any(isinstance(p, Call) for p in parts):
         parts.append(

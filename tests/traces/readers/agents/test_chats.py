@@ -42,7 +42,7 @@ def answer(number, content, **fields):
             for name in ("inspect.json", "inspect.eval")
             for formula, verdicts in [
                 ('F(tool = "look")', "1101"),
-                ('G(missing(tool) | tool != "move")', "0100"),
+                ('G(tool != "move")', "0100"),
                 ('F(error & result = "too slow")', "0011"),
                 ('scores.match.value = "C"', "1101"),
             ]
@@ -149,6 +149,31 @@ def test_arguments_are_canonical_and_keep_their_types(chat):
     assert found["arguments.b"] == [1, 1, 7, None]
     names = ("a.id", "a.ok", "at_1", "to")
     assert [found[f"arguments.{name}"][0] for name in names] == ["007", "no", 2, '["é"]']
+
+
+def test_an_argument_whose_keys_are_data_costs_no_other(chat, notices):
+    given = {"n": 1, "files": {f"f{i}": "" for i in range(3000)}}
+    assert chat([asks(call("f", arguments=json.dumps(given)))])["arguments.n"] == [1]
+    assert "arguments.files.*" in notices[0]
+
+
+@pytest.mark.parametrize(
+    ("result", "failed"),
+    [
+        ('{"ok": false, "error": "no"}', True),
+        ('{"isError": true, "content": []}', True),
+        ('{"error": "cut o', True),
+        ('{"job": {"error": "old"}, "status": "failed"}', False),
+        ("No error", False),
+    ],
+)
+def test_what_looks_like_a_failure(chat, result, failed):
+    assert chat([asks(call("f")), answer("1", result)])["error"] == [failed]
+
+
+def test_a_chat_without_calls_can_be_asked_about_them(load):
+    traces = load('{"role": "USER", "content": "hi"}', "run.json")
+    assert smtl.check('role = user & !F(tool = "f")', traces).tolist() == [True]
 
 
 def test_an_id_that_is_used_again_belongs_to_the_latest_call(chat):

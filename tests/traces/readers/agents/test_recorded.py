@@ -1,5 +1,8 @@
 """Files that the vendors' own libraries wrote; `record.py` says how."""
 
+import json
+import random
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -39,6 +42,7 @@ def test_every_vendor_tells_the_same_story(name, notices):
 def test_inspects_two_formats_agree():
     assert columns("inspect.eval") == columns("inspect.json")
     assert columns("inspect.eval")["scores.includes.value"] == ["C"] * 4
+    assert columns("inspect.eval")["model"] == ["mockllm/model"] * 4
 
 
 def test_a_stream_of_updates_names_its_nodes():
@@ -100,3 +104,24 @@ def test_mini_swe_agent(style):
     assert found["role"] == ["system", "user", *["assistant"] * 3, "exit"]
     assert found["cost"][2:5] == [1, 1, 1]
     assert found["info.exit_status"][0] == "Submitted"
+
+
+def places(value):
+    """Each list or object in `value`, with each of its keys."""
+    keys = value if type(value) is dict else range(len(value)) if type(value) is list else ()
+    for key in keys:
+        if key not in ("events", "eval", "info"):
+            yield value, key
+            yield from places(value[key])
+
+
+@pytest.mark.parametrize("path", sorted(RECORDED.rglob("*.json*")), ids=lambda path: path.name)
+def test_a_damaged_log_is_read_or_refused_in_words(write, path, notices):
+    text = path.read_text()
+    for seed in range(8):
+        rng = random.Random(seed)
+        log = [json.loads(part) for part in (text.splitlines() if "l" in path.suffix else [text])]
+        for holder, key in rng.sample(list(places(log)), 4):
+            holder[key] = rng.choice([None, 1, 1.5, True, "x", [], {}, [1], [{}], [[]], {"a": []}])
+        with suppress(smtl.Error):
+            assert smtl.load(write("log.json", "\n".join(map(json.dumps, log)))).steps
