@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from smtl.feedback import progress
+from smtl.forking import refuse_if_forked
 from smtl.syntax.errors import Error
 from smtl.traces import readers
 from smtl.traces.assembly import assemble
@@ -59,6 +60,7 @@ def load(
 
     The options are those of the `load` statement. A relative path starts at `folder`.
     """
+    refuse_if_forked()
     for given in (step, time, key, format, members, steps, sheet, encoding, separator):
         if not isinstance(given, str | None):
             raise Error(f"{given!r} is given where load takes text")

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from smtl.feedback import counted
+from smtl.forking import refuse_if_forked
 from smtl.syntax.errors import Error
 from smtl.traces import clock
 from smtl.traces.columns import Column, Indices, Kind, Mask, column_of, numbers
@@ -174,6 +175,7 @@ class Traces:
 
     def to_frame(self) -> pl.DataFrame:
         """A row per step. A column `trace` is added where none holds the ids."""
+        refuse_if_forked()
         series = [column.to_series(name) for name, column in self.columns.items()]
         if self.trace_column is None and "trace" not in self.columns:
             series.insert(
