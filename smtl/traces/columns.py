@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from smtl.forking import refuse_if_forked
+
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
