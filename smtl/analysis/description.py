@@ -6,10 +6,12 @@ import numpy as np
 import polars as pl
 
 from smtl.analysis.groups import group_column
+from smtl.semantics.roles import Roles
 from smtl.syntax.errors import abridged
-from smtl.traces.columns import Column, Kind
+from smtl.traces.columns import Column, Indices, Kind
 from smtl.traces.sets import TraceSet
 
+LONGEST_LABEL = 40  # characters; a column may hold whole prompts
 _SCHEMA = {
     "column": pl.String,
     "type": pl.String,
@@ -18,10 +20,12 @@ _SCHEMA = {
     "mean": pl.Float64,
     "max": pl.Float64,
     "missing": pl.Int64,
+    "role": pl.String,
+    "reason": pl.String,
 }
 
 
-def describe(subject: TraceSet) -> pl.DataFrame:
+def describe(subject: TraceSet, roles: Roles) -> pl.DataFrame:
     """For each group, a row for the traces' lengths and then one for each column."""
     rows, groups = [], []
     for position, (_, members) in enumerate(subject.groups()):
@@ -29,7 +33,9 @@ def describe(subject: TraceSet) -> pl.DataFrame:
         lengths = Column(Kind.NUMBER, traces.lengths)
         rows.append({"column": "length()", **_facts(lengths, Kind.NUMBER)})
         for name, column in traces.columns.items():
-            rows.append({"column": name, **_facts(column, _kind(traces.archetype(name)))})
+            given = roles.assignments[name]
+            role = {"role": given.role.value, "reason": given.reason or None}
+            rows.append({"column": name, **_facts(column, _kind(traces.archetype(name))), **role})
         groups += [position] * (1 + len(traces.columns))
     group = group_column(subject.keys or (None,), np.array(groups))
     return pl.DataFrame(rows, _SCHEMA).insert_column(0, group)
@@ -50,7 +56,7 @@ def _facts(column: Column, kind: Kind | None) -> dict[str, Any]:
     if kind is Kind.LABEL:
         counts = np.bincount(present)
         commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        return facts | {"values": abridged((column.labels[i] for i in commonest), 8)}
+        return facts | {"values": _in_brief(column.labels, commonest)}
     with np.errstate(invalid="ignore"):
         low, mean, high = (
             float(present.min()),
@@ -63,3 +69,13 @@ def _facts(column: Column, kind: Kind | None) -> dict[str, Any]:
         else f"{low:.6g} to {high:.6g}"
     )
     return facts | {"values": values, "min": low, "mean": mean, "max": high}
+
+
+def _in_brief(labels: tuple[str, ...], order: Indices) -> str:
+    """The first few, each on one short line. Of prose, two are enough."""
+    first = [labels[i] for i in order[:8]]
+    if all(len(label) <= LONGEST_LABEL for label in first):
+        return abridged((" ".join(labels[i].splitlines()) for i in order), 8)
+    lines = (" ".join(labels[i][: 2 * LONGEST_LABEL].split()) for i in order)
+    cut = (line[: LONGEST_LABEL - 1] + "…" if len(line) > LONGEST_LABEL else line for line in lines)
+    return abridged(cut, 2)

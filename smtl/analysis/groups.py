@@ -10,7 +10,7 @@ from smtl.engine.rows import column_of
 from smtl.engine.search import holds
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
-from smtl.traces.sets import Key
+from smtl.traces.sets import Key, TraceSet
 from smtl.traces.traces import Traces, joined
 
 
@@ -32,6 +32,13 @@ def group_by(traces: Traces, value: n.Expr) -> tuple[tuple[Key, ...], Indices]:
 
 def _firsts(value: n.Expr, traces: Traces) -> pl.Series:
     return column_of(traces, value).take(traces.offsets[:-1]).to_series()
+
+
+def memberships(subject: TraceSet) -> Indices:
+    """Each trace's position among the groups. An ungrouped set is one group."""
+    if subject.membership is None:
+        return np.zeros(len(subject.traces), np.int64)
+    return subject.membership
 
 
 def group_column(keys: Sequence[Key], positions: Indices) -> pl.Series:

@@ -52,6 +52,7 @@ class Result(Generic[D]):
     details: D = None  # type: ignore[assignment]
     preface: "Result[D] | None" = None  # shown first: the whole set's findings, then its clusters'
     script: str = field(default="", kw_only=True)  # what `into "FILE.smtl"` writes
+    is_drawn: bool = field(default=True, kw_only=True)  # whether a page shows its picture
     # The session fills these in.
     statement: s.Statement | None = field(default=None, kw_only=True)
     display: Display = field(default=Display(), kw_only=True)

@@ -56,6 +56,7 @@ class Binder:
     sets: Mapping[str, Shape | None]  # None where nothing is known but the name
     folder: Path  # where imports start
     symbols: Symbols = field(default_factory=Symbols)  # an editor keeps these for a whole script
+    follows_table: bool = False  # whether any earlier statement gave one
     diagnostics: list[Diagnostic] = field(default_factory=list)
     faults: int = 0  # errors, and uses of what has an error
     defined: list[Definition] = field(default_factory=list)

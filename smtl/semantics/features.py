@@ -28,6 +28,20 @@ def action_columns(schema: Schema) -> list[str]:
     return [name for name in schema.names if _ACTION.fullmatch(name)]
 
 
+def columns_like(glob: n.Label, schema: Schema) -> list[str]:
+    """Every column that a glob matches in any set: as it is written, or else in any letter case."""
+    names = dict.fromkeys(name for traces in schema.sets for name in traces.columns)
+    if glob.text in names:
+        return [glob.text]
+    matches = [name for name in names if fnmatchcase(name, glob.text)] or [
+        name for name in names if fnmatchcase(name.casefold(), glob.text.casefold())
+    ]
+    if not matches:
+        hint = suggest(glob.text, schema.names, "columns")
+        raise Error(f"no column matches {glob}", glob.span, hint)
+    return matches
+
+
 def matching_columns(globs: Sequence[n.Label], schema: Schema) -> list[str]:
     """The columns that `globs` name. A wildcard passes over those that describe no behaviour."""
     chosen: list[str] = []
@@ -36,15 +50,7 @@ def matching_columns(globs: Sequence[n.Label], schema: Schema) -> list[str]:
         if (exact := schema.spelling(glob.text)) in schema:
             chosen.append(exact)
             continue
-        everywhere = dict.fromkeys(name for traces in schema.sets for name in traces.columns)
-        matches = [name for name in everywhere if fnmatchcase(name, glob.text)]
-        matches = matches or [
-            c for c in everywhere if fnmatchcase(c.casefold(), glob.text.casefold())
-        ]
-        if not matches:
-            hint = suggest(glob.text, schema.names, "columns")
-            raise Error(f"no column matches {glob}", glob.span, hint)
-        for name in matches:
+        for name in columns_like(glob, schema):
             if reason := reason_to_pass(name, schema):
                 passed[name] = reason
             else:

@@ -4,10 +4,12 @@ from contextlib import suppress
 
 from smtl.semantics.binder import way_to_use
 from smtl.semantics.domains import members
+from smtl.semantics.features import columns_like
 from smtl.semantics.options import CUTS
 from smtl.semantics.scope import Expander, Scope
 from smtl.semantics.types import Schema, Type
 from smtl.syntax import nodes as n
+from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
 from smtl.traces.traces import Traces
 
@@ -40,11 +42,32 @@ class Reading:
     def formulas(self, domain: n.Node) -> list[n.Expr]:
         return [self.schema.formula(member) for member in self.domain(domain)]
 
-    def value_names(self) -> dict[n.Node, n.Name]:
+    def shown(self, written: n.Node) -> dict[str, n.Expr]:
+        """A domain as the columns of a table, by heading. Globs give whole columns, and all."""
+        names = self.value_names("formula")
+        return {
+            value.name if isinstance(value, n.Name) else str(names.get(value, value)): value
+            for value in self._whole_columns(self.expander.domain(written))
+        }
+
+    def _whole_columns(self, domain: n.Node) -> list[n.Expr]:
+        match domain:
+            case s.Apply("features", arguments):
+                globs = [argument for argument in arguments if isinstance(argument, n.Label)]
+                return [n.Name(name) for glob in globs for name in columns_like(glob, self.schema)]
+            case s.Except(source, removed):
+                unwanted = set(self._whole_columns(removed))
+                return [value for value in self._whole_columns(source) if value not in unwanted]
+        return [self.schema.value(member)[0] for member in self.members(domain, domain)]
+
+    def value_names(self, *other_kinds: str) -> dict[n.Node, n.Name]:
         """The name of each `value` that can be read on this data, by its checked body."""
         names: dict[n.Node, n.Name] = {}
         for name, definition in self.scope.formulas.items():
-            if definition.kind in ("value", "milestones") and definition.body.size > 1:
+            if (
+                definition.kind in ("value", "milestones", *other_kinds)
+                and definition.body.size > 1
+            ):
                 with suppress(Error):
                     names[self.value(n.Name(name))[0]] = n.Name(name)
         return names

@@ -17,6 +17,7 @@ def run(command: s.Describe, options: Options, workspace: Workspace) -> Result:
     import numpy as np
 
     from smtl.analysis.description import describe
+    from smtl.semantics.roles import assign_roles
 
     subject = workspace.traces(command.subject)
     traces, lengths = subject.traces, subject.traces.lengths
@@ -24,14 +25,14 @@ def run(command: s.Describe, options: Options, workspace: Workspace) -> Result:
         f"{counted(len(traces), 'trace')}, {counted(traces.steps, 'step')}; lengths from "
         f"{lengths.min():,} to {lengths.max():,}, with a median of {np.median(lengths):,.0f}."
     )
-    return Result(describe(subject), (headline,))
+    return Result(describe(subject, assign_roles(subject)), (headline,))
 
 
 STATEMENT = Statement(
     usage="describe SET",
-    summary="Shows the lengths of the traces, and every column.",
+    summary="Shows the lengths of the traces, and every column with its role.",
     example="describe agent",
     bind=bind,
     run=run,
-    display=Display("What is recorded in {}"),
+    display=Display("What is recorded in {}", view="describe"),
 )

@@ -1,4 +1,4 @@
-"""`explain φ on SET [trace ID]`."""
+"""`explain φ on SET [trace ID]`, and `explain ROW` of the last table."""
 
 from typing import TYPE_CHECKING
 
@@ -8,21 +8,33 @@ from smtl.semantics.options import Options
 from smtl.statements.framework.description import Statement
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
+from smtl.syntax.errors import Error
 
 if TYPE_CHECKING:
     from smtl.analysis.explaining.explanation import Explanation
 
 
-def bind(command: s.Explain, options: Options, binder: Binder) -> None:
-    binder.formula(command.formula)
-    binder.traces(command.subject)
+Asked = s.Explain | s.ExplainRow
 
 
-def run(command: s.Explain, options: Options, workspace: Workspace) -> "Result[Explanation]":
+def bind(command: Asked, options: Options, binder: Binder) -> None:
+    if isinstance(command, s.Explain):
+        binder.formula(command.formula)
+        binder.traces(command.subject)
+    elif not binder.follows_table:
+        raise Error("there is no table yet, and so no row", hint="write explain φ on SET")
+
+
+def run(command: Asked, options: Options, workspace: Workspace) -> "Result[Explanation]":
     from smtl.analysis.explaining.explanation import explain
     from smtl.engine.search import holds
     from smtl.statements.framework.sets import position_of
 
+    if isinstance(command, s.ExplainRow):
+        from smtl.statements.framework.rows import explained_row
+
+        explanation, note = explained_row(command, workspace)
+        return result_of(explanation, note)
     subject = workspace.traces(command.subject)
     traces, formula = subject.traces, workspace.reading(subject).formula(command.formula)
     if command.trace is not None:
@@ -49,8 +61,8 @@ def result_of(explanation: "Explanation", *notes: str) -> "Result[Explanation]":
 
 
 STATEMENT = Statement(
-    usage="explain φ on SET [trace ID]",
-    summary="Shows why a formula holds or fails along one trace.",
+    usage="explain φ on SET [trace ID], or explain ROW [trace ID]",
+    summary="Shows why a formula, or a row of the last table, holds or fails along one trace.",
     example='explain G(obstacle -> action = "wait") on agent trace 0',
     bind=bind,
     run=run,

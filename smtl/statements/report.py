@@ -17,6 +17,8 @@ TITLE = o.text("title", "the heading of the page")
 def bind(command: s.Report, options: Options, binder: Binder) -> None:
     if binder.statement.into is None:
         raise Error("a report needs a file", hint='write report into "FILE.html"')
+    if not binder.follows_table:
+        raise Error("there are no results to report", hint="run `check` or `strategies` first")
 
 
 def run(command: s.Report, options: Options, workspace: Workspace) -> Result:
@@ -24,8 +26,6 @@ def run(command: s.Report, options: Options, workspace: Workspace) -> Result:
 
     assert workspace.running.into
     results = tuple(result for result in workspace.results if result.table is not None)
-    if not results:
-        raise Error("there are no results to report", hint="run `check` or `strategies` first")
     given = "".join(f"# The set {spell_name(name)} came from Python.\n" for name in workspace.given)
     seeds = (
         str(node)

@@ -31,6 +31,7 @@ class Analysis:
     symbols: Symbols = field(default_factory=Symbols)
     scope: Scope = field(default_factory=Scope)
     sets: dict[str, Shape | None] = field(default_factory=dict)
+    has_tables: bool = False
 
 
 def analyse(text: str, name: str, folder: Path, sets: Iterable[str] = ()) -> Analysis:
@@ -57,8 +58,12 @@ def analyse(text: str, name: str, folder: Path, sets: Iterable[str] = ()) -> Ana
 
 
 def _bind(statement: s.Statement, analysis: Analysis, folder: Path) -> None:
-    binder = Binder(statement, analysis.scope, analysis.sets, folder, analysis.symbols)
-    described(statement.command.keyword).bound(binder)
+    binder = Binder(
+        statement, analysis.scope, analysis.sets, folder, analysis.symbols, analysis.has_tables
+    )
+    description = described(statement.command.keyword)
+    description.bound(binder)
+    analysis.has_tables |= description.suffixes is None
     analysis.statements.append(statement)
     analysis.findings += map(_in_this_file, binder.diagnostics)
     analysis.scope.add(*binder.defined)
@@ -86,6 +91,7 @@ def _pass_over(broken: Broken, analysis: Analysis) -> None:
         for table in (symbols.formulas, symbols.collections):
             if found := table.get(word.strip("`")):
                 symbols.use(found)
+    analysis.has_tables = True  # for all that is known
     symbols.lacks_library |= bool(re.search(r"(?im)^\s*import\b", text))
     if named := _DEFINES.search(text):
         kind = "formula" if named[1] else "set"

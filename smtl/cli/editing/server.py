@@ -9,12 +9,14 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from smtl import __version__
+from smtl.cli.completion import Known, offers_at
 from smtl.cli.editing.analysis import Analysis, analyse
-from smtl.cli.editing.assistance import completions, hover
+from smtl.cli.editing.hovering import hover
 from smtl.semantics.binder import Diagnostic
 from smtl.semantics.imports import locate
-from smtl.syntax import Error, Span, format_script
+from smtl.syntax import Error, Source, Span, format_script
 from smtl.syntax.nodes import Label
+from smtl.syntax.recovery import pieces
 
 # Whole texts are synchronised, as pygls would count a form feed as the end of a line in an edit.
 server = LanguageServer("smtl", __version__, lsp.TextDocumentSyncKind.Full)
@@ -25,7 +27,9 @@ _SEVERITIES = {
     "note": lsp.DiagnosticSeverity.Information,
 }
 _KINDS = {
-    "keyword": lsp.CompletionItemKind.Keyword,
+    **dict.fromkeys(["keyword", "statement", "operator"], lsp.CompletionItemKind.Keyword),
+    "file": lsp.CompletionItemKind.File,
+    "folder": lsp.CompletionItemKind.Folder,
     "option": lsp.CompletionItemKind.Property,
     "function": lsp.CompletionItemKind.Function,
     "template": lsp.CompletionItemKind.Function,
@@ -64,15 +68,21 @@ def complete(params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
     if (analysis := _analyses.get(uri := params.text_document.uri)) is None:
         return []
     text = _text(uri)
-    start, offers = completions(text, _offset(text, params.position), analysis)
-    typed = lsp.Range(_position(text, start), params.position)
+    cursor = _offset(text, params.position)
+    *_, statement = pieces(Span(Source(text), 0, cursor))
+    above = analyse(text[: statement.start], uri, _folder(uri))
+    columns = [column.name for column in analysis.symbols.columns]
+    word, offers = offers_at(
+        text, cursor, Known(above.scope, dict.fromkeys(above.sets), columns, _folder(uri))
+    )
+    typed = lsp.Range(_position(text, cursor - len(word)), params.position)
     return [
         lsp.CompletionItem(
-            offer.text,
+            offer.text.removesuffix("("),
             kind=_KINDS.get(offer.kind, lsp.CompletionItemKind.Variable),
             detail=offer.kind,
             documentation=offer.about or None,
-            text_edit=lsp.TextEdit(typed, offer.text),
+            text_edit=lsp.TextEdit(typed, offer.text.removesuffix("(")),
         )
         for offer in offers
     ]

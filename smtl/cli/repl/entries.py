@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 
+from smtl.cli.completion import TOKEN
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, IncompleteInput
 from smtl.syntax.parser import parse, parse_script
 from smtl.syntax.vocabulary import STATEMENT_WORDS
-from smtl.syntax.words import QUOTED
 
 SOURCE_NAME = "<prompt>"
 COMMANDS = {
@@ -19,7 +19,6 @@ COMMANDS = {
     "save": 'save "FILE.smtl" writes what has run, as a script that repeats it',
     "exit": "exit leaves, as Ctrl-D does",
 }
-TOKEN = re.compile(rf"""#[^\n]*|{QUOTED}|(?P<open>["'`][^\n]*)|\w+(?:\.\w*)*|[!=]=|\S""")
 _BLANK = re.compile(r"(?:\s+|#[^\n]*)*+")
 _ALIASES = {"?": "help", "\\?": "help", "quit": "exit", "\\q": "exit"}
 _WITH_ARGUMENT = ("help", "save")

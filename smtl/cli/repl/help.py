@@ -1,7 +1,7 @@
 """`help`, and `list`."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -10,12 +10,16 @@ from smtl.cli.repl import topics
 from smtl.cli.repl.entries import COMMANDS
 from smtl.cli.repl.prompt import size_of
 from smtl.display.views.layout import hanging, padded, wrapped
+from smtl.semantics.imports import standard, standard_names
+from smtl.semantics.options import Setting
 from smtl.statements import described
 from smtl.syntax import english, parse
 from smtl.syntax.errors import Error, suggest
+from smtl.syntax.functions import FUNCTIONS
+from smtl.syntax.operators import OPERATORS, Operator
 from smtl.syntax.source import printable
 from smtl.syntax.vocabulary import STATEMENT_WORDS
-from smtl.syntax.words import FUNCTIONS, WORD_OPERATORS, quote, spell_name
+from smtl.syntax.words import quote, spell_name
 
 if TYPE_CHECKING:
     from smtl.statements.framework.session import Session
@@ -30,12 +34,9 @@ _WIDEST_TERM = 24
 
 
 def help_on(written: str, session: "Session", width: int) -> list[Text]:
+    """The lines of help on a statement, operator, function, guide or definition."""
     word = written.strip("\"'`()")
-    known = {
-        **{word: described(word) for word in STATEMENT_WORDS},
-        **topics.GUIDES,
-        **topics.OPERATORS,
-    }
+    known = topics.GUIDES | topics.OPERATORS | topics.FUNCTION_TOPICS
     defined = topics.definitions(session)
     name = (
         word if word in known or word in defined else topics.ALIASES.get(word.lower(), word.lower())
@@ -43,18 +44,28 @@ def help_on(written: str, session: "Session", width: int) -> list[Text]:
     name = name.upper() if name.upper() in topics.OPERATORS and word not in defined else name
     if not name:
         return _overview(width)
-    if name in known or name in FUNCTIONS or name == "case":
-        return _topic(name, known.get(name, topics.GUIDES["values"]), width)
-    if name in defined:
+    if name in STATEMENT_WORDS:
+        statement = described(name)
+        topic = topics.Topic(statement.usage, statement.summary, statement.example)
+        return _topic(topic, width, [(each.name, _about(each)) for each in statement.options])
+    if name in topics.OPERATORS:
+        reading = wrapped(english(parse(known[name].example), ["action"]), width - 9)
+        return _topic(known[name], width) + hanging(" " * 9, reading)
+    if name in defined and not (name in known and defined[name][1]):
         return _definition(*defined[name], width)
+    if name in known:
+        return _topic(known[name], width)
     if name in COMMANDS:
         return _prose(COMMANDS[name], width)
     if name == "operators":
-        window = (
-            "[a,b] is a window of steps from this one, and b may be inf. r is a share, like 0.9."
-        )
-        pairs = ((_spelled(op), topic.summary) for op, topic in topics.OPERATORS.items())
-        return [*_terms(pairs, width), Text(), *_prose(window, width)]
+        pairs = [(operator.usage, operator.help) for operator in Operator]
+        pairs += [
+            (op, topic.summary) for op, topic in topics.OPERATORS.items() if op not in OPERATORS
+        ]
+        return [*_terms(pairs, width), *_prose("More: help OPERATOR, or help windows.", width)]
+    if name == "functions":
+        pairs = [(function.usage, function.help) for function in FUNCTIONS.values()]
+        return [*_terms(pairs, width), *_prose("More: help FUNCTION, or help values.", width)]
     if name == "templates" or name.startswith("std/"):
         return _templates(defined, name if name.startswith("std/") else None, width)
     raise Error(
@@ -64,13 +75,13 @@ def help_on(written: str, session: "Session", width: int) -> list[Text]:
 
 def listing(session: "Session", width: int) -> list[Text]:
     lines = _terms(((spell_name(n), size_of(each)) for n, each in session.sets.items()), width)
-    definitions = [*session.scope.formulas.items(), *session.scope.domains.items()]
+    definitions = session.scope.definitions()
     imported: dict[str, list[str]] = {}
-    for name, definition in definitions:
+    for definition in definitions:
         statement = definition.statement
         assert statement and statement.span
         if statement.span.source.name.startswith("std/"):
-            imported.setdefault(statement.span.source.name, []).append(name)
+            imported.setdefault(statement.span.source.name, []).append(definition.name)
         else:
             lines += _source(definition, width)
     lines += _terms(((library, ", ".join(names)) for library, names in imported.items()), width)
@@ -89,16 +100,15 @@ def _overview(width: int) -> list[Text]:
     ]
 
 
-def _topic(name: str, topic: topics.Topic, width: int) -> list[Text]:
+def _topic(topic: topics.Topic, width: int, options: Sequence[tuple[str, str]] = ()) -> list[Text]:
     lines = [*_prose(topic.usage, width, "bold"), *_prose(topic.summary, width)]
-    if _spelled(name) != name:
-        lines += _prose(f"It is also written {_spelled(name).split()[1]}.", width)
-    if name in STATEMENT_WORDS and (options := {o.name: o.help for o in described(name).options}):
-        lines += [Text(), Text("Options, after `with`:"), *_terms(options.items(), width)]
-    lines += [Text(), *hanging("Example: ", wrapped(topic.example, width - 9), "cyan")]
-    if name in topics.OPERATORS:
-        lines += hanging(" " * 9, wrapped(english(parse(topic.example), ["action"]), width - 9))
-    return lines
+    if options:
+        lines += [Text(), Text("Options, after `with`:"), *_terms(options, width)]
+    return [*lines, Text(), *hanging("Example: ", wrapped(topic.example, width - 9), "cyan")]
+
+
+def _about(setting: Setting[Any]) -> str:
+    return f"{setting.wanted}: {setting.help}" if setting.choices else setting.help
 
 
 def _definition(definition: "Definition", library: str, width: int) -> list[Text]:
@@ -110,8 +120,6 @@ def _definition(definition: "Definition", library: str, width: int) -> list[Text
 def _templates(
     defined: dict[str, tuple["Definition", str]], only: str | None, width: int
 ) -> list[Text]:
-    from smtl.semantics.imports import standard, standard_names
-
     if only is None:
         own = [name for name, (d, library) in defined.items() if d.parameters and not library]
         groups = [(library, standard(library).formulas) for library in standard_names()]
@@ -125,10 +133,6 @@ def _source(definition: "Definition", width: int) -> list[Text]:
     assert definition.statement and definition.statement.span
     lines = definition.statement.span.text.expandtabs(4).splitlines()
     return [part for line in lines for part in _prose(line, width, "cyan")]
-
-
-def _spelled(operator: str) -> str:
-    return " ".join([operator, *(word for word, op in WORD_OPERATORS.items() if op == operator)])
 
 
 def _prose(text: str, width: int, style: str = "") -> list[Text]:

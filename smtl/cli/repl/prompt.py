@@ -26,8 +26,8 @@ from prompt_toolkit.layout.utils import explode_text_fragments
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 
-from smtl.cli.repl.completion import suggestions
 from smtl.cli.repl.entries import fault_in, is_unfinished
+from smtl.cli.repl.suggestions import suggestions
 from smtl.display.lexer import SmtlLexer
 from smtl.feedback import counted
 from smtl.syntax.source import printable

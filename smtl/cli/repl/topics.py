@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from smtl.semantics.imports import standard, standard_names
+from smtl.syntax.functions import FUNCTIONS, Function, Sort
+from smtl.syntax.operators import Operator
 from smtl.syntax.vocabulary import STATEMENT_WORDS
 from smtl.syntax.words import WORD_OPERATORS
 
@@ -18,43 +21,51 @@ class Topic:
     example: str
 
 
+def _operator(operator: Operator) -> Topic:
+    usage, summary = [operator.usage], f"It is true where {operator.help}."
+    if operator.takes_bounds:
+        usage.insert(0, operator.usage.replace("[a,b]", ""))
+        summary += " [a,b] narrows that to a window."
+    if operator.takes_rate:
+        usage.append(operator.usage.replace("[a,b]", "[a,b;r]"))
+        summary += " With a rate r, φ need hold only at that share of its steps."
+    if operator.word:
+        summary += f" It is also written {operator.word}."
+    written = operator + "[0,10]" * operator.takes_bounds
+    left = 'action = "charge" ' * (operator.arity == 2)
+    example = f'F(action = "charge" & {left}{written} (battery < 25))'
+    return Topic(", ".join(usage), summary, example)
+
+
+def _function(function: Function) -> Topic:
+    arguments = [_ARGUMENTS[sort] for sort in function.parameters]
+    call = f"{function.name}({', '.join(arguments)})"
+    verb = "True where" if function.result is Sort.FORMULA else "Gives"
+    window = " [a,b] may narrow that to a window." * bool(function.aggregate)
+    example = f"show agent trace 0 with columns = {{{', '.join([*arguments[:1], call])}}}"
+    return Topic(function.usage, f"{verb} {function.help}.{window}", example)
+
+
+_ARGUMENTS = {
+    Sort.NUMBER: "battery",
+    Sort.FORMULA: "battery < 25",
+    Sort.LABEL: "action",
+    Sort.TEXT: '"wait"',
+    Sort.ANY: "action",
+}
+FUNCTION_TOPICS = {name: _function(function) for name, function in FUNCTIONS.items()}
+
 OPERATORS = {
-    "F": Topic("F φ, F[a,b] φ", "φ is true at some step of the window.", "F[0,10](battery < 25)"),
-    "G": Topic(
-        "G φ, G[a,b] φ, G[r] φ, G[a,b;r] φ",
-        "φ is false at no step of the window. With a rate r, it is true at that share of them.",
-        'G[0,9;0.8](action = "move")',
+    **{operator.value: _operator(operator) for operator in Operator},
+    "forall": Topic(
+        "forall v in COLUMN: φ",
+        "φ holds for each value v that the column has in this trace.",
+        "forall a in action: F(action = a & X action = a)",
     ),
-    "X": Topic("X φ", "φ is true at the next step, and there is one.", "F(obstacle & X obstacle)"),
-    "WX": Topic(
-        "WX φ", "φ is true at the next step, or there is none.", "G(obstacle -> WX !obstacle)"
-    ),
-    "U": Topic(
-        "φ U ψ, φ U[a,b] ψ, φ U[a,b;r] ψ",
-        "ψ comes within the window, and φ holds before it, or at a share r of those steps.",
-        "battery > 20 U distance = 0",
-    ),
-    "W": Topic("φ W ψ", "As U, but ψ need never come.", "battery > 20 W distance = 0"),
-    "R": Topic(
-        "φ R ψ, φ R[a,b] ψ",
-        "ψ holds until φ releases it, that step included.",
-        "distance = 0 R battery > 20",
-    ),
-    "Y": Topic(
-        "Y φ", "φ is true at the previous step.", 'G(status = "crashed" -> Y(action = "move"))'
-    ),
-    "O": Topic(
-        "O φ, O[a,b] φ",
-        "φ is true now or at some earlier step of the window.",
-        'G(action = "charge" -> O[0,10](battery < 25))',
-    ),
-    "H": Topic(
-        "H φ, H[a,b] φ, H[a,b;r] φ", "As G, looking back.", 'F H[0,4;1.0](action = "charge")'
-    ),
-    "S": Topic(
-        "φ S ψ, φ S[a,b] ψ, φ S[a,b;r] ψ",
-        "As U, looking back.",
-        'F(battery > 70 & action = "charge" S battery < 25)',
+    "exists": Topic(
+        "exists v in COLUMN: φ",
+        "φ holds for some value v that the column has in this trace.",
+        "exists a in action: count(action = a) > 15",
     ),
     "given": Topic(
         "G[r](φ given ψ), check φ given ψ",
@@ -70,11 +81,16 @@ OPERATORS = {
 
 GUIDES = {
     "values": Topic(
-        "+ - * /, = != < <= > >=, x in {…}, abs, min, max, sqrt, prev(x), initial(x), final(x), "
-        'step(), length(), upcoming(x, φ), missing(x), matches(x, "glob"), case { "label": φ, … }',
-        "Atoms compare columns, numbers and labels. Put an awkward name in `backticks`. An atom "
-        "that reads a missing value is unknown.",
+        '+ - * / ^, = != < <= > >=, x in {…}, case { "label": φ, … }',
+        "Atoms compare columns, numbers, labels and what functions give: see help functions. Put "
+        "an awkward name in `backticks`. An atom that reads a missing number is unknown.",
         'check F(prev(battery) - battery > 5 & action in {"move", "wait"}) on agent',
+    ),
+    "windows": Topic(
+        "[0,10], [5,inf], [0,90s], [0.9], [0,10;0.9]",
+        "A bare bound counts steps from this one. With ms, s, min, h or d it is time on the clock, "
+        "which `load` finds or is given as `time`. A rate has a point.",
+        'check G(obstacle -> F[0,3] action = "wait") on agent',
     ),
     "sets": Topic(
         "NAME, SET where φ, SET except SET, groups[0], sample(SET, n), shifted(SET, DOMAIN), rest",
@@ -98,19 +114,25 @@ GUIDES = {
 
 ALIASES = {
     **WORD_OPERATORS,
-    **{"not": "!", "and": "&", "or": "|", "=>": "->", "functions": "values"},
+    **{
+        "not": "!",
+        "and": "&",
+        "or": "|",
+        "=>": "->",
+        "case": "values",
+        "time": "windows",
+        "bounds": "windows",
+    },
     **dict.fromkeys(["where", "except", "sample", "shifted", "rest", "against"], "sets"),
     **dict.fromkeys(["features", "literals", "comparisons"], "domains"),
     **dict.fromkeys(["counts", "sgt", "pairs"], "cluster"),
     **dict.fromkeys(["having", "top", "for"], "infer"),
 }
-LISTS = ("operators", "templates")
+LISTS = ("operators", "functions", "templates")
 
 
 def definitions(session: "Session") -> dict[str, tuple["Definition", str]]:
     """Each with the library that has it, unless it is defined already."""
-    from smtl.semantics.imports import standard, standard_names
-
     found: dict[str, tuple[Definition, str]] = {}
     for library in standard_names():
         for name, definition in standard(library).formulas.items():
@@ -121,4 +143,4 @@ def definitions(session: "Session") -> dict[str, tuple["Definition", str]]:
 
 def names(session: "Session | None") -> list[str]:
     defined = definitions(session) if session else {}
-    return [*STATEMENT_WORDS, *LISTS, *GUIDES, *OPERATORS, *WORD_OPERATORS, *defined]
+    return [*STATEMENT_WORDS, *LISTS, *GUIDES, *OPERATORS, *WORD_OPERATORS, *FUNCTIONS, *defined]

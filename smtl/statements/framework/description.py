@@ -26,7 +26,7 @@ class Statement(Generic[C]):
     run: Callable[[C, Options, Workspace], Result]
     options: tuple[Setting[Any], ...] = ()
     display: Display = field(default_factory=Display)
-    suffixes: tuple[str, ...] | None = None  # what `into` may write, if not the display's
+    suffixes: tuple[str, ...] | None = None  # what `into` may write, if it gives no table
     # The paths and globs that it reads, which no statement of the script may overwrite.
     reads: Callable[[C, Options], list[n.Label]] = lambda command, options: []
 

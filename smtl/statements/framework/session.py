@@ -23,6 +23,8 @@ from smtl.syntax.traversal import too_deep
 from smtl.traces.sets import TraceSet
 from smtl.traces.sources import as_traces
 
+_CLOSE_UPS = (s.Explain, s.ExplainRow, s.Show)  # after these, rows are still the earlier table's
+
 
 class Session(Workspace):
     """Each keyword names a trace set: a `Traces`, or anything that `smtl.load` takes.
@@ -32,6 +34,7 @@ class Session(Workspace):
 
     def __init__(self, /, **sets: Any) -> None:
         super().__init__()
+        self._has_tables = False
         for name, source in sets.items():
             self.give(name, source)
 
@@ -80,7 +83,7 @@ class Session(Workspace):
     def _execute(self, statement: s.Statement) -> Result:
         description = described(statement.command.keyword)
         shapes = {name: _shape_of(each) for name, each in self.sets.items()}
-        binder = Binder(statement, self.scope, shapes, self.folder)
+        binder = Binder(statement, self.scope, shapes, self.folder, follows_table=self._has_tables)
         options = description.bound(binder)
         if errors := [found.error for found in binder.diagnostics if found.severity == "error"]:
             raise errors[0]
@@ -102,6 +105,9 @@ class Session(Workspace):
             raise
         self.scope.add(*binder.defined)
         self.protect(*binder.imported)
+        self._has_tables |= result.table is not None
+        if result.table is not None and not isinstance(statement.command, _CLOSE_UPS):
+            self.last_table = result, sets, scope
         self.history.append(statement)
         self.results.append(result)
         return result

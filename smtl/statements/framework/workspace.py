@@ -29,6 +29,8 @@ class Workspace:
         self.given: dict[str, Traces] = {}  # the sets that no statement loaded
         self.history: list[s.Statement] = []
         self.results: list[Result] = []
+        # For `explain ROW`: a result, and the names as they were when its statement ran.
+        self.last_table: tuple[Result, dict[str, TraceSet], Scope] | None = None
         self.running = s.Statement(s.Report())
         self.folder = Path()  # where the paths of the running script start
         self.may_use_files = True

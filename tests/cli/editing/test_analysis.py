@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import smtl
+from smtl.cli.completion import Known, offers_at
 from smtl.cli.editing.analysis import MOST_FINDINGS, analyse
-from smtl.cli.editing.assistance import completions, hover
+from smtl.cli.editing.hovering import hover
 from tests.support import ROOT
 from tests.syntax.generators import random_script
 
@@ -142,6 +143,6 @@ def test_any_script_can_be_looked_at(seed):
         analysis = analyse(version, "test.smtl", Path(), sets=["a"])
         assert all(finding.error.span.source.text == version for finding in analysis.findings)
         for offset in rng.choices(range(len(version) + 1), k=5):
-            assert completions(version, offset, analysis)[0] <= offset
+            assert version[:offset].endswith(offers_at(version, offset, Known(analysis.scope))[0])
             found = hover(offset, analysis)
             assert found is None or found[0].start <= offset <= found[0].end

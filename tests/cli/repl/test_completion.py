@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import smtl
-from smtl.cli.repl.completion import suggestions
+from smtl.cli.repl.suggestions import suggestions
 from tests.support import SAMPLES
 
 
@@ -57,6 +57,11 @@ def offered(text, session):
         ("cluster agent by co", "counts("),
         ("explain obstacle on agent trace 9", "9"),
         ('import "std/str', '"std/strategy"'),
+        ("show agent trace 9", "9"),
+        ("diff agent against o", "odd"),
+        ("measure hig", "highest("),
+        ('load "a" as b with dates = ', '"day first"'),
+        ("predict action on agent from acts with test = o", "odd"),
         ("help pol", "policy"),
     ],
 )
@@ -70,6 +75,11 @@ def test_only_what_fits_is_offered(session):
     assert "agent" not in offered("check F ", session)
     assert "battery" not in offered("check F ▌ on odd", session)
     assert offered("check obstacle # bat", session) == []
+
+
+def test_a_prompt_is_never_offered_whole():
+    chats = pl.DataFrame({"content": ["You are an agent. " * 300, "yes"]})
+    assert offered("check content = ", smtl.Session(chats=chats)) == ['"yes"']
 
 
 def test_paths(session, tmp_path, monkeypatch):

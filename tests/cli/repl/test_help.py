@@ -6,8 +6,9 @@ import smtl
 from smtl.cli.repl import topics
 from smtl.cli.repl.help import help_on, listing
 from smtl.statements import described
+from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.vocabulary import STATEMENT_WORDS
-from smtl.syntax.words import FUNCTIONS, LETTER_OPERATORS
+from smtl.syntax.words import LETTER_OPERATORS
 from tests.support import SAMPLES
 
 
@@ -17,9 +18,16 @@ def text_of(topic, session):
     return " ".join(" ".join(lines).split())
 
 
-def test_every_statement_operator_and_function_has_help():
+def test_every_operator_has_help():
     assert set(topics.OPERATORS) >= LETTER_OPERATORS
-    assert all(name in topics.GUIDES["values"].usage for name in FUNCTIONS)
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_function_has_help_with_an_example_that_runs(name, robots):
+    assert FUNCTIONS[name].help in text_of(name, robots)
+    assert FUNCTIONS[name].usage in text_of("functions", robots)
+    table = robots.run(topics.FUNCTION_TOPICS[name].example)
+    assert table.columns[-1].startswith(f"{name}(")
 
 
 def test_every_topic_can_be_shown(robots):

@@ -1,0 +1,58 @@
+"""Explains a row of the last table, on the set that its statement ran on."""
+
+from smtl.analysis.explaining.explanation import Explanation, explain
+from smtl.analysis.explaining.rows import claim_of, typical
+from smtl.analysis.rule import triggering
+from smtl.engine.search import holds
+from smtl.feedback import counted
+from smtl.semantics.options import Options
+from smtl.semantics.reading import Reading
+from smtl.statements.framework.searching import HORIZON
+from smtl.statements.framework.sets import position_of, set_of
+from smtl.statements.framework.workspace import Workspace
+from smtl.syntax import nodes as n
+from smtl.syntax import statements as s
+from smtl.syntax.errors import Error
+
+
+def explained_row(asked: s.ExplainRow, workspace: Workspace) -> tuple[Explanation, str]:
+    """On a counterexample for what was checked, and on an example for what was found.
+
+    Also returns a sentence on which trace that is.
+    """
+    if workspace.last_table is None:
+        raise Error("there is no table yet whose rows could be explained")
+    result, sets, scope = workspace.last_table
+    assert result.table is not None and result.statement
+    table, command, place = result.table, result.statement.command, int(asked.row.value) - 1
+    if place >= len(table):
+        message = f"the table of `{command.keyword}` has {counted(len(table), 'row')}"
+        raise Error(message, asked.row.span)
+    is_required = isinstance(command, s.Check | s.Assert)
+    claim = claim_of(table, place, getattr(command, "unit", None) == "step", is_required)
+    if claim is None:
+        message = f"row {asked.row} of `{command.keyword}` has no formula or condition"
+        raise Error(message, asked.row.span, "write explain φ on SET")
+
+    row, written = table.row(place, named=True), vars(command)["subject"]
+    cuts = (option for option in result.statement.options if option.name.name == HORIZON.name)
+    subject = set_of(written, sets, scope).cut(Options([HORIZON], "", cuts)[HORIZON] or 0)
+    members = dict(subject.groups()).get(row.get("group"))
+    traces = subject.traces if members is None or members.all() else subject.traces.take(members)
+    reading = Reading(scope, traces)
+    formula = reading.formula(claim)
+    lead = f"This is row {asked.row} of `{command.keyword}`"
+    if asked.trace or "trace" in row:
+        named = asked.trace or n.Label(str(row["trace"]))
+        return explain(formula, traces, position_of(named, traces, written)), f"{lead}."
+
+    verdicts = holds(traces, formula)
+    wishes = [~verdicts if is_required else verdicts]
+    if trigger := triggering(formula):
+        wishes.append(holds(traces, trigger))
+    if isinstance(command, s.Why):
+        wishes.append(holds(traces, reading.formula(command.formula)))
+    position = typical(traces, *wishes)
+    alike = f"{(verdicts == verdicts[position]).sum():,} of {counted(len(traces), 'trace')}"
+    verdict = "holds" if verdicts[position] else "fails"
+    return explain(formula, traces, position), f"{lead}. It {verdict} in {alike}, as in this one."

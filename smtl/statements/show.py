@@ -1,0 +1,40 @@
+"""`show SET trace ID`."""
+
+from smtl.display.result import Display, Result
+from smtl.feedback import counted
+from smtl.semantics import options as o
+from smtl.semantics.binder import Binder
+from smtl.semantics.options import Options
+from smtl.statements.framework.description import Statement
+from smtl.statements.framework.workspace import Workspace
+from smtl.syntax import nodes as n
+from smtl.syntax import statements as s
+
+EVERYTHING = s.Apply("features", (n.Label("*"),))
+COLUMNS = o.domain("columns", "the values to show (every column)")
+
+
+def bind(command: s.Show, options: Options, binder: Binder) -> None:
+    binder.traces(command.subject)
+
+
+def run(command: s.Show, options: Options, workspace: Workspace) -> Result:
+    from smtl.analysis.steps import trace_table
+    from smtl.statements.framework.sets import position_of
+
+    subject = workspace.traces(command.subject)
+    position = position_of(command.trace, subject.traces, command.subject)
+    values = workspace.reading(subject).shown(options[COLUMNS] or EVERYTHING)
+    table = trace_table(subject.traces, position, values)
+    return Result(table, (f"Trace {command.trace} has {counted(len(table), 'step')}.",))
+
+
+STATEMENT = Statement(
+    usage="show SET trace ID",
+    summary="Shows the rows of one trace.",
+    example="show agent trace 3 with columns = {action, battery, battery - prev(battery)}",
+    options=(COLUMNS,),
+    bind=bind,
+    run=run,
+    display=Display("One trace of {}", view="steps"),
+)
