@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from smtl.cli.repl import topics
 from smtl.cli.repl.entries import COMMANDS
 from smtl.cli.repl.prompt import size_of
-from smtl.display.views.layout import hanging, padded, wrapped
+from smtl.display.views.layout import hanging, wrapped
 from smtl.semantics.imports import standard, standard_names
 from smtl.semantics.options import Setting
 from smtl.statements import described
@@ -145,6 +145,8 @@ def _terms(pairs: Iterable[tuple[str, str]], width: int) -> list[Text]:
     lines = []
     for term, about in rows:
         first, *more = wrapped(printable(about), width - max(margin, cell_len(term) + 2))
-        lines.append(Text.assemble((padded(f"{term}  ", margin), "cyan"), first))
+        lines.append(
+            Text.assemble((set_cell_size(term, max(margin, cell_len(term) + 2)), "cyan"), first)
+        )
         lines += [Text(" " * margin + line) for line in more]
     return lines

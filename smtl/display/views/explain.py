@@ -1,13 +1,13 @@
 """A timeline in a terminal: a line for each subformula, and a character for each step."""
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from smtl.analysis.explaining.explanation import Explanation, Line
 from smtl.display.result import Result
 from smtl.display.timeline import MEANINGS, Cell, cells_of, edges_around, edges_over
-from smtl.display.views.layout import flowed, padded, wrapped_formula
+from smtl.display.views.layout import flowed, wrapped_formula
 from smtl.syntax.source import printable
 from smtl.traces.columns import Indices
 
@@ -39,7 +39,7 @@ def view(result: Result[Explanation], width: int) -> RenderableType:
     lines: list[Text] = []
     used: set[Cell] = set()
     for title, edges in views:
-        lines.append(Text(padded(title, margin) + _ruler(edges[:-1]), "dim"))
+        lines.append(Text(title.ljust(margin) + _ruler(edges[:-1]), "dim"))
         for line in explanation.lines:
             cells = [Cell(code) for code in cells_of(line, edges)]
             used.update(cells)
@@ -58,7 +58,7 @@ def _drawn(line: Line, cells: list[Cell], margin: int) -> list[Text]:
     first, *more = wrapped_formula(printable(line.formula), margin - len(indent) - 2)
     signs = (_LOOKS[cell] for cell in cells)
     return [
-        Text.assemble(padded(indent + first, margin), *signs),
+        Text.assemble(set_cell_size(indent + first, margin), *signs),
         *(Text(f"{indent} {text}") for text in more),
     ]
 

@@ -1,13 +1,15 @@
 """Pieces that views share: users' text, hanging indents, and tables that fit any width."""
 
+import io
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 import polars as pl
-from rich.cells import cell_len, chop_cells
-from rich.console import Group
+from rich import box
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.console import Console, Group, JustifyMethod
+from rich.table import Table
 from rich.text import Text
 
 from smtl.display.formats import cell_text, shortened
@@ -15,8 +17,10 @@ from smtl.syntax.source import printable
 
 MOST_ROWS = 500
 _GAP = 2
-_NARROWEST = 18  # a column of text is wrapped to no less
+_NARROWEST = 20  # a column of text, with its gap, is wrapped to no less
 _CONNECTIVE = re.compile(r" (?=(?:[&|]|<?->|given|[URWS])[ \[])")
+
+Columns = dict[str, list[str]]  # the cells of each, the header first
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -51,71 +55,57 @@ def hanging(lead: str, lines: Sequence[str], style: str = "") -> list[Text]:
     return [Text.assemble((a, "dim"), (b, style)) for a, b in zip(leads, lines, strict=False)]
 
 
-def padded(text: str, width: int, right: bool = False) -> str:
-    space = " " * (width - cell_len(text))
-    return space + text if right else text + space
-
-
-@dataclass
-class _Column:
-    name: str
-    cells: list[str]  # the header first
-    is_number: bool
-    width: int
-
-
 def table(frame: pl.DataFrame, width: int) -> Group:
     """A grid where one fits, and otherwise a record for each row. Empty columns are left out."""
     frame, remark = shortened(frame, MOST_ROWS)
-    columns = []
-    for series in frame:
-        if series.count():
-            cells = [printable(series.name), *map(cell_text, series)]
-            size = max(map(cell_len, cells))
-            columns.append(_Column(series.name, cells, series.dtype.is_numeric(), size))
-    texts = [column for column in columns if not column.is_number]
-    for most in range(width, _NARROWEST - 1, -1):
-        for column in texts:
-            column.width = min(column.width, most)
-        if 0 < _span(columns) <= width:
-            header, *rows = (_row(columns, i, width) for i in range(len(frame) + 1))
-            lines = [*(Text(line, "bold") for line in header), Text("─" * _span(columns), "dim")]
-            lines += [Text(line) for row in rows for line in row]
-            break
+    columns = {s.name: [printable(s.name), *map(cell_text, s)] for s in frame if s.count()}
+    numbers = {series.name for series in frame if series.dtype.is_numeric()}
+    sizes = {name: max(map(cell_len, cells)) + _GAP for name, cells in columns.items()}
+    least = sum(size if name in numbers else min(size, _NARROWEST) for name, size in sizes.items())
+    room = width - sum(size for name, size in sizes.items() if name != "formula")
+    if not 0 < least <= width + _GAP:
+        lines = _records(list(columns.values()), len(frame), width)
+    elif _NARROWEST <= room + _GAP < sizes.get("formula", 0):
+        lines = _with_long_formulas(columns, numbers, room, width)
     else:
-        lines = _records([column.cells for column in columns], len(frame), width)
+        lines = _grid(columns, numbers, width)
     return Group(*lines, *[plain(remark, "dim")] * bool(remark))
 
 
-def _span(columns: list[_Column]) -> int:
-    return sum(column.width + _GAP for column in columns) - _GAP
+def _grid(columns: Columns, numbers: set[str], width: int) -> list[Text]:
+    """The header, a rule, and the rows, with no spaces at their ends."""
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for name, (header, *_) in columns.items():
+        side: JustifyMethod = "right" if name in numbers else "left"
+        grid.add_column(Text(header), justify=side, no_wrap=name in numbers, overflow="fold")
+    for row in zip(*(cells[1:] for cells in columns.values()), strict=True):
+        grid.add_row(*map(Text, row))
+    console = Console(file=io.StringIO(), width=width, legacy_windows=False)
+    lines = ["".join(s.text for s in line).rstrip() for line in console.render_lines(grid)]
+    rule = next(place for place, line in enumerate(lines) if set(line) == {"─"})
+    styles = ["bold"] * rule + ["dim"]
+    return [Text(line, style) for line, style in zip_longest(lines, styles, fillvalue="")]
 
 
-def _row(columns: list[_Column], index: int, width: int) -> list[str]:
-    cells = [column.cells[index] for column in columns]
-    for place, column in enumerate(columns):
-        if column.name == "formula" and cell_len(cells[place]) > column.width:
-            # It runs on to the margin, so that it can be copied; the other cells follow below.
-            start = _span(columns[:place]) + _GAP
-            first, *more = wrapped_formula(cells[place], max(width - start - _GAP, column.width))
-            before = _side_by_side(columns, [*cells[:place], first], place)
-            after = _side_by_side(columns, [""] * (place + 1) + cells[place + 1 :])
-            indent = " " * (start + _GAP)
-            return [*before, *(indent + line for line in more), *filter(None, after)]
-    return _side_by_side(columns, cells)
-
-
-def _side_by_side(columns: list[_Column], cells: list[str], unwrapped: int = -1) -> list[str]:
-    parts = [
-        [cell] if place == unwrapped else wrapped(cell, column.width)
-        for place, (column, cell) in enumerate(zip(columns, cells, strict=False))
-    ]
-    return [
-        (" " * _GAP)
-        .join(padded(piece, c.width, c.is_number) for c, piece in zip(columns, line, strict=False))
-        .rstrip()
-        for line in zip_longest(*parts, fillvalue="")
-    ]
+def _with_long_formulas(columns: Columns, numbers: set[str], room: int, width: int) -> list[Text]:
+    """A long formula runs on to the margin, so that it can be copied. Its figures follow below."""
+    name, *formulas = columns["formula"]
+    short = [formula if cell_len(formula) <= room else "" for formula in formulas]
+    header, rule, *rows = _grid(columns | {"formula": [name.ljust(room), *short]}, numbers, width)
+    start = sum(
+        max(map(cell_len, columns[other])) + _GAP for other in takewhile(name.__ne__, columns)
+    )
+    lines = [header, rule]
+    for row, formula, is_short in zip(rows, formulas, short, strict=True):
+        if is_short or not formula:
+            lines.append(row)
+            continue
+        before = set_cell_size(row.plain, start)
+        first, *more = wrapped_formula(formula, width - start - _GAP)
+        after = (" " * start + row.plain[len(before) :]).rstrip()
+        lines += map(Text, [before + first, *(" " * (start + _GAP) + line for line in more)])
+        lines += [Text(after)] * bool(after)
+    return lines
 
 
 def _records(columns: list[list[str]], count: int, width: int) -> list[Text]:
