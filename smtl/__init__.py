@@ -9,14 +9,24 @@ from typing import TYPE_CHECKING
 from smtl import forking  # noqa: F401 (it has to see every fork)
 
 if TYPE_CHECKING:
-    from smtl.api import check, evaluate
+    from smtl.api import check, evaluate, margin
     from smtl.statements.framework.failure import AssertionFailed
     from smtl.statements.framework.session import Session
     from smtl.syntax import Error, parse
     from smtl.traces.sources import load
     from smtl.traces.traces import Traces
 
-__all__ = ["AssertionFailed", "Error", "Session", "Traces", "check", "evaluate", "load", "parse"]
+__all__ = [
+    "AssertionFailed",
+    "Error",
+    "Session",
+    "Traces",
+    "check",
+    "evaluate",
+    "load",
+    "margin",
+    "parse",
+]
 __version__ = "0.1.0"
 
 _HOMES = {
@@ -27,6 +37,7 @@ _HOMES = {
     "check": "smtl.api",
     "evaluate": "smtl.api",
     "load": "smtl.traces.sources",
+    "margin": "smtl.api",
     "parse": "smtl.syntax",
 }
 

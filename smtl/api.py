@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from smtl.engine.rows import steps_where
+from smtl.engine.rows import margins, steps_where
 from smtl.engine.search import holds, prepared
 from smtl.engine.store import store_of
+from smtl.engine.timeline import Floats
 from smtl.semantics.reading import Reading
 from smtl.semantics.scope import Scope
 from smtl.statements.framework.session import explained
@@ -28,13 +29,18 @@ def check(formula: Expr | str, traces: Any) -> Mask:
         return _checked(formula, traces, holds)
     # A tree by its identity too, as equal trees may differ in backticks, and so in meaning.
     key = (id(formula), formula) if isinstance(formula, Expr) else repr(formula)
-    return store_of(traces).plan(key, lambda: _checked(formula, traces, prepared))()
+    return store_of(traces).recall(key, lambda: _checked(formula, traces, prepared))()
 
 
 def evaluate(formula: Expr | str, traces: Any) -> list[Mask]:
     """For each trace, whether `formula` is true at each of its steps."""
     traces = as_traces(traces)
     return np.split(_checked(formula, traces, steps_where), traces.offsets[1:-1])
+
+
+def margin(formula: Expr | str, traces: Any) -> Floats:
+    """For each trace, by how much it satisfies `formula`, or below 0 fails: STL's robustness."""
+    return _checked(formula, as_traces(traces), margins)
 
 
 def _checked(formula: Expr | str, traces: Traces, use: Callable[[Traces, Expr], T]) -> T:

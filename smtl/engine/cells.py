@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -37,6 +37,7 @@ class Cells:
     values: NDArray[Any]
     lack: Lack | None = None
     labels: tuple[str, ...] = ()
+    is_written: bool = False  # whether its numbers are literals, though they vary by step
 
     def take(self, rows: Indices, lack: Lack | None = None) -> "Cells":
         """The values at these rows, but for where `lack` gives a reason."""
@@ -44,7 +45,7 @@ class Cells:
         own = self.lack[rows] if self.lack is not None and self.lack.ndim else self.lack
         if lack is not None:
             own = lack if own is None else np.where(lack > 0, lack, own)
-        return Cells(self.kind, values, own, self.labels)
+        return replace(self, values=values, lack=own)
 
     def column(self, steps: int) -> Column:
         known = None if self.lack is None else stretched(self.lack == 0, steps)
@@ -95,7 +96,7 @@ def compared(op: str, left: Cells, right: Cells) -> Cells:
         # A side with no labels has no values either, so what it is compared with is moot.
         b = recoded(right, left.labels) if right.labels else b
     else:
-        a, b = aligned(a, b)
+        a, b = aligned(left, right)
     if b.ndim == 0:
         b = b.item() if b.dtype.kind in "iu" and a.dtype.kind in "iu" else b  # no widening
     found, lack = np.asarray(COMPARISONS[op](a, b)), worst(left.lack, right.lack)
@@ -130,18 +131,20 @@ def recoded(cells: Cells, labels: Sequence[str]) -> Indices:
     return np.asarray(np.array(places)[cells.values])
 
 
-def aligned(a: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """A literal beside a column of floats is rounded as the column is."""
-    if a.ndim == b.ndim:
+def aligned(left: Cells, right: Cells) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The two sides' numbers. A literal beside a column of floats is rounded as the column is."""
+    a, b = left.values, right.values
+    a_is_literal, b_is_literal = (side.is_written or not side.values.ndim for side in (left, right))
+    if a_is_literal == b_is_literal:
         return a, b
-    return (a, rounded_like(b, a)) if a.ndim else (rounded_like(a, b), b)
+    return (rounded_like(a, b), b) if a_is_literal else (a, rounded_like(b, a))
 
 
 def rounded_like(literal: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
     if other.dtype.kind != "f":
         return literal
     with np.errstate(over="ignore"):
-        return literal.astype(other.dtype)
+        return literal.astype(other.dtype, copy=False)
 
 
 def among(cells: Cells, literals: Sequence[n.Expr]) -> Cells:

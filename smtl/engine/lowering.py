@@ -5,14 +5,31 @@ as the steps where it is true, or as the steps where it is false; unknown steps 
 """
 
 from dataclasses import replace
+from typing import assert_never
 
+from smtl.engine.grid import NO_PARAMETERS, Grid
 from smtl.engine.opcodes import ENDLESS, Op
 from smtl.engine.plan import Planner, Step
-from smtl.engine.windows import EVERY_STEP, NEXT_STEP, Windows, everywhere, windows_of
+from smtl.engine.windows import (
+    EVERY_STEP,
+    NEXT_STEP,
+    Windows,
+    everywhere,
+    may_be_timed,
+    sides_of,
+    windows_of,
+)
 from smtl.syntax import nodes as n
-from smtl.syntax.words import PAST_OPERATORS
+from smtl.syntax.operators import Operator
 
 CONNECTIVES = (n.Not, n.And, n.Or, n.Implies, n.Iff, n.Shift, n.Window, n.Until)
+
+
+def is_input(formula: n.Expr, grid: Grid = NO_PARAMETERS) -> bool:
+    """Whether a plan takes it ready made: an atom, a quantifier or an operator on the clock."""
+    if isinstance(formula, n.Window | n.Until):
+        return may_be_timed(formula.bounds, grid)
+    return not isinstance(formula, CONNECTIVES)
 
 
 class Lowering:
@@ -44,32 +61,52 @@ class Lowering:
                     plan.and_(self.where(left, True), self.where(right, value)),
                     plan.and_(self.where(left, False), self.where(right, not value)),
                 )
-            case n.Shift(op, operand):
-                shifted = self.where(operand, value)
-                if value == (op == "WX"):  # this is the value that it has past the trace's edge
-                    return plan.not_(plan.some(plan.not_(shifted), NEXT_STEP, op == "Y"))
-                return plan.some(shifted, NEXT_STEP, op == "Y")
-            case n.Window():
-                holds = self._window(formula)
-            case n.Until():
-                holds = self._until(formula)
-            case _:
-                return plan.input(formula, value)
+            case n.Shift() | n.Window() | n.Until():
+                return self._temporal(formula, value)
+        return plan.input(formula, value)
+
+    def _temporal(self, node: n.Shift | n.Window | n.Until, value: bool) -> Step:
+        plan, operator, past = self.plan, node.operator, node.operator.is_past
+        if isinstance(node, n.Shift):
+            shifted = self.where(node.operand, value)
+            if value == (operator is Operator.WEAK_NEXT):  # its value past the trace's edge
+                return plan.not_(plan.some(plan.not_(shifted), NEXT_STEP, past))
+            return plan.some(shifted, NEXT_STEP, past)
+        holds = plan.input(node, True) if is_input(node, plan.grid) else self._windowed(node)
         return holds if value else plan.not_(holds)
 
-    def _window(self, node: n.Window) -> Step:
-        plan, past = self.plan, node.op in PAST_OPERATORS
-        if node.bounds and node.bounds.rate:
-            return self._rated(node.operand, node.bounds, past)
-        windows = windows_of(node.bounds, plan.grid)
-        if node.op in "GH":
-            return plan.not_(plan.some(self.where(node.operand, False), windows, past))
-        match node.operand:
-            case n.Until(op) as until if op == ("S" if past else "U") and everywhere(
-                windows.width == ENDLESS
-            ):
-                return plan.some(self._until_somewhere(until, past), windows, past)
-        return plan.some(self.where(node.operand), windows, past)
+    def _windowed(self, node: n.Window | n.Until) -> Step:
+        plan, where, operator, past = self.plan, self.where, node.operator, node.operator.is_past
+        left, right = sides_of(node)
+        windows, rated = windows_of(node.bounds, plan.grid), node.bounds and node.bounds.rate
+        match operator:
+            case Operator.EVENTUALLY | Operator.ONCE:
+                if (
+                    isinstance(right, n.Until)
+                    and right.operator is (Operator.SINCE if past else Operator.UNTIL)
+                    and everywhere(windows.width == ENDLESS)
+                    and not is_input(right, plan.grid)
+                ):
+                    return plan.some(self._until_somewhere(right, past), windows, past)
+                return plan.some(where(right), windows, past)
+            case Operator.ALWAYS | Operator.HISTORICALLY:
+                if node.bounds and rated:
+                    return self._rated(right, node.bounds, past)
+                return plan.not_(plan.some(where(right, False), windows, past))
+            case Operator.UNTIL | Operator.SINCE:
+                if rated:
+                    return plan.temporal(Op.RATED_UNTIL, where(left), where(right), windows, past)
+                return self._hard_until(where(left, False), where(right), windows, past)
+            case Operator.RELEASE:
+                return plan.not_(self._hard_until(where(left), where(right, False), windows, past))
+            case Operator.WEAK_UNTIL:
+                broken = where(left, False)
+                reached = self._hard_until(broken, where(right), windows, past)
+                return plan.or_(reached, plan.not_(plan.some(broken, EVERY_STEP)))
+            case Operator.NEXT | Operator.WEAK_NEXT | Operator.PREVIOUSLY:
+                raise AssertionError(f"{operator} has no window")
+            case _:
+                assert_never(operator)
 
     def _until_somewhere(self, node: n.Until, past: bool) -> Step:
         """A cheaper until, which holds at some step from here on exactly if `node` does."""
@@ -99,21 +136,6 @@ class Lowering:
         if everywhere(windows.m == 0):
             return enough
         return plan.and_(enough, plan.some(trials, Windows(windows.low, windows.width), past))
-
-    def _until(self, node: n.Until) -> Step:
-        plan, past = self.plan, node.op == "S"
-        windows = windows_of(node.bounds, plan.grid)
-        if node.bounds and node.bounds.rate:
-            hold, goal = self.where(node.left), self.where(node.right)
-            return plan.temporal(Op.RATED_UNTIL, hold, goal, windows, past)
-        if node.op == "R":
-            released, broken = self.where(node.left), self.where(node.right, False)
-            return plan.not_(self._hard_until(released, broken, windows, past))
-        broken = self.where(node.left, False)
-        reached = self._hard_until(broken, self.where(node.right), windows, past)
-        if node.op == "W":
-            return plan.or_(reached, plan.not_(plan.some(broken, EVERY_STEP)))
-        return reached
 
     def _hard_until(self, broken: Step, goal: Step, windows: Windows, past: bool) -> Step:
         """Unbroken up to the window, and from there up to the first goal, which lies inside it."""

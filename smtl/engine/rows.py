@@ -5,13 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from smtl.engine.cells import stretched
 from smtl.engine.execution import Execution
 from smtl.engine.grid import NO_PARAMETERS
 from smtl.engine.layout import Bits, vectors
-from smtl.engine.lowering import CONNECTIVES, Lowering
+from smtl.engine.lowering import Lowering, is_input
+from smtl.engine.margins import Margins
 from smtl.engine.plan import Planner, in_order
 from smtl.engine.store import store_of
+from smtl.engine.timeline import Floats
 from smtl.engine.values import Values
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
@@ -24,7 +25,7 @@ def rows_where(traces: Traces, formulas: Sequence[n.Expr], value: bool = True) -
     store = store_of(traces)
     wanted = [_unwrapped(formula, value) for formula in formulas]
     rows = {key: store.get(*key) for key in wanted}
-    compound = [key for key, row in rows.items() if row is None and isinstance(key[0], CONNECTIVES)]
+    compound = [key for key, row in rows.items() if row is None and not is_input(key[0])]
     if compound:
         for key, computed in zip(compound, _compound_rows(traces, compound), strict=True):
             rows[key] = store.keep(*key, computed)
@@ -38,7 +39,12 @@ def rows_where(traces: Traces, formulas: Sequence[n.Expr], value: bool = True) -
 
 def steps_where(traces: Traces, formula: n.Expr, value: bool = True) -> Mask:
     """For each row of the table, whether a checked formula has this value there."""
-    return store_of(traces).layout.unpack(rows_where(traces, [formula], value)[0])
+    store, (formula, value) = store_of(traces), _unwrapped(formula, value)
+    if is_input(formula) and store.get(formula, value) is None:  # no need to unpack it again
+        steps = np.array(values_of(traces).atom(formula, value))
+        store.keep(formula, value, store.layout.pack(steps))
+        return steps
+    return store.layout.unpack(rows_where(traces, [formula], value)[0])
 
 
 def column_of(traces: Traces, value: n.Expr) -> Column:
@@ -48,8 +54,18 @@ def column_of(traces: Traces, value: n.Expr) -> Column:
     return values_of(traces).cells(value).column(traces.steps)
 
 
+def margins(traces: Traces, formula: n.Expr) -> Floats:
+    """For each trace, a checked formula's margin at step 0. It is at most 0 if it is unknown."""
+    return np.concatenate(traces.map(partial(_first_margins, formula)))
+
+
+def _first_margins(formula: n.Expr, traces: Traces) -> Floats:
+    return Margins(values_of(traces)).signal(formula, True)[traces.offsets[:-1]] + 0.0
+
+
 def values_of(traces: Traces) -> Values:
-    return Values(traces, partial(steps_where, traces))
+    """What evaluates checked trees on these traces, column by column."""
+    return Values(traces, steps_where)
 
 
 def _unwrapped(formula: n.Expr, value: bool) -> tuple[n.Expr, bool]:
@@ -64,8 +80,7 @@ def _atom_row(traces: Traces, atom: n.Expr, value: bool) -> Bits:
         return store.exists
     if (row := store.get(atom, value)) is not None:
         return row
-    steps = stretched(np.asarray(values_of(traces).cells(atom).where(value)), traces.steps)
-    return store.keep(atom, value, store.layout.pack(steps))
+    return store.keep(atom, value, store.layout.pack(values_of(traces).atom(atom, value)))
 
 
 def _compound_rows(traces: Traces, wanted: list[tuple[n.Expr, bool]]) -> list[Bits]:

@@ -168,7 +168,7 @@ class Search:
                     if instance not in self._checked:
                         is_own = instance is source
                         self._checked[instance] = (
-                            instance if is_own else self.schema.formula(instance)
+                            instance if is_own else self.schema.instance(instance)
                         )
                 sources[step] = [self._checked[instance] for instance in instances], value
         return sources

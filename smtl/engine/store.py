@@ -3,17 +3,21 @@
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from threading import Lock
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from smtl.engine.layout import Bits, lay_out
 from smtl.syntax.nodes import Expr
-from smtl.traces.columns import Indices, Mask
+from smtl.traces.columns import Indices
 from smtl.traces.traces import Traces
 
 MAX_KEPT_BYTES = 1 << 29
-MAX_PLANS = 8
+MAX_RECENT = 16
+RECENT_BYTES_PER_STEP = 40  # a few arrays of 64-bit numbers
+
+T = TypeVar("T")
 
 
 class Store:
@@ -21,7 +25,9 @@ class Store:
         self.layout = lay_out(offsets)
         self._rows: dict[tuple[Expr, bool], Bits] = {}
         self._lock = Lock()
-        self._plans: dict[Hashable, Callable[[], Mask]] = {}
+        self._recent: dict[Hashable, Any] = {}
+        fitting = MAX_KEPT_BYTES // (RECENT_BYTES_PER_STEP * max(1, int(offsets[-1])))
+        self._most_recent = min(MAX_RECENT, max(2, fitting))
 
     @cached_property
     def exists(self) -> Bits:
@@ -38,13 +44,19 @@ class Store:
             self._rows[formula, value] = row
         return row
 
-    def plan(self, key: Hashable, make: Callable[[], Callable[[], Mask]]) -> Callable[[], Mask]:
-        """The last few plans are kept, as planning can take longer than evaluating."""
-        if (plan := self._plans.get(key)) is None:
-            plan = make()
-            with self._lock:
-                self._plans = dict([*self._plans.items(), (key, plan)][-MAX_PLANS:])
-        return plan
+    def recall(self, key: Hashable, make: Callable[[], T]) -> T:
+        """`make()`, of which the last few are kept: plans, windows and costly values.
+
+        None of them may hold on to the trace set, which would then never be freed.
+        """
+        if (found := self._recent.get(key)) is None:
+            found = make()
+        with self._lock:
+            self._recent.pop(key, None)
+            self._recent[key] = found
+            if len(self._recent) > self._most_recent:
+                del self._recent[next(iter(self._recent))]
+        return found
 
 
 _stores: WeakKeyDictionary[Traces, Store] = WeakKeyDictionary()

@@ -1,5 +1,6 @@
 """The bounds of an operator, for every candidate at once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 
 from smtl.engine.grid import Grid
 from smtl.engine.opcodes import ENDLESS
-from smtl.syntax.bounds import is_endless, rate_of, steps_of
-from smtl.syntax.nodes import Bounds, Expr
+from smtl.syntax.bounds import constant, is_endless, is_timed, rate_of, steps_of
+from smtl.syntax.nodes import TRUE, Bounds, Expr, Until, Window
+from smtl.syntax.traversal import parameters_of
 from smtl.traces.columns import Indices, Mask
 
 Table = NDArray[Any] | int
@@ -74,18 +76,31 @@ def windows_of(bounds: Bounds | None, grid: Grid, counted: bool = False) -> Wind
     return Windows(clipped(low), clipped(width), clipped(k), clipped(m))
 
 
+def sides_of(node: Window | Until) -> tuple[Expr, Expr]:
+    """An until's operands, or `true` and the only one."""
+    return (node.left, node.right) if isinstance(node, Until) else (TRUE, node.operand)
+
+
+def may_be_timed(bounds: Bounds | None, grid: Grid) -> bool:
+    """Whether they measure the clock, for any candidate."""
+    if bounds is None:
+        return False
+    given = (grid.domains[name] for name in parameters_of(bounds)) if grid.domains else ()
+    return is_timed(bounds) or any(is_timed(value) for values in given for value in values)
+
+
 def is_empty(bounds: Bounds, grid: Grid) -> Mask:
     """The candidates whose window ends before it starts."""
-    low, high = _ends(bounds, grid)
+    low, high = _ends(bounds, grid, constant if may_be_timed(bounds, grid) else steps_of)
     return np.asarray((high >= 0) & (high < low), bool)
 
 
-def _ends(bounds: Bounds, grid: Grid) -> tuple[Any, Any]:
+def _ends(bounds: Bounds, grid: Grid, read: Callable[[Expr], Any] = steps_of) -> tuple[Any, Any]:
     """In Python's integers, as any width is allowed. An endless window ends at -1."""
     if bounds.low is None or bounds.high is None:
         return 0, -1
-    high = _tabulate(bounds.high, grid, lambda end: -1 if is_endless(end) else steps_of(end))
-    return _tabulate(bounds.low, grid, steps_of), high
+    high = _tabulate(bounds.high, grid, lambda end: -1 if is_endless(end) else read(end))
+    return _tabulate(bounds.low, grid, read), high
 
 
 def _tabulate(bound: Expr, grid: Grid, function: Any) -> Any:

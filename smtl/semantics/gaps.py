@@ -9,13 +9,15 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
+from smtl.semantics.patterns import TEXT_TESTS
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
+from smtl.syntax.functions import FUNCTIONS
 from smtl.traces.columns import Kind
 from smtl.traces.names import is_action, is_reward
 
 _ZERO = n.Number(Decimal(0))
-_FORMULAS = (n.Not, n.Chain, n.Implies, n.Iff, n.Shift, n.Window, n.Until)
+_FORMULAS = (n.Not, n.Chain, n.Implies, n.Iff, n.Temporal, n.Quantifier)
 
 
 def certain(formula: n.Expr, schema: Schema) -> n.Expr:
@@ -72,9 +74,29 @@ class Gaps:
             case n.Until(_, left, right):
                 left, right = self.bound(left, hopeful), self.bound(right, hopeful)
                 return replace(node, left=left, right=right)
-        if (gap := self.read_by(node)) == n.FALSE:
+            case n.Quantifier(body=body):
+                return replace(node, body=self.bound(body, hopeful))
+            case n.Compare("<" | "<=" | ">" | ">=" as op, left, right):
+                wants_more = op.startswith(">") == hopeful
+                left, left_gap = self._extreme(left, wants_more)
+                right, right_gap = self._extreme(right, not wants_more)
+                node, gap = n.Compare(op, left, right), _any([left_gap, right_gap])
+            case _:
+                gap = self.read_by(node)
+        if gap == n.FALSE:
             return node
         return n.Or((node, gap)) if hopeful else n.And((node, n.Not(gap)))
+
+    def _extreme(self, value: n.Expr, greatest: bool) -> tuple[n.Expr, n.Expr]:
+        """The most or the least that gaps let a value be, and the steps where they set no limit."""
+        one_sided = "lowest" if greatest else "highest"
+        match value:
+            case n.Call("count" | "past_count" | "margin", (formula,)):
+                return replace(value, arguments=(self.bound(formula, greatest),)), n.FALSE
+            case n.Call(name, (n.Name(),)) if FUNCTIONS[name].aggregate == one_sided:
+                gap = self.read_by(value)
+                return value, _unless_false(gap, lambda gap: n.And((gap, _missing(value))))
+        return value, self.read_by(value)
 
     def _varies(self, formula: n.Expr) -> bool:
         return self.bound(formula, hopeful=True) is not formula
@@ -98,8 +120,10 @@ class Gaps:
                 if not self._may_lack(name):
                     return n.FALSE
                 return self._source(node, _missing(node), self._mid_trace)
-            case n.Call("missing" | "matches") | n.Range():
+            case n.Call("missing") | n.Range():
                 return n.FALSE
+            case n.Call(test, (text, _)) if test in TEXT_TESTS:
+                return n.FALSE if isinstance(text, n.Name) else self.read_by(text)
             case n.Compare(_, n.Name(), n.Label()) | n.Compare(_, n.Label(), n.Name()):
                 return n.FALSE  # even where the column is all empty, and so has no type
             case n.Member(n.Name(), n.Enumeration((n.Label(), *_))):
@@ -112,8 +136,23 @@ class Gaps:
                 return _unless_false(self.read_by(value), lambda gap: n.Call(name, (gap,)))
             case n.Call("upcoming", (value, event)):
                 return _unless_false(self._nearest("U", value, event), lambda g: n.Shift("X", g))
+            case n.Call("last", (value, event)):
+                return self._nearest("S", value, event)
+            case n.Call("last", (value,)):  # it bridges gaps, unless there is nothing but gaps
+                gap, never = self.read_by(value), (n.Window(op, _missing(value)) for op in "GH")
+                there = n.Until("S", _missing(value), n.And((gap, n.Not(_missing(value)))))
+                return _unless_false(gap, lambda gap: n.Or((there, n.And((gap, *never)))))
+            case n.Call("count" | "past_count" | "margin", (formula,)):
+                if not self._varies(formula):
+                    return n.FALSE
+                most, least = (self._extreme(node, greatest)[0] for greatest in (True, False))
+                one_lacks = n.Compare("!=", _missing(most), _missing(least))
+                return _is_true(n.Or((n.Compare("!=", most, least), one_lacks)))
+            case n.Call(name, (value,), bounds) if FUNCTIONS[name].aggregate:
+                op = "O" if FUNCTIONS[name].is_past else "F"
+                return _unless_false(self.read_by(value), lambda gap: n.Window(op, gap, bounds))
             case n.Case(branches):
-                return _any(self._in_doubt(branch.condition) for branch in branches)
+                return self._in_case(branches)
             case _ if isinstance(node, _FORMULAS):
                 return _any(map(self._in_doubt, (node, n.Not(node))))
         operands = [child for child in node.children() if isinstance(child, n.Expr)]
@@ -121,6 +160,17 @@ class Gaps:
         if _is_partial(node):
             gaps.append(self._source(node, _missing(node), *map(n.Not, map(_missing, operands))))
         return _any(gaps)
+
+    def _in_case(self, branches: tuple[n.Branch, ...]) -> n.Expr:
+        """Whether a gap decides which branch is taken, or lies in the value of that one."""
+        doubts = [self._in_doubt(branch.condition) for branch in branches]
+        gaps = [self.read_by(branch.label) for branch in branches]
+        if _any([*doubts, *gaps]) == n.FALSE:
+            return n.FALSE
+        rules = []
+        for branch, doubt, gap in zip(branches, doubts, gaps, strict=True):
+            rules += [n.Branch(n.TRUE, doubt), n.Branch(gap, branch.condition)]
+        return n.Case((*rules, n.Branch(n.FALSE, n.TRUE)))
 
     def _nearest(self, until: str, value: n.Expr, event: n.Expr) -> n.Expr:
         """Whether a gap decides which event is the nearest, or lies in the value there."""
@@ -155,7 +205,9 @@ def _is_partial(node: n.Expr) -> bool:
     """Whether it can lack a value though its operands have theirs."""
     match node:
         case n.Arithmetic("/", _, divisor):
-            return not isinstance(divisor, n.Number) or divisor == _ZERO
+            return not isinstance(divisor, n.Number) or not divisor.value
+        case n.Arithmetic("^", _, n.Number(power)):
+            return power < 0 or power != power.to_integral_value()
         case n.Arithmetic("^") | n.Call("sqrt" | "log"):
             return True
     return False

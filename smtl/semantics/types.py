@@ -1,14 +1,17 @@
 """Checks an expanded tree against the columns of the data, and settles its bare words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import assert_never
 
 from smtl.feedback import notice
+from smtl.semantics.patterns import fitting
 from smtl.syntax import nodes as n
-from smtl.syntax.bounds import interval, range_values
+from smtl.syntax.bounds import range_values, window_of
 from smtl.syntax.errors import Error, abridged, suggest
-from smtl.syntax.traversal import fold, parameters_of, with_children
+from smtl.syntax.functions import FUNCTIONS, Function, Sort
+from smtl.syntax.traversal import fold, parameters_of, walk, with_children
 from smtl.traces.columns import Kind
 from smtl.traces.traces import Traces
 
@@ -29,6 +32,7 @@ ANY = Type(None, is_boolean=True)
 
 # A bare word that is no column has no type until it is compared with labels.
 Typed = tuple[n.Node, Type | None]
+Variables = Mapping[str, Type]
 
 
 class Schema:
@@ -38,7 +42,7 @@ class Schema:
         self.sets = sets
         self._types: dict[str, Type] = {}
         # By identity, as backticks change a word's meaning but not a tree's equality.
-        self._formulas: dict[int, tuple[n.Expr, n.Node]] = {}
+        self._formulas: dict[int, tuple[n.Expr, n.Expr]] = {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -73,16 +77,24 @@ class Schema:
     def formula(self, root: n.Expr) -> n.Expr:
         """`root`, checked as a formula. Atoms that hold parameters wait until those are filled."""
         if id(root) not in self._formulas:
-            typed = fold(root, self._check)
-            self._need_formula(typed)
-            self._formulas[id(root)] = root, typed[0]
-        return self._formulas[id(root)][1]  # type: ignore[return-value]
+            self._formulas[id(root)] = root, _with_sound_bounds(self.instance(root))
+        return self._formulas[id(root)][1]
+
+    def instance(self, root: n.Expr) -> n.Expr:
+        """Like `formula`, for a part of a template's candidate, whose windows may be empty."""
+        typed = self._typed(root, {})
+        self._need_formula(typed)
+        return typed[0]  # type: ignore[return-value]
 
     def value(self, root: n.Expr) -> tuple[n.Expr, Type]:
-        typed = fold(root, self._check)
-        return typed[0], self._settled(typed)  # type: ignore[return-value]
+        """`root`, checked as a value or a formula, and its type."""
+        typed = self._typed(root, {})
+        return _with_sound_bounds(typed[0]), self._settled(typed)  # type: ignore[arg-type]
 
-    def _check(self, node: n.Node, parts: list[Typed]) -> Typed:
+    def _typed(self, root: n.Node, variables: Variables) -> Typed:
+        return fold(root, partial(self._check, variables), opaque=(n.Quantifier, n.Bounds))
+
+    def _check(self, variables: Variables, node: n.Node, parts: list[Typed]) -> Typed:
         match node:
             case n.Name(name) if name in self:
                 return node, self.type_of(name)
@@ -96,50 +108,86 @@ class Schema:
                 return node, NUMBER
             case n.Label(text):
                 return node, Type(Kind.LABEL, labels=frozenset([text]))
-            case n.Bounds():
-                if not parameters_of(node):
-                    interval(node)
-                return node, ANY
-            case n.Range() | n.Enumeration():
+            case n.Variable(name):
+                if name not in variables:
+                    raise Error(f"no forall or exists gives {node} its values", node.span)
+                return node, variables[name]
+            case n.Quantifier():
+                return self._quantifier(node, variables), BOOLEAN
+            case n.Bounds() | n.Range() | n.Enumeration():
                 return node, ANY
             case n.Compare(op):
                 left, right = self._compared(op, *parts)
                 return with_children(node, [left, right]), BOOLEAN
             case n.Member(_, choices):
-                return self._member(node, parts[0], choices), BOOLEAN
+                return self._member(node, parts[0], choices, variables), BOOLEAN
         return with_children(node, [part for part, _ in parts]), self._result(node, parts)
 
     def _result(self, node: n.Node, parts: list[Typed]) -> Type:
         match node:
-            case (
-                n.Minus()
-                | n.Arithmetic()
-                | n.Call("abs" | "sqrt" | "min" | "max" | "step" | "length")
-            ):
+            case n.Minus() | n.Arithmetic():
                 for part in parts:
                     self._need_number(part)
                 return NUMBER
-            case n.Call("prev" | "initial" | "final" | "upcoming"):
-                for condition in parts[1:]:
-                    self._need_formula(condition)
-                return self._settled(parts[0])
-            case n.Call("missing"):
-                self._settled(parts[0])
-            case n.Call("matches", (value, pattern)):
-                if self._settled(parts[0]).kind not in (Kind.LABEL, None):
-                    raise Error(f"matches needs labels, and {value} has none", value.span)
-                if not isinstance(pattern, n.Label | n.Parameter):
-                    raise Error("matches takes a glob in quotes", pattern.span, 'such as "Error*"')
+            case n.Call(name, arguments):
+                return self._call(FUNCTIONS[name], parts[: len(arguments)])
             case n.Branch():
                 self._need_formula(parts[1])
+                return self._branch_value(parts[0])
             case n.Case(branches):
-                return Type(Kind.LABEL, labels=frozenset(b.label.text for b in branches))
-            case _:
-                for part in parts:
-                    self._need_formula(part)
+                return _either([b.label for b in branches], list(map(self._settled, parts)))
+        for part in parts:
+            self._need_formula(part)
         return BOOLEAN
 
-    def _member(self, node: n.Member, value: Typed, choices: n.Enumeration) -> n.Member:
+    def _call(self, function: Function, arguments: list[Typed]) -> Type:
+        for place, argument in enumerate(arguments):
+            match function.sort_at(place):
+                case Sort.NUMBER:
+                    self._need_number(argument)
+                case Sort.FORMULA:
+                    self._need_formula(argument)
+                case Sort.ANY | Sort.LABEL:
+                    self._settled(argument)
+                case Sort.TEXT:
+                    self._check_text(function.name, arguments[0], argument[0])
+                case other:
+                    assert_never(other)
+        if function.result is Sort.ANY:
+            return replace(self._settled(arguments[0]), written=None)
+        return BOOLEAN if function.result is Sort.FORMULA else NUMBER
+
+    def _check_text(self, test: str, text: Typed, pattern: n.Node) -> None:
+        value, type_ = text[0], self._settled(text)
+        if type_.kind not in (Kind.LABEL, None):
+            raise Error(f"{test} needs labels, and {value} has none", value.span)
+        if not isinstance(pattern, n.Label | n.Parameter):
+            what, example = ("a glob", "Error*") if test == "matches" else ("text", "Error")
+            raise Error(f"{test} takes {what} in quotes", pattern.span, f'such as "{example}"')
+        if isinstance(pattern, n.Parameter) or parameters_of(value):
+            return
+        if not any(fitting(test, pattern, type_.labels)):
+            why = _why_nothing_fits(test, pattern, type_)
+            notice(f"{test}({value}, {pattern}) is never true; {why}")
+
+    def _branch_value(self, value: Typed) -> Type:
+        if value[1] is None and isinstance(word := value[0], n.Name):
+            hint = f'for a label write "{word.name}"; {suggest(word.name, self.names, "columns")}'
+            raise Error(f"there is no column {word}", word.span, hint)
+        return self._settled(value)
+
+    def _quantifier(self, node: n.Quantifier, variables: Variables) -> n.Quantifier:
+        if parameters_of(node.domain):
+            return node
+        domain = self._typed(node.domain, {})
+        type_ = replace(self._settled(domain), written=None)
+        body = self._typed(node.body, {**variables, node.variable.name: type_})
+        self._need_formula(body)
+        return with_children(node, [node.variable, domain[0], body[0]])
+
+    def _member(
+        self, node: n.Member, value: Typed, choices: n.Enumeration, variables: Variables
+    ) -> n.Member:
         if parameters_of(node):
             return node
         items: list[n.Node] = []
@@ -149,7 +197,7 @@ class Schema:
                 range_values(item)
                 items.append(item)
             else:
-                items.append(self._compared("=", value, fold(item, self._check))[1])
+                items.append(self._compared("=", value, self._typed(item, variables))[1])
         self._settled(value)
         return with_children(node, [value[0], with_children(choices, items)])
 
@@ -232,6 +280,33 @@ class Schema:
         if (type_ := self._settled(typed)).kind is Kind.LABEL:
             hint = f"its labels are {_quoted(type_)}"
             raise Error(f"{typed[0]} is a label, where a number is needed", typed[0].span, hint)
+
+
+def _with_sound_bounds(root: n.Expr) -> n.Expr:
+    for node in walk(root):
+        if isinstance(node, n.Bounds) and not parameters_of(node):
+            window_of(node)
+    return root
+
+
+def _either(values: list[n.Expr], types: list[Type]) -> Type:
+    """The type of a `case` whose branches give these values."""
+    kinds = {type_.kind: value for value, type_ in zip(values, types, strict=True) if type_.kind}
+    if Kind.LABEL in kinds and len(kinds) > 1:
+        label, other = kinds.pop(Kind.LABEL), kinds.popitem()[1]
+        message = f"one branch of this case gives a label, {label}, and {other} is not one"
+        raise Error(message, other.span, "give labels in all its branches, or in none")
+    kind = Kind.NUMBER if Kind.NUMBER in kinds else next(iter(kinds), None)
+    labels = frozenset(label for type_ in types for label in type_.labels)
+    return Type(kind, all(type_.is_boolean for type_ in types), labels)
+
+
+def _why_nothing_fits(test: str, pattern: n.Label, type_: Type) -> str:
+    if test == "matches" and any(fitting("contains", pattern, type_.labels)):
+        return "a glob must fit the whole label, while contains looks inside it"
+    if test == "regex" and any(fitting(test, n.Label(f"(?i){pattern.text}"), type_.labels)):
+        return "begin it with (?i) for any letter case"
+    return f"the labels are {_quoted(type_)}" if type_.labels else "it has no labels"
 
 
 def _quoted(type_: Type | None) -> str:

@@ -25,8 +25,13 @@ def walk(root: Node, without: Iterable[Node] = ()) -> Iterator[Node]:
             pending += reversed(list(node.children()))
 
 
-def fold(root: Node, combine: Callable[[Node, list[T]], T]) -> T:
-    """Computes `combine(node, results of its children)` from the leaves up."""
+def fold(
+    root: Node, combine: Callable[[Node, list[T]], T], opaque: tuple[type[Node], ...] = ()
+) -> T:
+    """Computes `combine(node, results of its children)` from the leaves up.
+
+    Nodes of the `opaque` classes count as leaves.
+    """
     if root.size == 1:
         return combine(root, [])
     done: dict[int, T] = {}
@@ -35,7 +40,11 @@ def fold(root: Node, combine: Callable[[Node, list[T]], T]) -> T:
         node, ready = pending.pop()
         if ready:
             done[id(node)] = combine(node, [done[id(child)] for child in node.children()])
-        elif id(node) not in done:
+        elif id(node) in done:
+            continue
+        elif isinstance(node, opaque):
+            done[id(node)] = combine(node, [])
+        else:
             pending.append((node, True))
             pending += [(child, False) for child in reversed(list(node.children()))]
     return done[id(root)]

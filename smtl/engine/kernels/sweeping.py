@@ -1,0 +1,137 @@
+"""Operators on plain arrays with an entry for each step: for clocks, aggregates and margins.
+
+Trace i is the rows `offsets[i]` to `offsets[i + 1]`, and its clock rises from 0 to below 2^62. The
+window of step t is the rows `firsts[t]` to `ends[t] - 1`; neither ever falls. A rate is k/m. All
+look ahead: for the past they are given reversed views.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from smtl.engine.kernels.compiling import kernel, routine
+from smtl.engine.kernels.vectors import product_at_least
+
+BOOLEANS, INTEGERS, FLOATS = (f"Array({t}, 1, 'A', readonly=True)" for t in ("b1", "i8", "f8"))
+
+_NEVER = (1 << 63) - 1
+
+
+@kernel(f"void(i8[::1], {INTEGERS}, {INTEGERS}, i8)")
+def edges(out: Any, clock: Any, offsets: Any, distance: int) -> None:
+    """The first step that is at least `distance` > 0 later, or the trace's end."""
+    for trace in range(len(offsets) - 1):
+        u, end = offsets[trace], offsets[trace + 1]
+        for t in range(offsets[trace], end):
+            limit, passed = clock[t] + distance, 4
+            while passed == 4 and u + 4 <= end:  # on an uneven clock a branch would be mispredicted
+                i = np.uint64(u)
+                passed = np.int64(clock[i] < limit) + np.int64(clock[i + np.uint64(1)] < limit)
+                passed += np.int64(clock[i + np.uint64(2)] < limit)
+                passed += np.int64(clock[i + np.uint64(3)] < limit)
+                u += passed
+            while passed == 4 and u < end and clock[u] < limit:
+                u += 1
+            out[t] = u
+
+
+@kernel(f"void(b1[:], {BOOLEANS}, {BOOLEANS}, {INTEGERS}, {INTEGERS}, i8, i8)")
+def reach(out: Any, broken: Any, goal: Any, clock: Any, offsets: Any, low: int, high: int) -> None:
+    """Whether a goal lies `low` to `high` ahead, with no broken step before it."""
+    for trace in range(len(offsets) - 1):
+        start, u = offsets[trace], offsets[trace + 1]
+        goal_at = goal_time = broken_at = _NEVER
+        for t in range(u - 1, start - 1, -1):
+            i = np.uint64(t)
+            if low == 0:
+                goal_at = min(goal_at, t | (_NEVER & (goal[i] - 1)))
+                goal_time = min(goal_time, clock[i] | (_NEVER & (goal[i] - 1)))
+            else:
+                while clock[np.uint64(u - 1)] - clock[i] >= low:
+                    u -= 1
+                    j = np.uint64(u)
+                    goal_at = min(goal_at, u | (_NEVER & (goal[j] - 1)))
+                    goal_time = min(goal_time, clock[j] | (_NEVER & (goal[j] - 1)))
+            broken_at = min(broken_at, t | (_NEVER & (broken[i] - 1)))
+            out[i] = (goal_time - clock[i] <= high) & (goal_at <= broken_at)
+
+
+@kernel(f"void(i8[::1], {BOOLEANS}, {INTEGERS})")
+def weigh(out: Any, x: Any, weights: Any) -> None:
+    """The weight of x before each row, and in all. It may wrap, as only differences count."""
+    out[0] = total = 0
+    for t in range(len(x)):
+        total += weights[t] * x[t]
+        out[t + 1] = total
+
+
+@kernel(f"void(b1[:], {INTEGERS}, {INTEGERS}, {INTEGERS}, {INTEGERS}, i8, i8)")
+def share(out: Any, hits: Any, totals: Any, firsts: Any, ends: Any, k: int, m: int) -> None:
+    """Whether the window's hits, from `weigh`, make the rate of its total, which is not 0."""
+    for t in range(len(out)):
+        found = hits[np.uint64(ends[t])] - hits[np.uint64(firsts[t])]
+        out[t] = product_at_least(found, m, totals[t], k) & (totals[t] > 0)
+
+
+@kernel(f"void(b1[:], {INTEGERS}, {INTEGERS}, {BOOLEANS}, {INTEGERS}, {INTEGERS}, i8, i8, i8[::1])")
+def rated_reach(
+    out: Any, held: Any, spent: Any, goal: Any, firsts: Any, ends: Any, k: int, m: int, queue: Any
+) -> None:
+    """Whether the way to some goal in the window meets the rate. `held` and `spent` are from
+    `weigh`. The queue has the goals whose surplus no later one matches, the best first."""
+    head = tail = u = 0
+    for t in range(len(out)):
+        while head < tail and queue[head] < firsts[t]:
+            head += 1
+        u = max(u, firsts[t])
+        while u < ends[t]:
+            if goal[u]:
+                while head < tail and _meets(held, spent, queue[tail - 1], u, k, m):
+                    tail -= 1
+                queue[tail] = u
+                tail += 1
+            u += 1
+        out[t] = head < tail and _meets(held, spent, t, queue[head], k, m)
+
+
+@routine
+def _meets(held: Any, spent: Any, start: int, end: int, k: int, m: int) -> bool:
+    return product_at_least(held[end] - held[start], m, spent[end] - spent[start], k)
+
+
+@routine
+def _joined(a: float, b: float, adds: bool) -> float:
+    return a + b if adds else a if a > b else b
+
+
+@kernel(f"void(f8[:], {FLOATS}, {INTEGERS}, {INTEGERS}, b1, f8[::1], f8[::1])")
+def slide(out: Any, x: Any, firsts: Any, ends: Any, adds: bool, left: Any, right: Any) -> None:
+    """The sum or the maximum of each window, as in van Herk's filter: the windows that straddle
+    one row share their sums to its left and right. Nothing is subtracted, so nothing cancels."""
+    nothing, t = 0.0 if adds else -np.inf, 0
+    while t < len(out):
+        start, middle, stop = firsts[t], ends[t], t + 1
+        while stop < len(out) and firsts[np.uint64(stop)] < middle:
+            stop += 1
+        left[middle - start] = total = nothing
+        for u in range(middle - 1, start - 1, -1):
+            left[np.uint64(u - start)] = total = _joined(total, x[np.uint64(u)], adds)
+        right[0] = total = nothing
+        for u in range(middle, ends[stop - 1]):
+            right[np.uint64(u + 1 - middle)] = total = _joined(total, x[np.uint64(u)], adds)
+        for u in range(t, stop):
+            i = np.uint64(u)
+            before, after = left[np.uint64(firsts[i] - start)], right[np.uint64(ends[i] - middle)]
+            out[i] = _joined(before, after, adds)
+        t = stop
+
+
+@kernel(f"void(f8[:], {FLOATS}, {FLOATS}, {INTEGERS})")
+def until(out: Any, hold: Any, goal: Any, offsets: Any) -> None:
+    """The margin of an until with no bounds."""
+    for trace in range(len(offsets) - 1):
+        margin = -np.inf
+        for t in range(offsets[trace + 1] - 1, offsets[trace] - 1, -1):
+            i = np.uint64(t)
+            margin = margin if margin < hold[i] else hold[i]
+            out[i] = margin = margin if margin > goal[i] else goal[i]
