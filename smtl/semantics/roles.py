@@ -132,7 +132,10 @@ _WORKINGS = re.compile(  # what a policy computes on the way to its action
     r"|q_?values?|vf_preds|value_(estimate|pred)s?|value_targets|advantages)([_. ].*|\d+)?"
 )
 _IDENTIFIER = re.compile(r"(?i:(.*[_. :])?(id|uuid))|.*[a-z]I[dD]")
-_RUN_LABELS = (names.FILE, "seed", "trial", "index")
+_RUN_LABELS = (  # where each trace has one value, it says whose run that is
+    *(names.FILE, "seed", "trial", "index", "run", "checkpoint"),
+    *("policy", "algorithm", "agent", "model"),
+)
 
 
 class _Evidence:
@@ -242,7 +245,7 @@ class _Evidence:
         if _IDENTIFIER.fullmatch(name) and not shape.has_few_values:
             return "id"
         if folded in _RUN_LABELS and self._is_fact(name):
-            return "id"
+            return "names the run"
         if _WORKINGS.fullmatch(name):
             return "the agent's own workings"
         if self._calls_tools and name.partition(".")[0] in _PARTS_OF_A_CALL:

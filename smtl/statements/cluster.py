@@ -12,11 +12,13 @@ from smtl.statements.framework.description import Statement
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
-from smtl.syntax.errors import Error, abridged, suggest
+from smtl.syntax.errors import Error, suggest
 
 if TYPE_CHECKING:
     from smtl.analysis.clustering.embeddings import Embedding
+    from smtl.semantics.atoms import Atoms
     from smtl.semantics.reading import Reading
+    from smtl.traces.sets import TraceSet
 
 ACTIONS = o.domain("actions", "without `by`: what the agent does (all but the conditions)")
 CONDITIONS = o.domain("conditions", "without `by`: what it may respond to (all but the actions)")
@@ -32,7 +34,6 @@ LINKAGE = o.choice(
 )
 
 EMBEDDINGS = {"counts": GAMMA, "sgt": KAPPA, "pairs": KAPPA}  # each with its one option
-_ALL_FEATURES = s.Apply("features", (n.Label("*"),))
 
 
 def bind(command: s.Cluster, options: Options, binder: Binder) -> None:
@@ -60,7 +61,8 @@ def bind(command: s.Cluster, options: Options, binder: Binder) -> None:
 def run(command: s.Cluster, options: Options, workspace: Workspace) -> Result:
     from smtl.analysis.clustering import agglomerative, modes
     from smtl.analysis.clustering.nesting import nested
-    from smtl.analysis.clustering.summary import headline_of, notes_of, table_of
+    from smtl.analysis.clustering.summary import summaries_of
+    from smtl.display.sentences import cluster as sentences
 
     subject = workspace.traces(command.subject)
     traces, seed = subject.traces, options[SEED]
@@ -70,22 +72,24 @@ def run(command: s.Cluster, options: Options, workspace: Workspace) -> Result:
         embeddings = [_embedding(written, reading, options) for written in command.embeddings]
         linkage = options[LINKAGE]
         metric = options[METRIC] or ("euclidean" if linkage == "ward" else "cosine")
-        outcome = agglomerative.agglomerate(traces, embeddings, ks, metric, linkage, seed)
+        partition = agglomerative.agglomerate(traces, embeddings, ks, metric, linkage, seed)
     else:
-        outcome = modes.find_modes(traces, *_roles(reading, options), ks, seed)
+        partition = modes.find_modes(traces, *_roles(subject, reading, options), ks, seed)
     grouped = replace(
         subject,
-        keys=tuple(range(len(outcome.details.sizes))),
-        membership=outcome.clustering.members,
+        keys=tuple(range(len(partition.details.sizes))),
+        membership=partition.clustering.members,
         rest=None,
-        clustering=nested(subject.clustering, outcome.clustering),
+        clustering=nested(subject.clustering, partition.clustering),
     )
     workspace.name_set(command.name, grouped)
     if subject.keys is not None:
         notice(f"{command.subject} is clustered as a whole, and {command.name} has no other groups")
-    table = table_of(outcome, seed)
-    notes = notes_of(outcome, table, min(ks))
-    return Result(table, (headline_of(outcome),), notes, outcome.details)
+    clusters = summaries_of(partition, seed)
+    notes = tuple(sentences.notes(partition, clusters, min(ks)))
+    return Result(
+        sentences.table_of(clusters), (sentences.headline(partition),), notes, partition.details
+    )
 
 
 def _parts(written: n.Node) -> tuple[str, n.Node, Options]:
@@ -112,31 +116,28 @@ def _embedding(written: n.Node, reading: "Reading", outer: Options) -> "Embeddin
     return Counts(formulas, rate) if name == "counts" else Pairs(formulas, rate, name == "sgt")
 
 
-def _roles(reading: "Reading", options: Options) -> tuple[list[n.Expr], list[n.Expr]]:
-    """The actions and conditions. One that is not given has the columns that the other leaves."""
-    from smtl.semantics.domains import columns_of, members
-    from smtl.semantics.features import action_columns
+def _roles(
+    subject: "TraceSet", reading: "Reading", options: Options
+) -> tuple[list[n.Expr], list[n.Expr]]:
+    """The actions and conditions. With no action in sight, all that is no condition is one."""
+    from smtl.semantics.atoms import atoms_by_role
+    from smtl.semantics.domains import columns_of
 
-    actions, conditions = (
-        None if (domain := options[role]) is None else reading.formulas(domain)
-        for role in (ACTIONS, CONDITIONS)
-    )
-    if actions and conditions:
-        return actions, conditions
-    schema = reading.schema
-    everything = [schema.formula(f) for f in members(_ALL_FEATURES, schema, reading.cuts)]
-    if not actions and not conditions:
-        usual = set(action_columns(schema))
-        actions = [f for f in everything if columns_of(f)[0] in usual]
+    def atoms_with(**domains: n.Node | None) -> "Atoms":
+        expanded = {role: d and reading.expander.domain(d) for role, d in domains.items()}
+        return atoms_by_role(subject, schema=reading.schema, cuts=reading.cuts, **expanded)
+
+    atoms = atoms_with(actions=options[ACTIONS], conditions=options[CONDITIONS])
+    if atoms.roles.actions:
+        return atoms.actions, atoms.conditions
+    if CONDITIONS not in options:
         notice(
-            f"the actions are taken to be {abridged(columns_of(*actions), 8)}"
-            if actions
-            else "every feature counts as an action, so groups may be the world's and not the "
+            "every feature counts as an action, so groups may be the world's and not the "
             "agent's; name the actions with the option actions"
         )
-    taken = set(columns_of(*(actions or conditions or [])))
-    others = [feature for feature in everything if taken.isdisjoint(columns_of(feature))]
-    return (actions, others) if actions else (others, conditions or [])
+        return atoms.conditions, []
+    taken = set(atoms.roles.conditions)
+    return [f for f in atoms_with().conditions if taken.isdisjoint(columns_of(f))], atoms.conditions
 
 
 STATEMENT = Statement(

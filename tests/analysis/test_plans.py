@@ -4,7 +4,7 @@ import pytest
 
 import smtl
 from smtl.analysis.search.plans.finding import plan_of
-from smtl.display.plans import plan_lines
+from smtl.display.sentences.plan import plan_lines
 from smtl.semantics.roles import assign_roles
 from tests.support import SAMPLES
 from tests.zoo import zoo

@@ -117,10 +117,10 @@ def test_what_picked_the_sets_is_an_outcome_with_its_copies():
 
 
 def test_a_column_that_only_names_the_set_is_bookkeeping():
-    ours, theirs = (smtl.load(log(policy=pl.lit(name))) for name in ("ppo", "random"))
+    ours, theirs = (smtl.load(log(source=pl.lit(name))) for name in ("ppo", "random"))
     roles = assign_roles(ours, theirs)
     assert roles_line(roles) == (
-        "Action: action. Conditions: cue, x. Left out: policy (names the set)."
+        "Action: action. Conditions: cue, x. Left out: source (names the set)."
     )
 
 

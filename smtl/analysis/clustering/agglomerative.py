@@ -15,7 +15,7 @@ from smtl.analysis.clustering.contexts import one_way, right_after
 from smtl.analysis.clustering.embeddings import Embedding, Pairs, dimensions_of, slabs
 from smtl.analysis.clustering.geometry import Geometry
 from smtl.analysis.clustering.habits import Habit
-from smtl.analysis.clustering.outcome import Outcome, Sample, conclude
+from smtl.analysis.clustering.partition import Measurements, Partition, conclude
 from smtl.analysis.clustering.rows import Matrix, check_columns, sample_of
 from smtl.feedback import progress
 from smtl.syntax import nodes as n
@@ -109,7 +109,7 @@ def agglomerate(
     metric: str = "cosine",
     linkage: str = "complete",
     seed: int = 0,
-) -> Outcome:
+) -> Partition:
     """Traces at distance 0 are never parted, so there may be fewer clusters than any of `ks`."""
     if (dimensions := dimensions_of(embeddings)) > MOST_DIMENSIONS:
         raise Error(
@@ -128,7 +128,7 @@ def agglomerate(
     members = rule(traces) if sample is not traces and k > 1 else np.zeros(len(traces), np.int64)
     members[positions] = labels
     habits = list(dict.fromkeys(h for embedding in embeddings for h in _habits_of(embedding)))
-    measured = Sample(positions, geometry, "Caliński-Harabasz", scores, habits, merges)
+    measured = Measurements(positions, geometry, "Caliński-Harabasz", scores, habits, merges)
     return conclude(Clustering(traces, rule, members), measured, seed)
 
 

@@ -1,4 +1,4 @@
-"""The contexts in which an action is counted, and how each reads."""
+"""The contexts in which an action is counted."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -11,11 +11,10 @@ from smtl.syntax.parser import parse
 
 MOST_HABITS = 2_000_000
 
-PHASES = {
-    parse("2 * step() < length()"): "in the first half",
-    parse("abs(4 * step() - 2 * length()) < length()"): "in the middle half",
-}
-_SOON = n.Bounds(n.Number(Decimal(2)), n.Number(Decimal(4)))
+FIRST_HALF = parse("2 * step() < length()")
+MIDDLE_HALF = parse("abs(4 * step() - 2 * length()) < length()")
+PHASES = (FIRST_HALF, MIDDLE_HALF)
+SOON = n.Bounds(n.Number(Decimal(2)), n.Number(Decimal(4)))
 
 
 def right_after(formula: n.Expr) -> n.Expr:
@@ -23,7 +22,7 @@ def right_after(formula: n.Expr) -> n.Expr:
 
 
 def soon_after(formula: n.Expr) -> n.Expr:
-    return n.Window("O", formula, _SOON)
+    return n.Window("O", formula, SOON)
 
 
 def habits_of(actions: Sequence[n.Expr], conditions: Sequence[n.Expr]) -> list[Habit]:
@@ -51,16 +50,3 @@ def one_way(formulas: Sequence[n.Expr]) -> list[n.Expr]:
         if negation(formula) not in kept:
             kept[formula] = None
     return list(kept)
-
-
-def wording(habit: Habit) -> str:
-    match habit.context:
-        case context if context == n.TRUE:
-            return str(habit.action)
-        case context if context in PHASES:
-            return f"{habit.action} {PHASES[context]}"
-        case n.Shift("Y", operand):
-            return f"{habit.action} right after {operand}"
-        case n.Window("O", operand, bounds) if bounds == _SOON:
-            return f"{habit.action} 2 to 4 steps after {operand}"
-    return f"{habit.action} when {habit.context}"

@@ -23,6 +23,6 @@ class ClusterDetails:
     ids: tuple[Key, ...]  # of the traces shown
     clusters: Indices  # of the traces shown, ascending
     distances: NDArray[np.float64]  # between the traces shown: square
-    # The dendrogram of the traces shown, as a SciPy linkage matrix: a row per merge, so none for
-    # one trace. The last k - 1 rows join the clusters.
+    # The dendrogram of the traces shown, as a SciPy linkage matrix: a row per merge, and none
+    # for one cluster. The last k - 1 rows join the clusters.
     merges: NDArray[np.float64]

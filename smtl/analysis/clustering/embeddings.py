@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smtl.analysis.clustering import kernels
 from smtl.analysis.clustering.rows import Matrix, rows_of
+from smtl.engine.kernels import embedding as kernels
 from smtl.engine.layout import Bits
 from smtl.engine.threads import for_each
 from smtl.syntax import nodes as n

@@ -16,14 +16,14 @@ _WIDTHS = ((3, 3), (6, 6), (12, 12), (3, 6), (6, 12), (3, 12), (12, 24), (1, 16)
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps:
+class Troughs:
     """For each row of numbers. Where there is no gap, `cuts` parts the row as two means would."""
 
     clarity: Matrix  # in standard errors; 0 where there is no gap
     cuts: Matrix
 
 
-def gaps_in(rows: Matrix) -> Gaps:
+def gaps_in(rows: Matrix) -> Troughs:
     """Compares a window with the fullest on each side of it. Under a single peak, of any shape,
     the middle one of three cannot be thinner than both the others.
     """
@@ -42,7 +42,7 @@ def gaps_in(rows: Matrix) -> Gaps:
         last = ((found < best[:, None]) & (places > first[:, None])).argmax(axis=1) - 1
         edges = np.where(best > clarity, crowd + (first + last + width) / 2, edges)
         clarity = np.maximum(clarity, best)
-    return Gaps(clarity, centre[:, 0] + (edges - _BINS // 2) * unit[:, 0])
+    return Troughs(clarity, centre[:, 0] + (edges - _BINS // 2) * unit[:, 0])
 
 
 def _clarity(below: Indices, crowd: int, width: int) -> Matrix:

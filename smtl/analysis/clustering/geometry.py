@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from smtl.analysis.clustering.rows import Matrix
 from smtl.traces.columns import Indices
 
-METRICS = ("cosine", "euclidean")
 _BLOCK = 128
 
 

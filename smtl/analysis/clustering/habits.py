@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smtl.analysis.clustering import kernels
 from smtl.analysis.clustering.rows import Matrix, delayed, rows_of
+from smtl.engine.kernels import embedding as kernels
 from smtl.engine.layout import Bits
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
@@ -51,7 +51,7 @@ def usual_strengths(sums: Matrix, weights: Matrix) -> Matrix:
     return sums.sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-9)
 
 
-class Counter:
+class StepCounter:
     """Counts the steps of one set of traces, for any habits made of these formulas."""
 
     def __init__(self, traces: Traces, contexts: Sequence[n.Expr], actions: Sequence[n.Expr]):
@@ -67,8 +67,8 @@ class Counter:
         self.known = known
 
     @staticmethod
-    def of(traces: Traces, habits: Sequence[Habit]) -> "Counter":
-        return Counter(traces, [h.context for h in habits], [h.action for h in habits])
+    def of(traces: Traces, habits: Sequence[Habit]) -> "StepCounter":
+        return StepCounter(traces, [h.context for h in habits], [h.action for h in habits])
 
     def places(self, habits: Sequence[Habit]) -> tuple[Indices, Indices]:
         """The row of each habit's context, and of its action."""

@@ -1,14 +1,14 @@
 """What marks each cluster: the habits in which it differs most from the other traces."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from smtl.analysis.clustering.contexts import wording
-from smtl.analysis.clustering.habits import Counter, Habit, Tally
+from smtl.analysis.clustering.habits import Habit, StepCounter, Tally
 from smtl.analysis.clustering.rows import Matrix
 from smtl.syntax import nodes as n
-from smtl.traces.columns import Indices
+from smtl.traces.columns import Indices, Mask
 from smtl.traces.traces import Traces
 
 MARKS = 2
@@ -16,21 +16,30 @@ LEAST_EFFECT = 1.0  # in standard deviations among traces
 _SAMPLED = 200  # of each cluster, to pick the habits; their shares are then counted on all
 
 
+@dataclass(frozen=True)
+class Mark:
+    """An action's share of the steps in some context: in one cluster, and in the other traces."""
+
+    habit: Habit
+    own: float
+    others: float
+
+
 def marks_of(
     traces: Traces, members: Indices, habits: Sequence[Habit], seed: int
-) -> list[str | None]:
+) -> list[tuple[Mark, ...]]:
     """For each of two or more clusters."""
     rng, sizes = np.random.default_rng(seed), np.bincount(members)
     clusters = [rng.permutation(np.flatnonzero(members == c))[:_SAMPLED] for c in range(len(sizes))]
     chosen = np.sort(np.concatenate(clusters))
-    counter = Counter.of(traces if len(chosen) == len(traces) else traces.take(chosen), habits)
+    counter = StepCounter.of(traces if len(chosen) == len(traces) else traces.take(chosen), habits)
     stands_for = np.eye(len(sizes))[members[chosen]] * np.maximum(sizes / _SAMPLED, 1)
     effects = np.vstack([_effects(tally, stands_for) for tally in counter.tallies(habits)])
     picked = [_picked(habits, each) for each in effects.T]
     if used := [habit for each in picked for habit in each]:
-        counter = Counter.of(traces, used)
+        counter = StepCounter.of(traces, used)
     return [
-        "; ".join(_worded(counter.tally([habit]), members == c) for habit in each) or None
+        tuple(_mark(counter.tally([habit]), members == c) for habit in each)
         for c, each in enumerate(picked)
     ]
 
@@ -67,11 +76,6 @@ def _picked(habits: Sequence[Habit], effects: Matrix) -> list[Habit]:
     return list(best.values())
 
 
-def _worded(tally: Tally, inside: np.ndarray) -> str:
+def _mark(tally: Tally, inside: Mask) -> Mark:
     own, others = (tally.both[0, s].sum() / tally.contexts[0, s].sum() for s in (inside, ~inside))
-    return f"{wording(tally.habits[0])}: {_percent(own)} (others {_percent(others)})"
-
-
-def _percent(share: float) -> str:
-    """Only never is 0%, and only always is 100%."""
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return Mark(tally.habits[0], float(own), float(others))

@@ -7,12 +7,14 @@ import numpy as np
 
 from smtl.analysis.clustering.contexts import habits_of
 from smtl.analysis.clustering.geometry import Geometry
-from smtl.analysis.clustering.habits import Counter, Habit, strengths
-from smtl.analysis.clustering.outcome import Outcome, Sample, conclude
+from smtl.analysis.clustering.habits import Habit, StepCounter, strengths
+from smtl.analysis.clustering.partition import Measurements, Partition, conclude
 from smtl.analysis.clustering.profiles import profiles_of
 from smtl.analysis.clustering.rows import Matrix, check_columns, sample_of
-from smtl.analysis.clustering.splitting import Split, above
-from smtl.analysis.clustering.support import Judge
+from smtl.analysis.clustering.situations import Situations
+from smtl.analysis.clustering.splitting import Bisection, above
+from smtl.analysis.clustering.support import SplitTest
+from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 from smtl.traces.sets import Clustering
@@ -23,27 +25,29 @@ MOST_FITTED = 3_000
 
 
 @dataclass(frozen=True, eq=False)
-class Branch:
+class Division:
     """Moves the traces of one cluster that lie above a split's cut into a new cluster."""
 
     cluster: int
-    split: Split
+    split: Bisection
     habits: list[Habit]
     usual: Matrix
     is_supported: bool
 
 
 @dataclass(frozen=True, eq=False)
-class Branching:
+class Divisions:
     fitted: Traces
-    branches: list[Branch]
+    branches: list[Division]
 
     def __call__(self, traces: Traces) -> Indices:
         labels = np.zeros(len(traces), np.int64)
         for new, branch in enumerate(self.branches, 1):
             habits = branch.habits
             check_columns(traces, self.fitted, [f for h in habits for f in (h.context, h.action)])
-            values = strengths(*Counter.of(traces, habits).tally(habits).effects(), branch.usual)
+            values = strengths(
+                *StepCounter.of(traces, habits).tally(habits).effects(), branch.usual
+            )
             moves = above(values, branch.split.weights, branch.split.cut)
             labels[(labels == branch.cluster) & moves] = new
         return labels
@@ -55,15 +59,18 @@ def find_modes(
     conditions: Sequence[n.Expr] = (),
     ks: Sequence[int] = KS,
     seed: int = 0,
-) -> Outcome:
+) -> Partition:
     """Splits past what the evidence supports only to reach one of `ks`."""
     sample, positions = sample_of(traces, MOST_FITTED, seed)
     habits = habits_of(actions or [n.TRUE], conditions)
-    counter = Counter.of(sample, habits)
+    counter = StepCounter.of(sample, habits)
     profiles = profiles_of(counter, habits, seed)
-    branches, labels, scores = _grown(Judge(counter, profiles, len(habits)), ks)
-    rule, points = Branching(traces, branches), profiles.positions()
-    measured = Sample(
+    situations = Situations(
+        counter, [c for c in columns_of(*conditions) if c not in columns_of(*actions)]
+    )
+    branches, labels, scores = _grown(SplitTest(counter, profiles, situations, len(habits)), ks)
+    rule, points = Divisions(traces, branches), profiles.positions()
+    measured = Measurements(
         positions,
         Geometry(points @ points.T, "euclidean"),
         "Clarity of the gap",
@@ -75,11 +82,11 @@ def find_modes(
     return conclude(Clustering(traces, rule, members), measured, seed)
 
 
-def _grown(judge: Judge, ks: Sequence[int]) -> tuple[list[Branch], Indices, dict[int, float]]:
+def _grown(test: SplitTest, ks: Sequence[int]) -> tuple[list[Division], Indices, dict[int, float]]:
     """The branches, each trace's cluster, and by k the clarity of the split that makes so many."""
-    labels = np.zeros(len(judge.counter.traces), np.int64)
-    branches, scores = list[Branch](), {}
-    proposals = {0: _best_branch(judge, labels, 0)}
+    labels = np.zeros(len(test.counter.traces), np.int64)
+    branches, scores = list[Division](), {}
+    proposals = {0: _best_branch(test, labels, 0)}
     while (k := len(proposals)) < max(ks) and (possible := [p for p in proposals.values() if p]):
         branch = max(possible, key=lambda each: (each.is_supported, each.split.explained))
         scores[k + 1] = branch.split.clarity if branch.is_supported else 0.0
@@ -87,15 +94,15 @@ def _grown(judge: Judge, ks: Sequence[int]) -> tuple[list[Branch], Indices, dict
             break
         labels[np.flatnonzero(labels == branch.cluster)[branch.split.side]] = k
         branches.append(branch)
-        proposals |= {c: _best_branch(judge, labels, c) for c in (branch.cluster, k)}
+        proposals |= {c: _best_branch(test, labels, c) for c in (branch.cluster, k)}
     return branches, labels, scores
 
 
-def _best_branch(judge: Judge, labels: Indices, cluster: int) -> Branch | None:
+def _best_branch(test: SplitTest, labels: Indices, cluster: int) -> Division | None:
     group = np.flatnonzero(labels == cluster)
-    if not (splits := judge.splits(group)):
+    if not (splits := test.splits(group)):
         return None
-    supported = judge.supported(group)
+    supported = test.supported(group)
     split = supported or max(splits, key=lambda split: split.explained)
-    habits = [judge.profiles.habits[i] for i in split.habits]
-    return Branch(cluster, split, habits, judge.profiles.usual[split.habits], bool(supported))
+    habits = [test.profiles.habits[i] for i in split.habits]
+    return Division(cluster, split, habits, test.profiles.usual[split.habits], bool(supported))

@@ -8,8 +8,8 @@ import numpy as np
 
 from smtl.analysis.clustering.habits import (
     PRIOR_STEPS,
-    Counter,
     Habit,
+    StepCounter,
     Tally,
     strengths,
     usual_strengths,
@@ -76,7 +76,7 @@ class Profiles:
         return float(largest.sum())
 
 
-def profiles_of(counter: Counter, habits: Sequence[Habit], seed: int) -> Profiles:
+def profiles_of(counter: StepCounter, habits: Sequence[Habit], seed: int) -> Profiles:
     """Keeps the habits that vary most among the traces, beyond what chance would give."""
     persistence = counter.persistence(counter.contexts), counter.persistence(counter.taken)
     persistence[0][0] = 1  # the context `true`

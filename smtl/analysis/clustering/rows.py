@@ -23,6 +23,11 @@ def packed(steps: Mask) -> Bits:
     return row
 
 
+def unpacked(row: Bits, steps: int) -> Mask:
+    """The inverse of `packed`."""
+    return np.unpackbits(row.view(np.uint8), count=steps, bitorder="little").view(bool)
+
+
 def rows_of(traces: Traces, formulas: Sequence[n.Expr], value: bool = True) -> Bits:
     """A row for each checked formula: the steps at which it has this value."""
     rows = np.empty((len(formulas), traces.steps // 64 + 1), np.int64)

@@ -19,7 +19,7 @@ _COMPONENT_STARTS = (8, 32, 96)  # so many of the most dispersed habits
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Bisection:
     habits: Indices  # those that differ most come first
     weights: Matrix
     cut: float
@@ -34,7 +34,7 @@ def above(strengths: Matrix, weights: Matrix, cut: float) -> Mask:
     return np.asarray(total > cut)
 
 
-def splits_of(profiles: Profiles, group: Indices) -> list[Split]:
+def splits_of(profiles: Profiles, group: Indices) -> list[Bisection]:
     """The clearest come first, and each leaves traces on both sides."""
     exact = profiles.strengths[:, group]
     is_plain = np.array([habit.context == n.TRUE for habit in profiles.habits])
@@ -47,9 +47,9 @@ def splits_of(profiles: Profiles, group: Indices) -> list[Split]:
     means, deviations = values.mean(axis=1), values.std(axis=1)
     standard = (values - means[:, None]) / deviations[:, None]
 
-    def split(habits: Indices, weights: Matrix, cut: float, clarity: float) -> Split:
+    def split(habits: Indices, weights: Matrix, cut: float, clarity: float) -> Bisection:
         side = above(exact[habits], weights, cut)
-        return Split(habits, weights, cut, clarity, side, profiles.explained(group, side))
+        return Bisection(habits, weights, cut, clarity, side, profiles.explained(group, side))
 
     splits = []
     for rows, weights, cut, clarity in _refined(standard, _starts(standard, is_plain[ranked])):

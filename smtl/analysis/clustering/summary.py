@@ -1,52 +1,64 @@
-"""A clustering as a table and a few sentences."""
+"""Each cluster in figures, and the ways of behaving that the default method finds."""
+
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
-from smtl.analysis.clustering.marks import marks_of
-from smtl.analysis.clustering.outcome import Outcome
-from smtl.feedback import counted
-
-WEAK_SILHOUETTE = 0.25
-
-
-def table_of(outcome: Outcome, seed: int = 0) -> pl.DataFrame:
-    traces, members = outcome.clustering.population, outcome.clustering.members
-    sizes = np.bincount(members)
-    marks = marks_of(traces, members, outcome.habits, seed) if len(sizes) > 1 else [None]
-    return pl.DataFrame(
-        {
-            "group": np.arange(len(sizes)),
-            "traces": sizes,
-            "mean_length": np.bincount(members, traces.lengths) / sizes,
-            "silhouette": pl.Series(outcome.silhouettes, dtype=pl.Float64),
-            "marks": pl.Series(marks, dtype=pl.String),
-        }
-    )
+from smtl.analysis.clustering.marks import Mark, marks_of
+from smtl.analysis.clustering.modes import find_modes
+from smtl.analysis.clustering.partition import Partition
+from smtl.semantics.atoms import Atoms
+from smtl.semantics.copies import totals
+from smtl.semantics.roles import Roles
+from smtl.semantics.types import Schema
+from smtl.traces.columns import Kind
+from smtl.traces.names import REWARD_NAMES, conventional
+from smtl.traces.profile import final_values, profile
+from smtl.traces.traces import Traces
 
 
-def headline_of(outcome: Outcome) -> str:
-    details = outcome.details
-    traces = counted(sum(details.sizes), "trace")
-    if details.silhouette is None:
-        return f"{traces} in one group: no distinct ways of behaving were found."
-    return (
-        f"{traces} in {len(details.sizes)} groups, with a silhouette of {details.silhouette:.2f}."
-    )
+@dataclass(frozen=True)
+class ClusterSummary:
+    """One cluster's size and figures, and what sets it apart."""
+
+    traces: int
+    share: float
+    mean_length: float
+    mean_return: float | None  # None where there is no reward
+    silhouette: float | None
+    marks: tuple[Mark, ...]
 
 
-def notes_of(outcome: Outcome, table: pl.DataFrame, fewest_wanted: int) -> tuple[str, ...]:
-    details, notes = outcome.details, []
-    if len(details.sizes) < fewest_wanted:
-        notes.append(f"There are too few different traces for {fewest_wanted} groups.")
-    if outcome.forced:
-        notes.append("The option k asks for more groups than the traces give evidence of.")
-    elif details.silhouette is not None and details.silhouette < WEAK_SILHOUETTE:
-        notes.append(
-            f"Below a silhouette of {WEAK_SILHOUETTE}, groups overlap and may be arbitrary."
+def ways_of_behaving(traces: Traces, columns: Roles | Atoms, seed: int = 0) -> list[ClusterSummary]:
+    """The default method's clusters, largest first; none if all the traces behave alike."""
+    atoms = columns if isinstance(columns, Atoms) else Atoms(columns, Schema(traces))
+    found = summaries_of(find_modes(traces, atoms.actions, atoms.conditions, seed=seed), seed)
+    return found if len(found) > 1 else []
+
+
+def summaries_of(partition: Partition, seed: int = 0) -> list[ClusterSummary]:
+    """One for each cluster, in order."""
+    traces, members = partition.clustering.population, partition.clustering.members
+    sizes, returns = np.bincount(members), _returns(traces)
+    marks = marks_of(traces, members, partition.habits, seed) if len(sizes) > 1 else [()]
+    return [
+        ClusterSummary(
+            int(size),
+            float(size / len(traces)),
+            float(traces.lengths[members == cluster].mean()),
+            None if returns is None else float(returns[members == cluster].mean()),
+            partition.silhouettes[cluster],
+            marks[cluster],
         )
-    if len(table) > 1 and not table["marks"].count():
-        notes.append("No habit marks any group: they may differ only in length, or by chance.")
-    if outcome.fitted < sum(details.sizes):
-        notes.append(f"Found in a sample of {outcome.fitted:,} traces, then applied to the rest.")
-    return tuple(notes)
+        for cluster, size in enumerate(sizes)
+    ]
+
+
+def _returns(traces: Traces) -> np.ndarray | None:
+    """A reward that never changes along a trace, and differs among them, is the trace's own."""
+    name = conventional(REWARD_NAMES, list(traces.columns))
+    if name is None or (column := traces.archetype(name)).kind is Kind.LABEL:
+        return None
+    if profile(traces, name).is_fact and len(np.unique(column.present())) > 1:
+        return final_values(traces, name).values
+    return totals(traces, name).values

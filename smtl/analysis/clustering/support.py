@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass, field
 
-from smtl.analysis.clustering.evidence import policies_differ
-from smtl.analysis.clustering.habits import Counter
+from smtl.analysis.clustering.habits import StepCounter
+from smtl.analysis.clustering.likelihood import policies_differ
 from smtl.analysis.clustering.profiles import Profiles
-from smtl.analysis.clustering.splitting import Split, splits_of
+from smtl.analysis.clustering.situations import Situations
+from smtl.analysis.clustering.splitting import Bisection, splits_of
 from smtl.traces.columns import Indices
 
 BEYOND_DOUBT = 5.0  # searching many directions finds gaps of 3 or 4 standard errors in a continuum
@@ -17,20 +18,21 @@ _LOOKAHEAD = 9  # doubtful splits in a row
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    counter: Counter
+class SplitTest:
+    counter: StepCounter
     profiles: Profiles
+    situations: Situations
     searched: int  # how many habits the profiles were picked from
-    _splits: dict[bytes, list[Split]] = field(default_factory=dict)
-    _supported: dict[bytes, Split | None] = field(default_factory=dict)
+    _splits: dict[bytes, list[Bisection]] = field(default_factory=dict)
+    _supported: dict[bytes, Bisection | None] = field(default_factory=dict)
 
-    def splits(self, group: Indices) -> list[Split]:
+    def splits(self, group: Indices) -> list[Bisection]:
         """All that were found, the clearest first."""
         if (key := group.tobytes()) not in self._splits:
             self._splits[key] = splits_of(self.profiles, group)
         return self._splits[key]
 
-    def supported(self, group: Indices, lookahead: int = _LOOKAHEAD) -> Split | None:
+    def supported(self, group: Indices, lookahead: int = _LOOKAHEAD) -> Bisection | None:
         """A split whose sides' policies differ, if its gap is beyond doubt and it explains enough.
 
         Few traces cannot show such a gap, and a rare mode explains little. A plausible gap will do
@@ -40,7 +42,7 @@ class Judge:
             self._supported[key] = self._decide(group, lookahead)
         return self._supported[key]
 
-    def _decide(self, group: Indices, lookahead: int) -> Split | None:
+    def _decide(self, group: Indices, lookahead: int) -> Bisection | None:
         plausible = [s for s in self.splits(group)[:_SPLITS_TRIED] if s.clarity >= PLAUSIBLE]
         for split in sorted(plausible, key=lambda split: -split.explained):
             is_strong = split.clarity >= BEYOND_DOUBT and split.explained >= LEAST_EXPLAINED
@@ -61,9 +63,11 @@ class Judge:
             self._resolves(group[side], lookahead - 1) for side in (split.side, ~split.side)
         )
 
-    def _policies_differ(self, split: Split, group: Indices) -> bool:
+    def _policies_differ(self, split: Bisection, group: Indices) -> bool:
         habits = [self.profiles.habits[i] for i in split.habits]
-        return policies_differ(self.counter, habits, group, split.side, self.searched)
+        return policies_differ(
+            self.counter, habits, group, split.side, self.searched
+        ) and self.situations.differ(habits, group, split.side)
 
     def _is_uniform(self, group: Indices) -> bool:
         """Whether no habit varies much more than the most varied of so many would by chance."""

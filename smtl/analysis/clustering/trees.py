@@ -5,8 +5,6 @@ import numpy as np
 from smtl.analysis.clustering.rows import Matrix
 from smtl.traces.columns import Indices
 
-LINKAGES = ("complete", "average", "single", "ward")
-
 
 def merges_of(condensed: Matrix, linkage: str) -> Matrix:
     if not len(condensed):
@@ -18,12 +16,12 @@ def merges_of(condensed: Matrix, linkage: str) -> Matrix:
 
 def cut(merges: Matrix, k: int) -> Indices:
     """Each leaf's cluster, once the last k - 1 merges are undone."""
-    leaves = len(merges) + 1
-    parents = np.arange(2 * leaves - k)
-    parents[merges[: leaves - k, :2].astype(np.int64)] = parents[leaves:, None]
-    while not np.array_equal(further := parents[parents], parents):
-        parents = further
-    return np.unique(parents[:leaves], return_inverse=True)[1]
+    if not len(merges):
+        return np.zeros(1, np.int64)
+    from scipy.cluster import hierarchy
+
+    order = np.arange(len(merges), dtype=float)  # heights may tie
+    return hierarchy.fcluster(merges, k, "maxclust_monocrit", monocrit=order).astype(np.int64) - 1
 
 
 def restricted(merges: Matrix, kept: Indices) -> Matrix:

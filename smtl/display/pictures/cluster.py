@@ -17,6 +17,8 @@ MOST_NAMED = 12
 
 
 def caption(result: Result[ClusterDetails]) -> str:
+    if len(result.details.sizes) == 1:
+        return "How far apart pairs of traces are. No groups stand out as dark squares."
     return (
         "Left: the score of each number of groups, and the number that is used. Middle: how far "
         "apart pairs of traces are; real groups show as dark squares on the diagonal. Right: "
@@ -26,9 +28,17 @@ def caption(result: Result[ClusterDetails]) -> str:
 
 def figure(result: Result[ClusterDetails]) -> Figure:
     details = result.details
+    if len(details.sizes) == 1:
+        whole = new_figure(4.8, 3.8)
+        _draw_distances(
+            whole.subplots(),
+            details,
+            np.argsort(details.distances[details.distances.sum(axis=0).argmax()]),
+        )
+        return whole
     whole = new_figure(11, 3.8)
     scores, distances, tree = whole.subplots(1, 3, width_ratios=[3, 4.2, 4])
-    leaves = leaves_list(details.merges) if len(details.merges) else np.arange(len(details.ids))
+    leaves = leaves_list(details.merges)
     _draw_scores(scores, details)
     _draw_distances(distances, details, leaves[np.argsort(details.clusters[leaves], kind="stable")])
     _draw_tree(tree, details, leaves)

@@ -10,7 +10,7 @@ from matplotlib.patches import FancyBboxPatch
 
 from smtl.analysis.search.plans.stages import Plan, Route
 from smtl.display.pictures.style import BLUE, GREY, INK, PALE, label, new_figure
-from smtl.display.plans import clause, deed
+from smtl.display.sentences.plan import clause, deed
 from smtl.feedback import counted
 
 CAPTION = (

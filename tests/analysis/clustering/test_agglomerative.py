@@ -7,7 +7,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.preprocessing import minmax_scale, normalize
 
 import smtl
-from smtl.analysis.clustering import agglomerative, outcome
+from smtl.analysis.clustering import agglomerative, partition
 from smtl.analysis.clustering.agglomerative import agglomerate
 from smtl.analysis.clustering.embeddings import Counts, Pairs, embed
 from smtl.analysis.clustering.geometry import Geometry
@@ -76,7 +76,7 @@ def test_above_the_limit_a_sample_is_clustered_and_the_rest_assigned(monkeypatch
 
 
 def test_the_dendrogram_of_a_sample_keeps_the_heights_of_the_whole_tree(monkeypatch):
-    monkeypatch.setattr(outcome, "MOST_SHOWN", 30)
+    monkeypatch.setattr(partition, "MOST_SHOWN", 30)
     traces, _ = FAMILIES["which action"].draw(3, 100)
     details = agglomerate(traces, PAPER).details
     whole = squareform(

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import smtl
 from smtl.analysis.clustering.gaps import gaps_in
-from smtl.analysis.clustering.habits import Counter, Habit
+from smtl.analysis.clustering.habits import Habit, StepCounter
 from smtl.analysis.clustering.rows import delayed, rows_of
 from tests.support import traces_of
 
@@ -24,7 +24,7 @@ WRITTEN = st.lists(
 def test_tallies_equal_a_count_of_the_steps(written):
     traces, (a, c) = traces_of(*(f"a={a} c={c}" for a, c in written)), map(smtl.parse, "ac")
     habits = [Habit(a, c), Habit(c, a)]
-    tally = Counter.of(traces, habits).tally(habits)
+    tally = StepCounter.of(traces, habits).tally(habits)
     for trace, columns in enumerate(written):
         steps = [action + context for action, context in zip(*columns, strict=True)]
         found = [

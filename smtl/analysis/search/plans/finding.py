@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from smtl.analysis import scores
-from smtl.analysis.guards.timing import critical_z
+from smtl.analysis.comparison import sample_of
 from smtl.analysis.search.plans.events import (
     FEWEST_TRACES,
     MOSTLY,
@@ -95,7 +95,9 @@ def _is_followed(ordering: Ordering, tallies: ActionTallies, events: int) -> boo
     other_hits, other_chances = hits.sum(axis=0) - hits, chances.sum(axis=0) - chances
     z = scores.z_score(hits, chances, other_hits, other_chances)
     is_marked = hits * other_chances >= HAZARD_RATIO * other_hits * chances
-    return bool((is_marked & (z > critical_z(hits.size * events))).any())
+    return bool(
+        (is_marked & (z > scores.critical_t(hits.size * events, len(tallies.traces) - 1))).any()
+    )
 
 
 def _stages(ordering: Ordering, search: RouteSearch) -> Iterator[Stage]:
@@ -151,12 +153,3 @@ def _companions(event: Event, ordering: Ordering) -> tuple[n.Expr, ...]:
 
 def _words(formula: n.Expr) -> set[str]:
     return {word for name in columns_of(formula) for word in name.split("_")}
-
-
-def sample_of(traces: Traces, steps: int, fewest: int = 1, seed: int = 0) -> Traces:
-    """Whole traces at random: as many as have this many steps between them, or else `fewest`."""
-    if traces.steps <= steps or len(traces) <= fewest:
-        return traces
-    order = np.argsort(traces.lots(seed, "sample"))
-    count = max(fewest, int(np.searchsorted(traces.lengths[order].cumsum(), steps, "right")))
-    return traces.take(np.sort(order[:count]))

@@ -16,7 +16,7 @@ from smtl.traces.traces import Traces
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Partition:
     clustering: Clustering
     details: ClusterDetails
     silhouettes: tuple[float | None, ...]  # of each cluster
@@ -26,7 +26,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Measurements:
     """What was measured on the traces that the clusters were found in."""
 
     positions: Indices  # every cluster has one of them
@@ -49,7 +49,7 @@ class _Renumbered:
         return self.numbers[self.rule(traces)]
 
 
-def conclude(found: Clustering, sample: Sample, seed: int) -> Outcome:
+def conclude(found: Clustering, sample: Measurements, seed: int) -> Partition:
     """Of clusters of equal size, the one with the earliest trace comes first."""
     _, firsts, sizes = np.unique(found.members, return_index=True, return_counts=True)
     numbers = np.argsort(np.lexsort((firsts, -sizes)))
@@ -59,6 +59,12 @@ def conclude(found: Clustering, sample: Sample, seed: int) -> Outcome:
     shown = _shown(labels, seed)
     distances = sample.geometry.distances(shown, shown).astype(float)
     distances = np.maximum(distances, distances.T) * (1 - np.eye(len(shown)))
+    if k == 1:
+        merges = np.empty((0, 4))
+    elif sample.merges is None:
+        merges = trees.within_then_between(distances, labels[shown])
+    else:
+        merges = trees.restricted(sample.merges, shown)
     details = ClusterDetails(
         sizes=tuple(np.bincount(members).tolist()),
         score_name=sample.score_name,
@@ -68,11 +74,9 @@ def conclude(found: Clustering, sample: Sample, seed: int) -> Outcome:
         ids=tuple(found.population.ids.gather(sample.positions[shown])),
         clusters=labels[shown],
         distances=distances,
-        merges=trees.within_then_between(distances, labels[shown])
-        if sample.merges is None
-        else trees.restricted(sample.merges, shown),
+        merges=merges,
     )
-    return Outcome(
+    return Partition(
         Clustering(found.population, _Renumbered(found.assign, numbers), members),
         details,
         tuple(None if widths is None else float(widths[labels == c].mean()) for c in range(k)),

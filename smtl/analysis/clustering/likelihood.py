@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from smtl.analysis.clustering.contexts import PHASES
-from smtl.analysis.clustering.habits import Counter, Habit, shared_steps
+from smtl.analysis.clustering.habits import Habit, StepCounter, shared_steps
 from smtl.analysis.clustering.rows import Matrix, delayed
 from smtl.traces.columns import Indices, Mask
 
@@ -20,7 +20,7 @@ _SITUATIONS = 4  # with the context or not, and straight after the same action o
 
 
 def policies_differ(
-    counter: Counter, habits: Sequence[Habit], group: Indices, side: Mask, searched: int
+    counter: StepCounter, habits: Sequence[Habit], group: Indices, side: Mask, searched: int
 ) -> bool:
     """By the Bayesian information criterion, with a further charge for the habits searched."""
     charge = (_SITUATIONS + 1) / 2 * math.log(len(group)) + math.log(searched)
@@ -32,7 +32,7 @@ def policies_differ(
     return any(_gain(table, side) > charge for table in tables)
 
 
-def _tables(counter: Counter, habit: Habit, starts: Indices, ends: Indices) -> Iterator[Matrix]:
+def _tables(counter: StepCounter, habit: Habit, starts: Indices, ends: Indices) -> Iterator[Matrix]:
     """Steps by situation, whether the action was taken, and trace."""
     (context,), (action,) = counter.places([habit])
     taken, known = counter.taken[action], counter.known[action]
