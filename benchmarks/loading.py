@@ -1,6 +1,6 @@
 """Loading a CSV of 5 million rows, against `polars.read_csv` on the same file.
 
-Each figure is the best of three runs, taken in turn. `load` finds and checks the traces and types
+Each figure is the processor time of the best of three runs, taken in turn. `load` finds and checks the traces and types
 every column; "with all columns" also lays each one out for the engine, as the first query that
 reads it would.
 """
@@ -45,9 +45,9 @@ def flags(rows):
 
 
 def seconds(job):
-    start = time.perf_counter()
+    start = time.process_time()
     job()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def compare(name, path):

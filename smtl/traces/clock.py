@@ -56,8 +56,8 @@ def elapsed(name: str, column: Column, offsets: Indices, place: Callable[[int], 
     if column.dates is None:
         values, unit = column.values, _unit(name, column.values)
     else:
-        tick = np.timedelta64(1, np.datetime_data(column.dates.dtype))
-        values, unit = column.dates.view(np.int64), int(tick // np.timedelta64(1, "ns"))
+        tick, _ = np.datetime_data(column.dates.dtype)
+        values, unit = column.dates.view(np.int64), _named_unit(tick) or 1
     falls = values[1:] < values[:-1]
     falls[offsets[1:-1] - 1] = False
     if falls.any():

@@ -29,6 +29,7 @@ def find_files(pattern: str, folder: Path) -> list[Path]:
 
 
 def natural(name: str) -> list[str | int]:
+    """A key that sorts the numbers within names by their values."""
     return [int(run) if i % 2 else run for i, run in enumerate(re.split("([0-9]{1,99})", name))]
 
 

@@ -10,6 +10,7 @@ from smtl.traces.traces import series_of
 
 
 def as_polars(source: Any) -> pl.DataFrame:
+    """A polars or pandas frame as a polars one. A named index becomes a column."""
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return source.lazy().collect()
     if not hasattr(source, "reset_index"):

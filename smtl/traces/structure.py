@@ -39,6 +39,7 @@ class Structure:
 
 
 def column_named(asked: str, names: Sequence[str], option: str) -> str:
+    """The column that an option names, exactly or as the only one that `folded` equates with it."""
     if asked in names:
         return asked
     if len(alike := [name for name in names if folded(name) == folded(asked) != ""]) == 1:

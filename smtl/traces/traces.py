@@ -204,6 +204,7 @@ class Traces:
 
 
 def offsets_of(lengths: Indices) -> Indices:
+    """Where each trace starts, and then where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 

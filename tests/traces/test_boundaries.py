@@ -82,6 +82,7 @@ PAIRS, WHOLE, ALTERNATE = [[0, 1], [2, 3]], [[0, 1, 2, 3]], [[0, 2], [1, 3]]
         ({"run": ["a", "b", "a", "b"], "time": [0, 0, 1, 1]}, ALTERNATE),
         ({"episode": [0] * 4, "step": [0, 1, 2, 3], "player": [0, 1, 0, 1]}, WHOLE),
         ({"case": [1, 1, 2, 1, 2, 2], "worker": list("ababab")}, [[0, 1, 3], [2, 4, 5]]),
+        ({"episode": [0] * 4, "step": range(4), "run": [0, 1, 1, 0]}, WHOLE),
         ({"T": [21, 23, 22, 20]}, WHOLE),
         ({"T": ["hot", "cold", "hot", "hot"]}, WHOLE),
         ({"T": [1, 0, 3, 2]}, [[1, 0, 3, 2]]),
@@ -111,7 +112,7 @@ def test_what_the_rows_show_is_read(columns, expected):
         (
             {"episode": [0] * 4, "step": [0, 0, 1, 1], "car_id": list("abab")},
             "is each car_id a trace",
-            {'trace = {"car_id", "episode"}': ALTERNATE, 'trace = "episode"': WHOLE},
+            {'trace = ["car_id", "episode"]': ALTERNATE, 'trace = "episode"': WHOLE},
         ),
         (
             {"time": [0.0, 0.5, 0.0, 0.5]},

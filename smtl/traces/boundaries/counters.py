@@ -124,7 +124,8 @@ def _restart(values: Values, inner: Mask) -> int | None:
 
 
 def _cut(stack: Stack, starts: Indices) -> Stack:
-    return replace(stack, lengths=np.diff(np.union1d(stack.offsets, starts)))
+    edges: Indices = np.union1d(stack.offsets, starts)
+    return replace(stack, lengths=edges[1:] - edges[:-1])
 
 
 def _which(what: str, stack: Stack, row: int) -> Error:

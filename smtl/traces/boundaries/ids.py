@@ -23,6 +23,7 @@ def second_ids(stack: Stack, groups: Groups) -> list[str]:
         for series in frame
         if names.may_be_id(series.name)
         and series.name not in (*ids, stack.structure.step)
+        and series.dtype != pl.Boolean
         and not series.has_nulls()
         and groups.vary(series).any()
     ]
@@ -47,7 +48,8 @@ def second_ids(stack: Stack, groups: Groups) -> list[str]:
     for name in repeated:
         if name in numbered or (stack.asked.recurring and name not in runs):
             continue
-        is_run = name in runs and (not ids or folded(name) in names.REPETITION_NAMES)
+        is_repeated = folded(name) in names.REPETITION_NAMES and not stack.structure.step
+        is_run = name in runs and (not ids or is_repeated)
         # Each step comes once for each value, as with several agents or sensors in one table.
         if is_run or (not numbered and 2 * alone <= len(frame) and moments(name) == len(frame)):
             row = groups.row(int(groups.vary(frame[name]).argmax()) + 1)

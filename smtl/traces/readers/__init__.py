@@ -26,6 +26,7 @@ def formats() -> dict[str, EntryPoint]:
 
 
 def read(source: Source, settings: Settings) -> Table:
+    """The table in a file, by the reader for its format."""
     reader: Reader = formats()[_format(source, settings.format)].load()
     try:
         return reader(source, settings)

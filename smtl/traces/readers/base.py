@@ -103,6 +103,7 @@ def required(module: str, extra: str, source: Source) -> Any:
 
 
 def unreadable(name: str, error: BaseException) -> Error:
+    """The error for a file that the system or a library could not read."""
     cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
     return Error(f"cannot read {name}: {cause or 'it is damaged'}")
 

@@ -15,10 +15,12 @@ from smtl.traces.typing import distinctly_named
 
 
 def read_parquet(source: Source, settings: Settings) -> Table:
+    """A Parquet file, read whole."""
     return _table(_parquet(source.content), source)
 
 
 def read_arrow(source: Source, settings: Settings) -> Table:
+    """An Arrow file, in the IPC file or stream format."""
     return _table(_arrow(source.data()), source)
 
 
@@ -32,8 +34,8 @@ def _arrow(data: bytes) -> pl.DataFrame:
 
 def _table(frame: pl.DataFrame, source: Source) -> Table:
     """imitation saves a row for each episode, with its steps in lists."""
-    steps = frame.schema.get("steps")
-    if isinstance(steps, pl.List) and isinstance(steps.inner, pl.Struct):
+    listed = frame.schema.get("steps")
+    if isinstance(listed, pl.List) and isinstance(listed.inner, pl.Struct):
         return _nested(frame)
     if not {"obs", "acts", "terminal"} <= set(frame.columns) or frame["acts"].dtype != pl.List:
         return Table(rllib.without_pickles(frame))

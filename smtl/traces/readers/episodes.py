@@ -64,11 +64,13 @@ def placeholder(steps: int) -> NDArray[Any]:
 
 
 def mention_left_out(names: Iterable[str], why: str) -> None:
+    """Names the arrays that make no column, if there are any."""
     if distinct := list(dict.fromkeys(names)):
         notice(f"left out, {why}: {abridged(distinct)}")
 
 
 def mention_too_wide(names: Iterable[str]) -> None:
+    """Names the arrays that `is_too_wide` has ruled out."""
     mention_left_out(names, f"with over {MAX_WIDTH:,} values a step")
 
 

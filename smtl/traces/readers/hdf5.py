@@ -63,7 +63,9 @@ def _holds_jpegs(item: Any) -> bool:
 def _arrays(group: Any, h5py: Any) -> episodes.Arrays:
     found: list[tuple[str, Any]] = []
     group.visititems(lambda path, item: found.append((path, item)))
-    arrays, wide, images = {}, [], []
+    arrays = {}
+    wide: list[str] = []
+    images: list[str] = []
     for path, item in found:
         # D4RL keeps the weights of its policies under `metadata`.
         if not isinstance(item, h5py.Dataset) or not item.shape or path.startswith("metadata/"):

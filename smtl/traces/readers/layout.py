@@ -16,11 +16,15 @@ from smtl.feedback import counted, notice
 from smtl.syntax.errors import Error
 from smtl.traces.names import STEP_NAMES, TRACE_NAMES, folded
 from smtl.traces.readers.base import Settings, Table
-from smtl.traces.typing import distinctly_named
+from smtl.traces.typing import NO_VALUE, distinctly_named
 
 HEAD_LINES = 100
 _SEPARATORS = "\t;|,"  # on a tie the comma loses, as it also stands in numbers and in prose
 _VALUE = re.compile(r"[+-]?[.,]?\d[\d.,:/ TZ+-]*(e[+-]?\d+)?|true|false", re.IGNORECASE)
+_UNIT = re.compile(
+    r"(?!(?i:true|false|yes|no|inf)$)[\[(]?(?:1/)?[^\d\s\[(.+-][^\s\d]{0,11}\d?[\])]?"
+)
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|average):?", re.IGNORECASE)
 
 
 class Record(NamedTuple):
@@ -217,6 +221,9 @@ def table_of(
             notice(
                 f"{source} has {counted(int(inner), 'empty row')}: each is a step with no values"
             )
+    for row, what in _summaries(frame, (~skipped).arg_true()):
+        notice(f"{place(row)} of {source} is passed over, as it holds {what}")
+        skipped = skipped.clone().scatter(row, True)
     headers = []
     if frame.width > 1 and (repeats := (is_header & ~is_blank).sum()):
         notice(f"{source} repeats its header in {counted(int(repeats), 'row')}, passed over")
@@ -235,6 +242,38 @@ def table_of(
         if name or not _rows_like(series.to_frame(), [""]).all()
     )
     return Table(named, untyped=named.columns, place=place, is_grid=True, headers=headers)
+
+
+def _summaries(frame: pl.DataFrame, rows: pl.Series) -> Iterator[tuple[int, str]]:
+    """A first row of units and a last row of totals, which are about the steps and are none."""
+    if len(rows) < 3 or frame.width < 2:
+        return
+
+    def cells(positions: pl.Series) -> list[list[str]]:
+        texts = frame[positions].cast(pl.String).fill_null("")
+        return [[cell.strip() for cell in series] for series in texts]
+
+    columns = cells(rows.head(HEAD_LINES))
+    heads = [
+        (c[0], any(c[1:]) and all(map(_VALUE.fullmatch, filter(None, c[1:])))) for c in columns
+    ]
+    has_dashes = ("-", True) in heads  # for numbers with no unit, as no later one is written so
+    units = [first for first, has_values in heads if has_values and first not in ("", "-")]
+    words = [first for first, has_values in heads if not has_values and first not in ("", "-")]
+    is_apart = all(_UNIT.fullmatch(unit) and unit.lower() not in NO_VALUE for unit in units)
+    if (
+        (units or has_dashes)
+        and is_apart
+        and all(word[0] in "[(" and _UNIT.fullmatch(word) for word in words)
+    ):
+        yield rows[0], "units"
+    last = [column[0] for column in cells(rows.tail(1))]
+    title, *figures = [cell for cell in last if cell] or [""]
+    if _TOTAL.fullmatch(title) and figures and all(map(_VALUE.fullmatch, figures)):
+        at = last.index(title)
+        is_alone = (frame.to_series(at) == title).sum() == 1
+        if is_alone and ("" in last or _VALUE.fullmatch(columns[at][1])):
+            yield rows[-1], "totals"
 
 
 def _rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.Series:

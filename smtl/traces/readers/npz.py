@@ -12,6 +12,7 @@ from smtl.traces.readers.base import Settings, Source, Table, decoding
 
 
 def read(source: Source, settings: Settings) -> Table:
+    """The episodes in an `.npz` file."""
     with decoding(source.name):
         arrays = _arrays(source)
     if not arrays:

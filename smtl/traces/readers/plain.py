@@ -8,6 +8,7 @@ from smtl.traces.readers.base import Settings, Source, Table
 
 
 def read(source: Source, settings: Settings) -> Table:
+    """Chooses between the two by the first lines."""
     if settings.separator or settings.header is not None:
         return delimited.read(source, settings)
     data = delimited.as_utf8(source, settings.encoding)

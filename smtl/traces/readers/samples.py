@@ -17,6 +17,7 @@ from smtl.traces.typing import distinctly_named
 
 
 def read(source: Source, settings: Settings) -> Table:
+    """The positive and the negative traces of a `.trace` file."""
     sections: list[list[tuple[int, str]]] = [[]]
     for number, written in enumerate(source.lines(settings.encoding), 1):
         if (line := "".join(written.split())) == "---":

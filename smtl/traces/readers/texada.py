@@ -15,6 +15,7 @@ Step = list[str]
 
 
 def read(source: Source, settings: Settings) -> Table:
+    """The traces of a log. One without events is a step with no values."""
     lines = [line for line in map(str.strip, source.lines(settings.encoding)) if line]
     if not lines:
         raise Error(f"{source.name} is empty")

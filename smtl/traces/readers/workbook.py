@@ -14,6 +14,7 @@ from smtl.traces.readers.sheet_extent import refuse_stray_cell
 
 
 def read(source: Source, settings: Settings) -> Table:
+    """The table on the sheet that is named, or on the only one that holds a table."""
     with decoding(source.name):
         book = CalamineWorkbook.from_filelike(BytesIO(source.data()))
         cells = _sheet(book, source, settings)

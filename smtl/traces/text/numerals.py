@@ -51,6 +51,7 @@ def marks(text: pl.Series) -> list[str]:
 
 
 def with_mark(text: pl.Series, mark: str) -> pl.Series:
+    """The numbers in a column, for one of its `marks`."""
     digits = tidied(text).str.replace_all(f"[{_GROUPING[mark]}]", "").str.replace(",", ".")
     numbers = plain(digits)
     assert numbers is not None
@@ -69,10 +70,12 @@ def are_codes(text: pl.Series, numbers: pl.Series) -> bool:
 
 
 def has_leading_zeros(text: pl.Series) -> bool:
+    """Whether some cell starts as `01` does."""
     return text.str.contains("^ *0[0-9]").any()
 
 
 def is_huge(series: pl.Series) -> bool:
+    """Whether these are floats, and some are beyond the whole numbers of 64 bits."""
     if not series.dtype.is_float():
         return False
     ends = pl.Series([series.min(), series.max()], dtype=pl.Float64).abs()

@@ -47,6 +47,9 @@ SAVED = {
     "blank rows": "\n" + CLEAN.replace("left\n", "left\n\n  \n,,,\n") + "\n,,,\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators in the rows": CLEAN.replace("\n", ",\n").replace("action,", "action"),
+    "units": CLEAN.replace("action\n", "action\n,,[m/s],\n"),
+    "no units": CLEAN.replace("action\n", "action\n-,-,-,\n"),
+    "totals": CLEAN + "Total,,1.75,\n",
     "header again": CLEAN.replace("2,0", "episode,step,speed,action\n2,0"),
 }
 
@@ -78,6 +81,13 @@ def test_a_first_row_of_words_is_no_header(load, text):
 
 def test_names_that_polars_takes_for_patterns(load):
     assert contents(load("^a$,*,b\n1,x,2\n")) == {"_^a$": [[1]], "_*": [["x"]], "b": [[2]]}
+
+
+def test_a_first_or_last_step_is_not_taken_for_units_or_totals(load):
+    assert load("x,op\nNA,\n1,add\n2,add\n").steps == 3
+    assert load("x,op\nidle,wait\n1,add\n2,add\n").steps == 3
+    assert load("event,x\nstart,\n,1\n,2\n").steps == 3
+    assert load("op,x\nadd,1\nadd,2\nsum,3\n").steps == 3
 
 
 def test_numpy_savetxt(load):
