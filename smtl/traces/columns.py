@@ -89,7 +89,7 @@ def seconds(dates: pl.Series) -> pl.Series:
 
 
 def column_of(series: pl.Series) -> Column:
-    """The column for a series that `smtl.traces.typing.normalised` has been through."""
+    """The column for a series that `smtl.traces.normalisation.normalised` has been through."""
     refuse_if_forked()
     known = series.is_not_null().to_numpy() if series.has_nulls() else None
     if series.dtype == pl.Boolean:

@@ -12,10 +12,10 @@ from smtl.forking import refuse_if_forked
 from smtl.syntax.errors import Error
 from smtl.traces import readers
 from smtl.traces.assembly import assemble
-from smtl.traces.finding import find_files, natural
 from smtl.traces.frames import as_polars
 from smtl.traces.labelling import labelled
 from smtl.traces.late_logs import realigned
+from smtl.traces.paths import find_files, natural
 from smtl.traces.readers.base import Settings, Table, unreadable
 from smtl.traces.readers.packed import unpacked
 from smtl.traces.renaming import renamed

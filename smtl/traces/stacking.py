@@ -10,11 +10,11 @@ from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.names import FILE
+from smtl.traces.normalisation import normalised, tidy_labels
 from smtl.traces.readers.base import Settings, Table
 from smtl.traces.structure import Structure, column_named
 from smtl.traces.text import cells
 from smtl.traces.traces import offsets_of
-from smtl.traces.typing import normalised, tidy_labels
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from smtl.forking import refuse_if_forked
 from smtl.syntax.errors import Error
 from smtl.traces import clock
 from smtl.traces.columns import Column, Indices, Kind, Mask, column_of, numbers
-from smtl.traces.typing import normalised
+from smtl.traces.normalisation import normalised
 
 T = TypeVar("T")
 

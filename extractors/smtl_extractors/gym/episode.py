@@ -7,10 +7,10 @@ import numpy as np
 
 from smtl.syntax.errors import Error
 from smtl.traces.loading import load
+from smtl.traces.normalisation import distinctly_named
 from smtl.traces.readers import episodes as arrays
 from smtl.traces.readers.records import frame_of
 from smtl.traces.traces import Traces
-from smtl.traces.typing import distinctly_named
 
 # Columns of the user's own, from an observation and the info that came with it.
 Features = Callable[[Any, Mapping[str, Any]], Mapping[str, Any]]

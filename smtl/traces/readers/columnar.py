@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from smtl.syntax.errors import Error
+from smtl.traces.normalisation import distinctly_named
 from smtl.traces.readers import episodes, rllib
 from smtl.traces.readers.base import Settings, Source, Table, decoding
-from smtl.traces.typing import distinctly_named
 
 
 def read_parquet(source: Source, settings: Settings) -> Table:

@@ -21,11 +21,11 @@ import polars as pl
 
 from smtl.feedback import counted
 from smtl.syntax.errors import Error
+from smtl.traces.normalisation import SAMPLE
 from smtl.traces.readers import layout
 from smtl.traces.readers.base import Settings, Source, Table
 from smtl.traces.readers.layout import Layout, Record
 from smtl.traces.text import numerals, printed
-from smtl.traces.typing import SAMPLE
 
 LARGE = 1 << 20  # bytes from which a file is mapped, and its numbers are parsed as they are read
 

@@ -9,11 +9,11 @@ import polars as pl
 
 from smtl.syntax.errors import Error
 from smtl.traces.names import TRACE_NAMES, conventional
+from smtl.traces.normalisation import distinctly_named
 from smtl.traces.readers import episodes
 from smtl.traces.readers.base import Settings, Table
 from smtl.traces.readers.records import Record, frame_of
 from smtl.traces.structure import Structure
-from smtl.traces.typing import distinctly_named
 
 _ACTIONS = ("actions", "acts")
 _REWARDS = ("rewards", "rews")

@@ -11,13 +11,13 @@ import polars as pl
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged, suggest
 from smtl.traces.names import STEP_NAMES, TRACE_NAMES, action_columns, conventional, folded
+from smtl.traces.normalisation import distinctly_named
 from smtl.traces.readers import columnar, json_columns, json_lines, packed, rllib
 from smtl.traces.readers.agents import chats, inspect_ai, langchain, spans, vendors
 from smtl.traces.readers.base import Settings, Source, Table
 from smtl.traces.readers.json_values import values_in
 from smtl.traces.readers.records import Record, frame_of
 from smtl.traces.structure import Structure
-from smtl.traces.typing import distinctly_named
 
 Run = tuple[Record, list[Record]]  # its own fields, and its steps
 

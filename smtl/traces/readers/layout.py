@@ -15,8 +15,8 @@ import polars as pl
 from smtl.feedback import counted, notice
 from smtl.syntax.errors import Error
 from smtl.traces.names import STEP_NAMES, TRACE_NAMES, folded
+from smtl.traces.normalisation import NO_VALUE, distinctly_named
 from smtl.traces.readers.base import Settings, Table
-from smtl.traces.typing import NO_VALUE, distinctly_named
 
 HEAD_LINES = 100
 _SEPARATORS = "\t;|,"  # on a tie the comma loses, as it also stands in numbers and in prose

@@ -9,7 +9,7 @@ import polars as pl
 
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged
-from smtl.traces.typing import MAX_WIDTH
+from smtl.traces.normalisation import MAX_WIDTH
 
 MAX_FIELDS = 10_000
 Record = Mapping[str, Any]

@@ -11,9 +11,9 @@ import polars as pl
 
 from smtl.feedback import counted
 from smtl.syntax.errors import Error
+from smtl.traces.normalisation import distinctly_named
 from smtl.traces.readers.base import Settings, Source, Table
 from smtl.traces.structure import Structure
-from smtl.traces.typing import distinctly_named
 
 
 def read(source: Source, settings: Settings) -> Table:

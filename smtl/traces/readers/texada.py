@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from smtl.syntax.errors import Error
+from smtl.traces.normalisation import MAX_WIDTH
 from smtl.traces.readers.base import Settings, Source, Table
 from smtl.traces.structure import Structure
-from smtl.traces.typing import MAX_WIDTH
 
 Step = list[str]
 

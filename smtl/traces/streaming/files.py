@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from smtl.syntax.errors import Error
+from smtl.traces.normalisation import normalised
 from smtl.traces.readers.base import decoding
-from smtl.traces.typing import normalised
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from smtl.traces.assembly import trace_names
 from smtl.traces.boundaries.evidence import settled, witnesses
 from smtl.traces.columns import Indices, seconds
 from smtl.traces.names import FILE
+from smtl.traces.normalisation import SAMPLE, normalised, truths
 from smtl.traces.readers.base import decoding
 from smtl.traces.stacking import Stack
 from smtl.traces.streaming import workers
@@ -24,7 +25,6 @@ from smtl.traces.streaming.files import Catalogue, File, Run, scan
 from smtl.traces.streaming.streamed import Part, Streamed
 from smtl.traces.structure import Structure, column_named
 from smtl.traces.traces import offsets_of
-from smtl.traces.typing import SAMPLE, normalised, truths
 
 LARGE_CELLS = 1 << 27  # rows times columns: a gigabyte of 64-bit numbers
 PART_CELLS = 1 << 26

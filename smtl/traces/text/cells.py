@@ -11,8 +11,8 @@ from smtl.feedback import notice
 from smtl.syntax.errors import Error
 from smtl.traces.columns import Indices
 from smtl.traces.names import action_columns
+from smtl.traces.normalisation import MAX_MEMBERS, NO_VALUE, SAMPLE, TRUTHS, tidy_labels, truths
 from smtl.traces.text import dates, numerals, printed, serials
-from smtl.traces.typing import MAX_MEMBERS, NO_VALUE, SAMPLE, TRUTHS, tidy_labels, truths
 
 _NOT_WORDS = {*NO_VALUE, *TRUTHS, "inf", "-inf", "infinity", "-infinity"}
 _NO_LABEL = ("NA", "#N/A", "<NA>", "NaN", "nan")

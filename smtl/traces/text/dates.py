@@ -4,8 +4,8 @@ from typing import Literal
 
 import polars as pl
 
+from smtl.traces.normalisation import SAMPLE
 from smtl.traces.text.numerals import tidied
-from smtl.traces.typing import SAMPLE
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 _Unit = Literal["us", "ns"]

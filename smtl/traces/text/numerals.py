@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from smtl.traces.typing import NO_VALUE, SAMPLE
+from smtl.traces.normalisation import NO_VALUE, SAMPLE
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 

@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from smtl.traces.normalisation import SAMPLE, truths
 from smtl.traces.text import numerals
-from smtl.traces.typing import SAMPLE, truths
 
 _CALL = r"\b(?:(?:np|numpy)\.\w+|tensor|[aA]rray|DeviceArray|tf\.Tensor|c)\("
 _KEYWORD = r",\s*(?:dtype|device|grad_fn|requires_grad|weak_type|shape)=(?:\([^)]*\)|[^,)]*)"

@@ -8,7 +8,7 @@ import polars as pl
 from smtl.feedback import notice
 from smtl.syntax.errors import Error
 from smtl.traces.names import words
-from smtl.traces.typing import SAMPLE
+from smtl.traces.normalisation import SAMPLE
 
 SERIAL, NONE = "serial", "none"  # values of the option `dates`
 
