@@ -66,6 +66,12 @@ def notice(text: str) -> None:
         listener.notice(printable(text))
 
 
+def was_said(text: str) -> bool:
+    """Whether the listener has had this notice."""
+    _, said = _listening.get() or (None, set())
+    return text in said
+
+
 def progress(label: str, total: float | None = None) -> AbstractContextManager[Advance]:
     """A block of long work. Any thread may call what it yields, with the amount just done."""
     listener, _ = _listening.get() or (Listener(), None)

@@ -69,7 +69,8 @@ class Census:
 
     def count(self, is_watched: bool) -> "Census":
         """Fills `tables`. If it `is_watched`, the permutation test sees every instance."""
-        inquiry, (hit, trial) = self.inquiry, hit_and_trial(self.target.query)
+        inquiry = self.inquiry
+        hit, trial = hit_and_trial(self.target.query, inquiry.per_step)
         sets, test = inquiry.comparison.sets, inquiry.test
         formulas = {"hits": hit}
         if inquiry.per_step or trial != n.TRUE:

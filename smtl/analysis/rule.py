@@ -84,6 +84,9 @@ def triggering(formula: n.Expr, is_action: ActionTest = lambda _: False) -> n.Ex
             return trigger and n.And((trigger, condition))
         case n.Window("G" | "H" as op, body, bounds) if parts := _implication(body, is_action):
             return n.Window("F" if op == "G" else "O", parts[0], _unrated(bounds))
+        case n.Quantifier("forall", variable, domain, body):
+            trigger = triggering(body, is_action)
+            return trigger and n.Quantifier("exists", variable, domain, trigger)
         case n.And(operands):
             triggers = [t for operand in operands if (t := triggering(operand, is_action))]
             return n.Or(tuple(triggers)) if len(triggers) == len(operands) else None

@@ -41,8 +41,8 @@ class Magic:
                 self._run_cell(line.strip(), cell)
                 return None
         except Error as error:
-            if isinstance(error, AssertionFailed) and error.counterexample:
-                self._display(error.counterexample)
+            for result in error.evidence if isinstance(error, AssertionFailed) else ():
+                self._display(result)
             # IPython shows this in place of a traceback, and still stops "Run all".
             vars(error)["_render_traceback_"] = f"error: {error}".splitlines
             raise

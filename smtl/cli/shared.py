@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,11 +66,12 @@ def show_all(results: Iterable["Result"], format: str) -> None:
     """Prints each result as it comes, with notices and progress on standard error."""
     from smtl.display.progress import TerminalListener
     from smtl.display.terminal import show
-    from smtl.feedback import listening
+    from smtl.feedback import listening, was_said
 
     with listening(TerminalListener()):
         for result in results:
-            show(result, format)
+            notes = tuple(note for note in result.notes if not was_said(note))
+            show(replace(result, notes=notes), format)
 
 
 def show_failure(error: "Error") -> None:
@@ -81,11 +83,12 @@ def show_failure(error: "Error") -> None:
     lines = [fitted(line) if line.startswith("  hint:") else line for line in others]
     cause = fitted(first).replace("error:", click.style("error:", "red", bold=True), 1)
     click.echo("\n".join([cause, *lines]), err=True)
-    if isinstance(error, AssertionFailed) and error.counterexample:
+    if isinstance(error, AssertionFailed):
         from smtl.display.terminal import show_for_people
 
         print(file=sys.stderr)
-        show_for_people(error.counterexample, sys.stderr)
+        for result in error.evidence:
+            show_for_people(result, sys.stderr)
 
 
 def run_statements(text: str, name: str, format: str) -> None:

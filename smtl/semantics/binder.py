@@ -69,6 +69,12 @@ class Binder:
         with self.attempt(place):
             raise Error(message, place.span, hint)
 
+    def refuse_options(self, options: Options, reason: str, *settings: Setting[Any]) -> None:
+        """Refuses those of `settings` that were written, where they would do nothing."""
+        for setting in filter(options.__contains__, settings):
+            message = f"the option {setting.name} {reason}"
+            self.refuse(message, options.node(setting), "leave it out")
+
     def remark(
         self,
         severity: Literal["warning", "note"],

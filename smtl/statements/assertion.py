@@ -1,67 +1,61 @@
-"""`assert φ on SET [with rate = r]`."""
-
-from dataclasses import replace
-from fractions import Fraction
+"""`assert φ on SET [against SET]`."""
 
 from smtl.display.result import Display, Result
-from smtl.feedback import counted, notice
+from smtl.feedback import notice
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements import explain as explaining
 from smtl.statements.framework.description import Statement
-from smtl.statements.framework.failure import AssertionFailed
+from smtl.statements.framework.searching import WITHIN
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
-from smtl.syntax.errors import abridged
 
-RATE = o.number("rate", "the share of the traces that must satisfy it", 1, most=1)
+RATE = o.number(
+    "rate", "the share of the traces that must satisfy it (all; with `against`, any)", None, most=1
+)
+MISSING = o.choice(
+    "missing", "what a pass that rests on a missing value does", ["fail", "skip"], "fail"
+)
+LEVEL = o.number("level", "with `against`: the p-value at which a worse share fails", 0.05, most=1)
 
 
 def bind(command: s.Assert, options: Options, binder: Binder) -> None:
     binder.formula(command.formula)
-    binder.traces(command.subject)
+    binder.traces(command.subject, command.baseline)
+    if command.baseline is None:
+        binder.refuse_options(options, "needs `against`", WITHIN, LEVEL)
 
 
 def run(command: s.Assert, options: Options, workspace: Workspace) -> Result:
-    import numpy as np
+    from smtl.analysis.checking import decided
+    from smtl.display.sentences.checks import on_vacuity
+    from smtl.statements.framework import asserting
+    from smtl.statements.framework.comparing import set_up
+    from smtl.statements.framework.counting import counted_result
 
-    from smtl.analysis.checking import summary
-    from smtl.analysis.explaining.explanation import explain
-    from smtl.engine.search import holds
-
-    subject, rate = workspace.traces(command.subject), Fraction(str(options[RATE]))
-    traces = subject.traces
-    formula = workspace.reading(subject).formula(command.formula)
-    verdicts = holds(traces, formula)
-    for key, members in subject.groups():
-        total, failing = int(members.sum()), np.flatnonzero(members & ~verdicts)
-        if total - len(failing) < rate * total:
-            group = "" if subject.keys is None else f" of group {key}"
-            needed = "" if rate == 1 else f", and {100 * float(rate):g}% must pass"
-            first = explain(formula, traces, int(failing[0]))
-            failure = AssertionFailed(
-                f"assertion fails in {len(failing):,} of {counted(total, 'trace')}{group}{needed}: "
-                f"trace{'s' * (len(failing) > 1)} {abridged(traces.ids.gather(failing))}",
-                command.formula.span,
-                f"trace {first.trace} {first.sentence}",
-            )
-            asked = s.Statement(s.Explain(command.formula, command.subject))
-            failure.counterexample = replace(explaining.result_of(first), headline=()).of(
-                asked, explaining.STATEMENT.display
-            )
-            raise failure
-    table = summary([(str(command.formula), formula)], subject)
-    if "triggered" in table and not table["triggered"].sum():
-        notice(f"nothing triggers {command.formula}, so it holds vacuously")
-    return Result(table)
+    setup = set_up(workspace, command.subject, command.baseline, options)
+    formula = setup.reading.formula(command.formula)
+    required = formula if options[MISSING] == "skip" else decided(formula, setup.reading.schema)
+    if command.baseline is None or RATE in options:
+        asserting.require_rate(command, formula, required, setup.subject, options[RATE] or 1)
+    result = counted_result(
+        [(str(command.formula), formula)], setup, is_strict=required is not formula
+    )
+    assert result.table is not None
+    for sentence in on_vacuity(result.table):
+        notice(sentence)  # for `Session.run`, which returns a table alone
+    if command.baseline is not None:
+        asserting.require_no_worse(
+            command, formula, required, setup.subject, result.table, options[LEVEL]
+        )
+    return result
 
 
 STATEMENT = Statement(
-    usage="assert φ on SET",
-    summary="Fails unless the traces satisfy a formula.",
+    usage="assert φ on SET [against SET]",
+    summary="Fails unless the traces satisfy a formula, or do so as often as a baseline's.",
     example='assert F(status = "delivered") on agent with rate = 0.8',
-    options=(RATE,),
+    options=(RATE, MISSING, WITHIN, LEVEL),
     bind=bind,
     run=run,
     display=Display("A requirement that is met in {}"),

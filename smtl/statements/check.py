@@ -1,43 +1,53 @@
-"""`check φ [given ψ], … on SET [per trace | per step]`."""
+"""`check φ [given ψ], … on SET [against SET] [per trace | per step]`."""
+
+from dataclasses import replace
 
 from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
+from smtl.semantics.options import SEED, Options
+from smtl.statements.framework import searching
 from smtl.statements.framework.description import Statement
-from smtl.statements.framework.searching import HORIZON
+from smtl.statements.framework.searching import HORIZON, WITHIN
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
+
+PERMUTATIONS = replace(searching.PERMUTATIONS, about="for the test of `against … per step`")
 
 
 def bind(command: s.Check, options: Options, binder: Binder) -> None:
     for query in command.queries:
         binder.formula(query)
-    binder.traces(command.subject)
+    binder.traces(command.subject, command.baseline)
+    if command.baseline is None:
+        binder.refuse_options(options, "needs `against`", WITHIN)
+    elif command.unit == "trace":
+        binder.refuse(
+            "`per trace` lists the traces of one set", command.baseline, "leave out `against`"
+        )
+    if command.baseline is None or command.unit != "step":
+        binder.refuse_options(options, "is for `against … per step`", PERMUTATIONS, SEED)
 
 
 def run(command: s.Check, options: Options, workspace: Workspace) -> Result:
-    from smtl.analysis.checking import by_trace, summary
+    from smtl.analysis.checking import by_trace
+    from smtl.display.sentences.checks import on_undecided
+    from smtl.statements.framework.comparing import set_up
+    from smtl.statements.framework.counting import counted_result
 
-    subject = workspace.traces(command.subject).cut(options[HORIZON] or 0)
-    reading = workspace.reading(subject)
-    queries = [(str(query), reading.formula(query)) for query in command.queries]
-    if command.unit == "trace":
-        return Result(by_trace(queries, subject))
-    table = summary(queries, subject, per_step=command.unit == "step")
-    vacuous = table.filter(triggered=0)["formula"].to_list() if "triggered" in table else []
-    where = " in some group" if subject.keys else ""
-    notes = (
-        f"Nothing{where} triggers {text}, so it holds vacuously." for text in dict.fromkeys(vacuous)
-    )
-    return Result(table, notes=tuple(notes))
+    setup = set_up(workspace, command.subject, command.baseline, options)
+    queries = [(str(query), setup.reading.formula(query)) for query in command.queries]
+    if command.unit != "trace":
+        return counted_result(queries, setup, per_step=command.unit == "step")
+    table = by_trace(queries, setup.subject.cut(options[HORIZON] or 0))
+    return Result(table, notes=tuple(on_undecided(table)), is_drawn=False)
 
 
 STATEMENT = Statement(
-    usage="check φ [given ψ], … on SET [per trace | per step]",
-    summary="Counts the traces that satisfy formulas.",
-    example='check G(obstacle -> action = "wait") on agent',
-    options=(HORIZON,),
+    usage="check φ [given ψ], … on SET [against SET] [per trace | per step]",
+    summary="Counts the traces that satisfy formulas, and tests a difference from a baseline.",
+    example='check G(obstacle -> action = "wait") on agent against random',
+    options=(HORIZON, WITHIN, PERMUTATIONS, SEED),
     bind=bind,
     run=run,
-    display=Display("How often it holds in {}"),
+    display=Display("How often it holds in {}", picture="curves"),
 )

@@ -56,3 +56,50 @@ def test_a_failed_assertion_carries_the_explanation_of_a_counterexample(robots):
         robots.run(f"assert {formula} on agent")
     carried = pickle.loads(pickle.dumps(failure.value)).counterexample
     assert carried.table.equals(robots.run(f"explain {formula} on agent trace 0"))
+
+
+def explained(session, text):
+    *_, result = session.execute(text)
+    return result.details
+
+
+def test_a_row_of_check_is_explained_on_a_counterexample(robots):
+    robots.run("check F obstacle, G(status != crashed) on agent; let agent = random")
+    failing = explained(robots, "explain 2")
+    assert (failing.holds, failing.trace in ("67", "82")) == (False, True)
+    assert explained(robots, "explain 1").lines[0].formula == "F obstacle"
+    assert explained(robots, "explain 2 trace 3").trace == "3"
+
+
+def test_a_finding_is_explained_on_an_example_from_its_group(robots):
+    table = robots.run(
+        "split agent by episode >= 50 as halves; infer F(battery < c) for c in {20} on halves"
+    )
+    for row, is_late in enumerate(table["group"], 1):
+        found = explained(robots, f"explain {row}")
+        assert (found.holds, int(found.trace) >= 50) == (True, is_late)
+
+
+def test_a_condition_is_explained_where_it_comes_true(robots):
+    table = robots.run("predict action on agent from {battery, obstacle} with depth = 1")
+    found = explained(robots, "explain 2")
+    assert found.holds
+    assert found.lines[1].node == smtl.parse(table["condition"][1])
+
+
+def test_what_is_checked_by_step_is_explained_at_a_step_that_fails(robots):
+    robots.run("check action = wait given obstacle on agent per step")
+    assert explained(robots, "explain 1").lines[0].formula == 'G(obstacle -> action = "wait")'
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("explain 1", "no table yet"),
+        ("check obstacle on agent; explain 2", "the table of `check` has 1 row"),
+        ("describe agent; explain 2", "has no formula or condition"),
+    ],
+)
+def test_a_row_that_cannot_be_explained(robots, script, message):
+    with pytest.raises(smtl.Error, match=message):
+        robots.run(script)

@@ -78,8 +78,8 @@ def judge(counted: Counted, columns: Columns) -> Rulings:
 
 def _recounted(counted: Counted, sets: tuple[Traces, Traces]) -> TwoByTwo:
     grid, places = counted.target.covering(counted.candidates)
-    formulas, schema = hit_and_trial(counted.target.query), counted.comparison.schema
-    search = Search(formulas, sets, grid, schema, counted.inquiry.per_step)
+    formulas = hit_and_trial(counted.target.query, counted.inquiry.per_step)
+    search = Search(formulas, sets, grid, counted.comparison.schema, counted.inquiry.per_step)
     is_ours = np.arange(sum(map(len, sets))) < len(sets[0])
     hits, trials = search.counts(np.array([is_ours, ~is_ours]))[..., places]
     return TwoByTwo(hits[0], trials[0], hits[1], trials[1])

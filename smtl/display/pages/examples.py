@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-import numpy as np
-
 from smtl.analysis.checking import hit_and_trial
 from smtl.analysis.explaining.explanation import explain
+from smtl.analysis.explaining.rows import typical
 from smtl.analysis.findings import Finding
 from smtl.display.timeline import COLORS, Cell, cells_of, edges_over
 from smtl.engine.search import holds
@@ -30,14 +29,13 @@ class Example:
 
 
 def example_of(finding: Finding, per_step: bool, actions: tuple[str, ...]) -> Example | None:
-    """Of the traces that satisfy it, the one of median length, so that it is not the best case."""
+    """Of the traces that satisfy it, the one of median length."""
     formula, _ = hit_and_trial(finding.formula)
     formula = n.Window("F", formula) if per_step else formula
     traces = finding.traces
-    if not len(satisfying := np.flatnonzero(holds(traces, formula))):
+    if not (satisfying := holds(traces, formula)).any():
         return None
-    by_length = satisfying[np.argsort(traces.lengths[satisfying], kind="stable")]
-    explanation = explain(formula, traces, int(by_length[len(by_length) // 2]))
+    explanation = explain(formula, traces, typical(traces, satisfying))
     edges = edges_over(explanation.length, MOST_CELLS)
     strips = [
         Strip(

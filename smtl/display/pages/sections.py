@@ -46,7 +46,7 @@ def _section(result: Result, qualifier: str) -> Section:
     if baseline := getattr(command, "baseline", None):
         title += f", against {baseline}"
     table = None if result.table is None or result.table.is_empty() else result.table
-    has_picture = bool(result.display.picture) and table is not None
+    has_picture = bool(result.display.picture) and result.is_drawn and table is not None
     caption = getattr(result.display.painter(), "caption", None) if has_picture else None
     return Section(
         result,

@@ -5,7 +5,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from smtl.analysis import scores
+from smtl.analysis.checking import Shares
 from smtl.display.formats import cell_text
 from smtl.display.pictures.style import BLUE, GREY, PALE, label, new_figure
 from smtl.display.result import Result
@@ -15,14 +15,14 @@ MOST_DOTS = 40
 MOST_MARKERS = 60
 
 
-def caption(result: Result) -> str:
+def caption(result: Result[Shares | None]) -> str:
     assert result.table is not None
     what = "share" if "formula" in result.table else "mean"
     baseline = " The baseline is grey." * ("q" in result.table)
     return f"Each group's {what}, with its 95% interval.{baseline}"
 
 
-def figure(result: Result) -> Figure:
+def figure(result: Result[Shares | None]) -> Figure:
     assert result.table is not None
     table = _estimates(result)
     panels = table.partition_by("name", maintain_order=True)[:MOST_PANELS]
@@ -42,7 +42,7 @@ def figure(result: Result) -> Figure:
     return picture
 
 
-def _estimates(result: Result) -> pl.DataFrame:
+def _estimates(result: Result[Shares | None]) -> pl.DataFrame:
     """Rows of group, name, mean, low and high, and perhaps the baseline's share q."""
     table = result.table
     assert table is not None
@@ -52,8 +52,8 @@ def _estimates(result: Result) -> pl.DataFrame:
         return table.select(group="trace", name=name, mean=value, low=value, high=value)
     if "value" in table:
         return table.rename({"value": "name"})
-    assert isinstance(result.details, np.ndarray)  # the traces that each share rests on
-    low, high = scores.interval(table["p"].to_numpy(), result.details)
+    assert result.details
+    low, high = result.details.interval
     return table.rename({"formula": "name", "p": "mean"}).with_columns(low=low, high=high)
 
 

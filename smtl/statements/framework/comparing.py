@@ -16,11 +16,14 @@ from smtl.statements.framework.searching import (
     IGNORE,
     PERMUTATIONS,
     WITHIN,
+    holdout,
 )
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.traces.rotation import Rotation
 from smtl.traces.sets import TraceSet
+
+NO_HOLDOUT = holdout(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,10 @@ class Setup:
         )
 
     def comparison(
-        self, holdout: Setting[float], shifting: tuple[str, ...] = (), overview: bool = False
+        self,
+        holdout: Setting[float] = NO_HOLDOUT,
+        shifting: tuple[str, ...] = (),
+        overview: bool = False,
     ) -> Comparison:
         """With no baseline, the traces face themselves with the columns of `shifting` rotated."""
         options, baseline = self.options, self.baseline
