@@ -1,12 +1,14 @@
 """What may come next in a script, for completion."""
 
-from copy import copy
+import re
+from contextlib import suppress
 
 from lark import UnexpectedInput
 
 from smtl.syntax.errors import Error
 from smtl.syntax.parser import as_span, feed_all, lark_for
 from smtl.syntax.recovery import pieces
+from smtl.syntax.source import Source, Span
 from smtl.syntax.tokens import Reading, Token, acceptable
 from smtl.syntax.vocabulary import NAME, spellings
 from smtl.syntax.words import LETTER_OPERATORS
@@ -16,6 +18,14 @@ _AFTER_LETTER_NAME = {
     *("RPAR", "RSQB", "RBRACE", "_COMMA", "_SEMICOLON", "_AND", "_OR", "_IN", "_GIVEN"),
     *("_COLON", "PLUS", "TIMES", "POWER", "COMPARE", "IMPLIES", "IFF"),
 }
+# What these words are depends on what follows: the X of `G(X > 3)` is a column, and so is `case`
+# without a brace. Each has the sequels that bring out its other reading.
+_SEQUELS = {
+    **dict.fromkeys(LETTER_OPERATORS, (" in",)),
+    **dict.fromkeys(spellings("QUANTIFIER"), (" in", " v in")),
+    "case": (" {",),
+}
+_BLANK = re.compile(r"(?:[\s\ufeff]|#[^\r\n]*+[\r\n])*+")
 
 
 def expected(text: str) -> frozenset[str]:
@@ -26,27 +36,31 @@ def expected(text: str) -> frozenset[str]:
     """
     try:
         *_, last = pieces(as_span(text, "<input>"))
-        reading = Reading(lark_for("script"), last)
+    except Error:
+        return frozenset()
+    text = last.text
+    readings = [seen := _tokens(text)]
+    for word in seen[-2:]:
+        sequels = _SEQUELS.get(word) or _SEQUELS.get(word.lower(), ())
+        readings += (_tokens(text, sequel) for sequel in sequels)
+    whole = (seen for seen in readings if _BLANK.fullmatch(text, seen[-1].end if seen else 0))
+    return frozenset(word for seen in whole for word in _words_after(seen))
+
+
+def _tokens(text: str, sequel: str = "") -> list[Token]:
+    """Those of `text` up to any fault, were it followed by `sequel`."""
+    reading = Reading(lark_for("script"), Span(Source(text + sequel), 0, len(text + sequel)))
+    with suppress(UnexpectedInput, Error):
         feed_all(reading)
-    except (UnexpectedInput, Error):
-        return frozenset()
-    seen = reading.seen
-    if "#" in text[reading.position :].rpartition("\n")[2]:
-        return frozenset()
-    terminals = acceptable(reading.lark, seen)
-    if seen and seen[-1] in LETTER_OPERATORS and seen[-1].type != "NAME":
-        terminals |= _if_named(seen)
+    return [token for token in reading.seen if token.end <= len(text)]
+
+
+def _words_after(seen: list[Token]) -> set[str]:
+    terminals = acceptable(lark_for("script"), seen)
+    is_letter = seen and seen[-1].type == "NAME" and seen[-1] in LETTER_OPERATORS
+    if is_letter and "WINDOW" in acceptable(lark_for("script"), seen[:-1]):
+        terminals &= _AFTER_LETTER_NAME
     words = {word for terminal in terminals for word in spellings(terminal)}
     if seen and seen[-1].type == "_PER" and not any(token.type == "_TOP" for token in seen):
-        words = words - {NAME} | {"trace", "step"}
-    return frozenset(words)
-
-
-def _if_named(seen: list[Token]) -> set[str]:
-    """What may follow if the last token turns out to be a column, as the X of `G(X > 3)` does."""
-    name = copy(seen[-1])
-    name.type = "NAME"
-    try:
-        return acceptable(lark_for("script"), [*seen[:-1], name]) & _AFTER_LETTER_NAME
-    except UnexpectedInput:
-        return set()
+        return words - {NAME} | {"trace", "step"}
+    return words

@@ -1,6 +1,9 @@
 """Seeded formulas and scripts that are deeper, and quicker to draw, than Hypothesis's own."""
 
+from decimal import Decimal
+
 from smtl.syntax import nodes as n
+from smtl.syntax.bounds import UNITS
 from tests.strategies import number
 
 CONNECTIVES = ["!", "&", "|", "->", "<->"]
@@ -87,6 +90,37 @@ def any_atom(rng):
     )
 
 
+def timed_or_quantified_atom(rng):
+    """An atom with a quantifier, an aggregate, clock time, a power or a case of values."""
+    inner, value = random_formula(rng, depth=1), random_value(rng, 1)
+    seconds = n.Duration(Decimal(rng.choice(["0.25", "3", "100"])), unit=rng.choice(list(UNITS)))
+    window = rng.choice([None, n.Bounds(number(1), number(3)), n.Bounds(number(0), seconds)])
+    variable = n.Variable(rng.choice(["v", "W"]))
+    body = n.Implies(n.Compare("=", n.Name("x"), variable), inner)
+    past = rng.choice(["", "past_"])
+    quantity = rng.choice(
+        [
+            n.Call(f"{past}count", (inner,), window),
+            n.Call(past + rng.choice(["sum", "mean", "highest", "lowest"]), (value,), window),
+            n.Call("last", (value, inner)[: rng.randint(1, 2)]),
+            n.Call("margin", (inner,)),
+            n.Arithmetic("^", rng.choice([value, number(-2)]), number(rng.choice([2, -1]))),
+            n.Case((n.Branch(value, inner), n.Branch(number(-1), n.TRUE))),
+        ]
+    )
+    return rng.choice(
+        [
+            n.Compare(">", quantity, number(1)),
+            n.Window(rng.choice("FGOH"), inner, n.Bounds(number(0), seconds)),
+            n.Quantifier(rng.choice(["forall", "exists"]), variable, n.Name("y"), body),
+        ]
+    )
+
+
+def every_atom(rng):
+    return rng.choice([any_atom, timed_or_quantified_atom])(rng)
+
+
 # A capital word stands for one of its choices; the first never leads to more of them.
 _PHRASES = {
     "NAME": [
@@ -100,10 +134,13 @@ _PHRASES = {
         "`X`",
         "`#;`",
         "Goal",
+        "exists",
+        "count",
         "android",
         "a_rather_long_name_of_a_column",
     ],
     "TEXT": ['"red"', "'it'", '"a;b # c"', "'say \"no\"'", r'"C:\runs"', '""'],
+    "TIME": ["90s", "0.50ms", "1e1min", ".5h", "2d"],
     "NUM": ["3", "0.50", "1e3", ".5", "- 2"],
     "TERM": [
         "NAME",
@@ -115,9 +152,13 @@ _PHRASES = {
         "abs ( VAL )",
         "f ( PHI , VAL )",
         "step ( )",
-        "case { TEXT : PHI , TEXT : PHI , }",
+        "case { TEXT : PHI , VAL : PHI , }",
+        "count ( PHI )",
+        "past_mean [ 0 , TIME ] ( VAL )",
+        "sum [ 1 , inf ] ( VAL )",
+        "TIME",
     ],
-    "VAL": ["TERM", "TERM", "TERM + VAL", "TERM * TERM - TERM"],
+    "VAL": ["TERM", "TERM", "TERM + VAL", "TERM * TERM - TERM", "TERM ^ TERM"],
     "ATOM": [
         "NAME",
         "TRUE",
@@ -137,6 +178,9 @@ _PHRASES = {
         "Always UNARY",
         "X [ PHI ]",
         "WX UNARY",
+        "O [ 0 , TIME ] UNARY",
+        "Forall NAME in k : PHI",
+        "exists a , NAME in `a:b` , top in x : PHI",
         "G [ 0 , inf ; 0.9 ] ( PHI given PHI )",
         "U [ 0.5 ] ( PHI , PHI )",
     ],
@@ -183,6 +227,15 @@ _PHRASES = {
         "check PHI , PHI given PHI on SET per step",
         "assert PHI ON SET",
         "explain PHI on SET trace NUM",
+        "explain 2",
+        "check PHI on SET against SET",
+        "assert PHI on SET against SET",
+        "find PHI on SET TOP",
+        "show SET trace TEXT",
+        "measure VAL , VAL on SET per trace",
+        "rules on SET as NAME",
+        "diff SET against SET",
+        "why PHI on SET",
         "split SET by VAL as NAME",
         "cluster SET by PART , PART as NAME",
         "cluster SET as NAME",

@@ -4,7 +4,7 @@ import pytest
 
 from smtl.syntax import parse
 from smtl.syntax.conditions import short_clause
-from tests.syntax.generators import any_atom, random_formula
+from tests.syntax.generators import every_atom, random_formula
 
 CLAUSES = {
     'prev(action) = "charge" & battery < 80': "it was charging, and battery < 80",
@@ -47,6 +47,6 @@ def test_clauses(condition, clause):
 
 def test_any_formula_has_one():
     for seed in range(200):
-        clause = short_clause(random_formula(random.Random(seed), atom=any_atom), ["a", "k"])
+        clause = short_clause(random_formula(random.Random(seed), atom=every_atom), ["a", "k"])
         assert clause.isprintable()
         assert "None" not in clause

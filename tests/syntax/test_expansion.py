@@ -75,3 +75,37 @@ def test_a_long_line_of_definitions():
 def test_definitions_pickle():
     definitions = pickle.loads(pickle.dumps(definitions_of("formula f = a; template t(p) = p U f")))
     assert expand("t(b)", definitions) == parse("b U a")
+
+
+@pytest.mark.parametrize(
+    ("definitions", "formula", "expanded"),
+    [
+        (
+            "template t(p) = forall v in c: p & x = v;",
+            "exists v in d: t(y = v)",
+            "exists v in d: forall v2 in c: y = v & x = v2",
+        ),
+        ("template t(p) = forall v in c: p = v;", "t(v + v2)", "forall v3 in c: v + v2 = v3"),
+        ("formula f = v > 1;", "forall v in c: f & v", "forall v2 in c: v > 1 & v2"),
+        ("value v = 3;", "v > 1 & forall v in c: x = v", "3 > 1 & forall v in c: x = v"),
+        ("template t(v) = forall v in v: x = v;", "t(c)", "forall v in c: x = v"),
+    ],
+)
+def test_no_quantifier_captures_a_name(definitions, formula, expanded):
+    assert expand(formula, definitions) == parse(expanded)
+
+
+@pytest.mark.parametrize(
+    ("definitions", "formula", "expanded"),
+    [
+        ("template count(a, b) = a & b;", "count(p, q)", "p & q"),
+        ("template sum(a) = !a;", "sum(p) & sum[0,1](x) > 0", "!p & sum[0,1](x) > 0"),
+        ("value count = count(a);", "count > count(b)", "count(a) > count(b)"),
+        ("formula last = a;", "last() & last(x) > 0", "a & last(x) > 0"),
+        ("formula f = sum(x) > 1; template sum(a) = a;", "f & sum(b)", "sum(x) > 1 & b"),
+        ("template soon(p, d) = F[0,d] p;", "soon(a, 90s)", "F[0,90s] a"),
+        ("template mostly(p, r) = G[r] p;", "mostly(a, 1)", "G[1.0] a"),
+    ],
+)
+def test_new_words_leave_definitions_as_they_were(definitions, formula, expanded):
+    assert expand(formula, definitions) == parse(expanded)

@@ -1,5 +1,7 @@
 import json
 import random
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -7,11 +9,11 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from smtl.syntax import Error, from_json, json_schema, parse, parse_script, to_json
-from tests.syntax.generators import any_atom, random_formula, random_script
+from tests.syntax.generators import every_atom, random_formula, random_script
 
 VALIDATOR = Draft202012Validator(json_schema())
 seeds = st.integers(0, 2**32).map(random.Random)
-formulas = seeds.map(lambda rng: random_formula(rng, atom=any_atom, depth=2))
+formulas = seeds.map(lambda rng: random_formula(rng, atom=every_atom, depth=2))
 scripts = seeds.map(lambda rng: parse_script(random_script(rng, comments=0.05)))
 A = {"type": "Name", "name": "a"}
 
@@ -49,6 +51,30 @@ def test_a_tree_is_read_back(tree, spans):
 @given(formulas | scripts)
 def test_what_is_written_fits_the_schema(tree):
     VALIDATOR.validate(json.loads(to_json(tree, spans=True)))
+
+
+def test_trees_that_version_0_1_wrote_are_read_and_written_as_they_were():
+    """`text` is how that version printed each one."""
+    lines = Path(__file__).with_name("version_1.jsonl").read_text().splitlines()
+    assert len(lines) > 25
+    for case in map(json.loads, lines):
+        written = json.dumps(case["document"])
+        tree = from_json(written)
+        assert to_json(tree) == re.sub(r', "span": \[\d+, \d+\]', "", written)
+        assert str(tree) == case["text"].replace("[1]", "[1.0]").replace("[0.0,4.0]", "[0,4]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "check count[0,3](a) > 1 on s",
+        "check a on s against t",
+        "value v = x ^ 2",
+        "value v = case { 1: a }",
+    ],
+)
+def test_what_a_reader_of_version_1_could_misread_has_version_2(text):
+    assert json.loads(to_json(parse_script(text)))["version"] == 2
 
 
 def test_the_schema_is_one():

@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from fractions import Fraction
 
 import pytest
 from lark import Lark
@@ -8,7 +9,7 @@ from lark.lexer import Lexer
 
 from smtl.syntax import Error, Source, Span, parse, parse_script, walk
 from smtl.syntax import nodes as n
-from smtl.syntax.bounds import interval
+from smtl.syntax.bounds import TimeInterval, interval, range_values, window_of
 from smtl.syntax.grammars import compiled, grammar_text
 from smtl.syntax.vocabulary import STATEMENT_WORDS
 from tests.support import ROOT
@@ -29,6 +30,9 @@ A, B = n.Name("a"), n.Name("b")
         ("G x + 1 in {2}", "G((x + 1) in {2})"),
         ("a - b - c / d * -e > 0", "((a - b) - ((c / d) * (-e))) > 0"),
         ("(((bx) - (ax)) >= (0.0))", "bx - ax >= 0"),
+        ("-x ^ 2 * 2 ^ -y ^ z", "(-(x ^ 2)) * (2 ^ (-(y ^ z)))"),
+        ("a & forall v in x: b | c <-> d", "a & (forall v in x: ((b | c) <-> d))"),
+        ("G exists u, v in x: a U b", "G(exists u in x: (exists v in x: (a U b)))"),
         ("(a & b) & (c & d)", "a & b & c & d"),
     ],
 )
@@ -77,6 +81,7 @@ def test_spellings(text, same):
             "falſe",
             "case",
         ),
+        *("forall", "exists", "count", "last", "margin", "s", "min"),
         *("top", "on", "by", "step", "trace", "per", "with", *STATEMENT_WORDS),
     ],
 )
@@ -142,6 +147,27 @@ def test_operators_before_a_name():
 def test_bounds(form, bounds, meaning):
     found = interval(parse(form.format(bounds)).bounds)
     assert (found.low, found.high, found.rate) == meaning
+
+
+@pytest.mark.parametrize(
+    ("bounds", "low", "high"),
+    [
+        ("[0,0.1s + 200ms]", 0, Fraction(3, 10)),
+        ("[1.5min,2 * 1h]", 90, 7200),
+        ("[1d,inf]", 86400, None),
+        ("[0.0,1.00000000000000000000000000000001min]", 0, 60 + Fraction(6, 10**31)),
+    ],
+)
+def test_bounds_in_clock_time_are_exact_and_never_taken_for_steps(bounds, low, high):
+    found = parse(f"F{bounds} a").bounds
+    assert window_of(found) == TimeInterval(low, high)
+    with pytest.raises(Error, match="clock time"):
+        interval(found)
+
+
+def test_a_range_of_times_gives_times():
+    (item,) = parse("x in {30s..2min by 45s}").choices.items
+    assert list(map(str, range_values(item))) == ["30s", "75s", "120s"]
 
 
 def test_labels_keep_their_backslashes():

@@ -10,7 +10,7 @@ from smtl.syntax.recovery import Broken, recover
 from smtl.syntax.vocabulary import LABEL, NAME, NUMBER, STATEMENT_WORDS
 from tests.syntax.generators import random_script
 
-KINDS = {"NAME": NAME, "NUMBER": NUMBER, "STRING": LABEL}
+KINDS = {"NAME": NAME, "NUMBER": NUMBER, "DURATION": NUMBER, "STRING": LABEL}
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,7 @@ KINDS = {"NAME": NAME, "NUMBER": NUMBER, "STRING": LABEL}
         ("infer a on s top ", {"all", NUMBER}),
         ("check a on s[0] ", {";", "[", "against", "except", "into", "per", "where", "with"}),
         ("check a b ", set()),
+        ("check forall v ", {",", "in"}),
         ('load "a', set()),
         ("load # a", set()),
     ],

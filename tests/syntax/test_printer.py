@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from smtl.syntax import nodes as n
 from smtl.syntax import parse, parse_script, walk
 from tests import strategies
-from tests.syntax.generators import any_atom, random_formula, random_script
+from tests.syntax.generators import every_atom, random_formula, random_script
 
 awkward = st.sampled_from(["X", "WX", "U", "And", "true", "inf", "case", "a.", "1a"]) | st.text()
 numbers = st.decimals(allow_nan=False, allow_infinity=False).map(n.Number)
@@ -21,7 +21,9 @@ terms = st.recursive(
     max_leaves=4,
 )
 comparisons = st.builds(n.Compare, st.sampled_from(["=", "!=", "<"]), terms, terms)
-deep_formulas = st.integers(0, 2**32).map(lambda s: random_formula(random.Random(s), atom=any_atom))
+deep_formulas = st.integers(0, 2**32).map(
+    lambda s: random_formula(random.Random(s), atom=every_atom)
+)
 
 
 @given(strategies.formulas(awkward.map(n.Name) | comparisons))
@@ -40,11 +42,11 @@ def test_redundant_parentheses_change_nothing(formula, rng):
     text = str(formula)
     for _ in range(4):
         nodes = list(walk(parse(text)))
-        labels = [id(node.label) for node in nodes if isinstance(node, n.Branch)]
+        binders = [id(node.variable) for node in nodes if isinstance(node, n.Quantifier)]
         parts = [
             x
             for x in nodes
-            if isinstance(x, n.Expr) and not isinstance(x, n.Range) and id(x) not in labels
+            if isinstance(x, n.Expr) and not isinstance(x, n.Range) and id(x) not in binders
         ]
         span = rng.choice(parts).span
         text = f"{text[: span.start]}({span.text}){text[span.end :]}"
@@ -68,6 +70,10 @@ def test_a_script_is_read_back(seed):
         "`X` - 1 > 3",
         "heading = W & heading in {S, `S`} & `W` != heading",
         'case { "a": b, "c": F d } = "a"',
+        "(-2) ^ x ^ -y > -x ^ 2",
+        "F[0,1.5h] a U[90ms,inf;0.5] b",
+        "a & (forall u in x, v in y: exists w in k: u = v | w)",
+        "G[1.0] past_count[0,9](b)",
         "x > 0.50 | x < 1e-12",
     ],
 )

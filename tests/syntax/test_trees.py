@@ -79,6 +79,7 @@ def test_substitution_is_simultaneous_and_reaches_every_operand():
 
 def test_features():
     assert features(parse('F[0,inf](b & abs(x) > b) U `my k` = "a"')) == ("b", "x", "my k")
+    assert features(parse("(forall v in k: x = v) & y = w")) == ("k", "x", "y", "w")
 
 
 @pytest.mark.parametrize(
@@ -91,6 +92,9 @@ def test_features():
         ("X a U[0,4] b", 4, 0),
         ("prev(x) > x & H[2,9;0.5](a given X b)", 0, 9),
         ("F a", math.inf, 0),
+        ("count[1,4](X a) > past_sum[0,2](x)", 5, 2),
+        ("O[0,5s] a & last(x) > 1", 0, math.inf),
+        ("exists v in x: y = v", math.inf, math.inf),
         ("x > initial(x)", 0, math.inf),
         ("G[0,1e400] F a", math.inf, 0),
     ],
@@ -126,6 +130,11 @@ def test_the_normal_form_keeps_the_verdicts_and_the_unknowns():
 
 def test_a_normal_form():
     assert str(normal_form(parse("!G(a -> X(b U[0,3] x > 1))"))) == "F(a & WX(!b R[0,3] !(x > 1)))"
+
+
+def test_a_negation_passes_through_a_quantifier():
+    normal = normal_form(parse("!forall v in x: F[0,5s](y = v)"))
+    assert str(normal) == "exists v in x: G[0,5s] !(y = v)"
 
 
 def test_a_normal_form_that_doubles_too_often_is_refused():

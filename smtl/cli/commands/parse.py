@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 # Spelled out, so that `--help` needs no parser.
-TARGETS = ["json", "smtl", "english", "rtamt", "reelay", "spot", "mltl", "latex"]
+TARGETS = ["json", "smtl", "english", "rtamt", "reelay", "spot", "mltl", "r2u2", "latex"]
 SOURCES = ["smtl", "json", "rtamt", "spot"]
 
 

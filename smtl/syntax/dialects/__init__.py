@@ -6,7 +6,7 @@ cannot be said in a dialect is refused.
 
 from collections.abc import Callable
 
-from smtl.syntax.dialects import latex, mltl, reelay, rtamt, spot
+from smtl.syntax.dialects import latex, mltl, r2u2, reelay, rtamt, spot
 from smtl.syntax.dialects.parsing import DialectBuilder, read
 from smtl.syntax.dialects.rtamt_parser import RtamtBuilder
 from smtl.syntax.dialects.spot_parser import SpotBuilder
@@ -24,13 +24,14 @@ WRITERS: dict[str, Callable[[Expr], str]] = {
     "reelay": reelay.write,
     "spot": spot.write,
     "mltl": mltl.write,
+    "r2u2": r2u2.write,
     "latex": latex.write,
 }
 NOTATIONS: dict[str, type[DialectBuilder]] = {"rtamt": RtamtBuilder, "spot": SpotBuilder}
 
 
 def to_dialect(formula: Expr | str, dialect: str) -> str:
-    """`formula` for "rtamt", "reelay", "spot", "mltl" or "latex". Expand its templates first."""
+    """`formula` for "rtamt", "reelay", "spot", "mltl", "r2u2" or "latex", once it is expanded."""
     if dialect not in WRITERS:
         raise Error(f"there is no dialect {dialect}", hint=suggest(dialect, WRITERS, "dialects"))
     tree = formula if isinstance(formula, Expr) else parse(formula)

@@ -1,11 +1,14 @@
 """A formula for LaTeX's math mode, token for token as SMTL prints it. It needs no package."""
 
 import re
+from collections import Counter
+from string import ascii_lowercase
 
-from smtl.syntax.nodes import Expr
-from smtl.syntax.parser import as_span, feed_all, lark_for
+from smtl.syntax.nodes import Arithmetic, Expr
+from smtl.syntax.parser import as_span, read
 from smtl.syntax.source import printable
-from smtl.syntax.tokens import Reading, Token
+from smtl.syntax.tokens import Token, span_of
+from smtl.syntax.traversal import walk
 from smtl.syntax.words import unquote
 
 _SIGNS = {
@@ -18,6 +21,9 @@ _SIGNS = {
     "<=": r"\leq",
     ">=": r"\geq",
     "*": r"\cdot",
+    "^": "^{",
+    "forall": r"\forall",
+    "exists": r"\exists",
     "in": r"\in",
     "given": r"\mid",
     "by": r"\mathrel{\mathrm{by}}",
@@ -38,20 +44,24 @@ _ESCAPES = str.maketrans(
 
 
 def write(formula: Expr) -> str:
-    reading = Reading(lark_for("script"), as_span(f"check {formula}", "<formula>"))
-    feed_all(reading)
+    tree, tokens = read("script", as_span(f"check {formula} on s", "<formula>"))
+    tokens = tokens[1:-2]
+    powers = (node for node in walk(tree) if isinstance(node, Arithmetic) and node.op == "^")
+    exponent_ends = Counter(span_of(power.right).end for power in powers)
     pieces: list[str] = []
     closers: list[str] = []  # for each operator whose bounds are open, what comes after them
-    tokens = reading.seen[1:]
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         if token.type in ("SHIFT", "WINDOW", "UNTIL"):
             is_infix = token.type == "UNTIL"
             pieces.append(r"\mathbin{" * is_infix + rf"\mathbf{{{token}}}")
             closers.append("}" if is_infix else "" if following == "(" else r"\,")
         else:
-            pieces.append("\\infty" if token == "inf" and closers else _piece(token))
+            pieces.append(
+                "\\infty" if token == "inf" and following in ("]", ";") else _piece(token)
+            )
         if closers and following != "[" and token.type in ("SHIFT", "WINDOW", "UNTIL", "RSQB"):
             pieces.append(closers.pop())
+        pieces.append("}" * exponent_ends[token.end])
     return " ".join(filter(None, pieces))
 
 
@@ -63,8 +73,10 @@ def _piece(token: Token) -> str:
             return rf"\textit{{{_escaped(unquote(token) if token[0] == '`' else token)}}}"
         case "STRING":
             return rf"\textrm{{``{_escaped(unquote(token))}''}}"
-        case "NUMBER":
-            return re.sub(r"e(.*)", r"\\mathrm{e}{\1}", token)
+        case "NUMBER" | "DURATION":
+            digits = token.rstrip(ascii_lowercase)
+            unit = token.removeprefix(digits)
+            return re.sub(r"e(.*)", r"\\mathrm{e}{\1}", digits) + (unit and rf"\,\mathrm{{{unit}}}")
     return _SIGNS.get(token, str(token))
 
 

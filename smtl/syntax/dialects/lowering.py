@@ -1,12 +1,13 @@
 """Rewrites that spell an operator with others, for dialects that lack it."""
 
 from decimal import Decimal
+from itertools import chain
 
 from smtl.syntax import nodes as n
-from smtl.syntax.bounds import interval, range_values
+from smtl.syntax.bounds import interval, is_timed, range_values
 from smtl.syntax.errors import Error
-from smtl.syntax.traversal import walk
-from smtl.syntax.words import PAST_OPERATORS
+from smtl.syntax.inspection import Reach, reach
+from smtl.syntax.traversal import fold, walk
 
 
 def cannot(dialect: str, what: str, node: n.Node, hint: str | None = None) -> Error:
@@ -14,17 +15,40 @@ def cannot(dialect: str, what: str, node: n.Node, hint: str | None = None) -> Er
 
 
 def refuse_operators(dialect: str, formula: n.Expr, past: bool = True, future: bool = True) -> None:
-    """Refuses rates, which no dialect has, and the direction that this one lacks."""
+    """Refuses what no dialect has, and the direction that this one lacks."""
     for node in walk(formula):
+        if isinstance(node, n.Quantifier):
+            raise cannot(dialect, f"{node.op} over the values in a trace", node)
+        if isinstance(node, n.Bounds) and is_timed(node):
+            raise cannot(
+                dialect, f"bounds in clock time, as in {node}", node, "write them in steps"
+            )
         if not isinstance(node, n.Shift | n.Window | n.Until):
             continue
-        if node.op in PAST_OPERATORS and not past:
+        if node.operator.is_past and not past:
             raise cannot(dialect, f"the past operator {node.op}", node)
-        if node.op not in PAST_OPERATORS and not future:
+        if not node.operator.is_past and not future:
             hint = "it gives a verdict at each step, from that step and those before it"
             raise cannot(dialect, f"the future operator {node.op}", node, hint)
         if not isinstance(node, n.Shift) and node.bounds and node.bounds.rate:
             raise cannot(dialect, f"a rate, as in {node.op}{node.bounds}", node.bounds)
+
+
+def refuse_other_steps(dialect: str, atom: n.Expr) -> None:
+    """For a dialect that takes a whole atom as a proposition, to be read from one row."""
+    if reach(atom) != Reach():
+        raise cannot(dialect, f"{atom}, which reads other steps", atom)
+
+
+def atoms_of(formula: n.Expr) -> list[n.Expr]:
+    """The outermost atoms, each once, in order of appearance."""
+
+    def atoms(node: n.Node, parts: list[list[n.Expr]]) -> list[n.Expr]:
+        if isinstance(node, n.Name | n.Compare | n.Member | n.Call | n.Case):
+            return [node]
+        return [] if isinstance(node, n.Bounds) else list(dict.fromkeys(chain(*parts)))
+
+    return fold(formula, atoms)
 
 
 def kind_of_atom(node: n.Node) -> str:

@@ -27,7 +27,7 @@ def _lowered(node: n.Node) -> n.Node:
         case n.Until(op, left, _, bounds) if low := interval(bounds).low:
             early = n.Window("G" if op == "U" else "F", left, steps(0, low - 1))
             return (n.And if op == "U" else n.Or)((early, node))
-        case n.Compare() | n.Member() | n.Call():
+        case n.Compare() | n.Member() | n.Call() | n.Case():
             hint = "it has only Boolean columns; add one that holds this"
             raise cannot("MLTL", kind_of_atom(node), node, hint)
     return node

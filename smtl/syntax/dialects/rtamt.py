@@ -27,6 +27,7 @@ OPERATORS = {
     "U": "until",
     "S": "since",
 }
+_FUNCTIONS = ("abs", "sqrt", "exp")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _TAKEN = {
     *OPERATORS.values(),
@@ -89,7 +90,9 @@ def _sides(node: n.Node, parts: list[Sides]) -> Sides:
             return each(OPERATORS[op] + _window(bounds) + "({})", parts[0])
         case n.Until(op, _, _, bounds):
             return each(f"({{}}) {OPERATORS[op]}{_window(bounds)} ({{}})", *parts[:2])
-        case n.Call(name) if name not in ("abs", "sqrt"):
+        case n.Case():
+            raise cannot("rtamt", kind_of_atom(node), node)
+        case n.Call(name) if name not in _FUNCTIONS:
             raise cannot("rtamt", kind_of_atom(node), node)
     return "", ""  # part of a comparison or of bounds, which is written with them
 
@@ -121,14 +124,14 @@ def _value(root: n.Expr) -> str:
                 return f"(0 - ({parts[0]}))"
             case n.Arithmetic("-", _, n.Number()):
                 return f"({parts[0]} - ({parts[1]}))"  # rtamt finds `x - 1` ambiguous
+            case n.Arithmetic("^"):
+                return f"pow({parts[0]}, {parts[1]})"
             case n.Arithmetic(op):
                 return f"({parts[0]} {op} {parts[1]})"
-            case n.Call("abs" | "sqrt" as name):
+            case n.Call(name) if name in _FUNCTIONS:
                 return f"{name}({parts[0]})"
         raise cannot("rtamt", kind_of_atom(node), node)
 
-    if isinstance(root, n.Case):
-        raise cannot("rtamt", kind_of_atom(root), root)
     return fold(root, text)
 
 

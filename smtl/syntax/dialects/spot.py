@@ -6,10 +6,10 @@ from smtl.syntax import nodes as n
 from smtl.syntax.bounds import interval
 from smtl.syntax.dialects import lowering
 from smtl.syntax.dialects.lowering import cannot
-from smtl.syntax.inspection import Reach, reach
 from smtl.syntax.traversal import fold, rewrite, within_limits
 
 _MAX_BOUND = 2**31 - 1
+_WORDS = ("xor", "first_match")  # all that its scanner has in small letters, but true and false
 _CONNECTIVES = {n.And: " & ", n.Or: " | ", n.Implies: " -> ", n.Iff: " <-> "}
 
 
@@ -35,13 +35,12 @@ def _text(node: n.Node, texts: list[str]) -> str:
     match node:
         case n.Truth(value):
             return str(int(value))
-        case n.Name(name) if re.fullmatch(r"[a-z_][A-Za-z0-9_]*", name) and name != "xor":
+        case n.Name(name) if re.fullmatch(r"[a-z_][A-Za-z0-9_]*", name) and name not in _WORDS:
             return name if str(n.Name(name)) == name else _proposition(n.Name(name))
         case n.Name(name):
             return _proposition(n.Name(name))
-        case n.Compare() | n.Member() | n.Call():
-            if reach(node) != Reach():
-                raise cannot("Spot", f"{node}, which reads other steps", node)
+        case n.Compare() | n.Member() | n.Call() | n.Case():
+            lowering.refuse_other_steps("Spot", node)
             return _proposition(node)
         case n.Not():
             return f"!{parts[0]}"

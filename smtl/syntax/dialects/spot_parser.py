@@ -64,7 +64,7 @@ class SpotBuilder(DialectBuilder):
 def _quoted(text: str) -> n.Expr:
     """The atom of SMTL that the text spells, or else the column of that name."""
     with suppress(Error):
-        if isinstance(atom := parse(text), n.Name | n.Compare | n.Member | n.Call):
+        if isinstance(atom := parse(text), n.Name | n.Compare | n.Member | n.Call | n.Case):
             return rewrite(atom, lambda node: replace(node, span=None))
     return n.Name(text)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from smtl.engine import reference
-from smtl.syntax import Error, parse, rewrite
+from smtl.syntax import Error, parse, rewrite, substitute
 from smtl.syntax import nodes as n
 from smtl.syntax.dialects import from_dialect, to_dialect
 from tests.strategies import number, random_trace
@@ -28,7 +28,17 @@ def rows_for(seed, shortest=1):
 
 def with_arithmetic(rng):
     left = rng.choice(
-        ["x", "x - y + 1", "-x * 2", "abs(x - 1)", "x / 2 / 2", "sqrt(abs(y))", "a + b"]
+        [
+            "x",
+            "x - y + 1",
+            "-x * 2",
+            "abs(x - 1)",
+            "x / 2 / 2",
+            "sqrt(abs(y))",
+            "a + b",
+            "-x ^ 2",
+            "exp(x) / 3",
+        ]
     )
     test = f"{left} {rng.choice(COMPARISONS)} {rng.choice(['y', '0', '-1', '2.5', '1e-9'])}"
     return rng.choice([boolean(rng), parse(test), parse(test), parse("x in {-1..0, y}")])
@@ -138,6 +148,17 @@ def test_that_reading_of_mltl_is_the_one_of_libmltl():
             assert reference.evaluate(formula, rows)[0] == (verdicts[j] == "1"), text
 
 
+def test_r2u2_gets_only_its_own_tokens_and_our_verdicts():
+    operators = [op for op in CONNECTIVES + FUTURE if op != "W"]
+    for seed in range(40):
+        formula = random_formula(random.Random(seed), operators, with_labels, endless=0)
+        *legend, text = to_dialect(formula, "r2u2").splitlines()
+        assert re.fullmatch(r"(a\d+|true|false|[FGUR]\[\d+,\d+\]|<?->|[!&|() ])+", text)
+        atoms = {name: parse(atom) for name, atom in (line[2:].split(": ", 1) for line in legend)}
+        exported, rows = substitute(as_mltl(text), atoms), rows_for(seed)
+        assert reference.evaluate(exported, rows) == reference.evaluate(formula, rows), formula
+
+
 def test_mltl_keeps_the_verdicts():
     operators = [op for op in CONNECTIVES + FUTURE if op != "W"]
     for seed in range(ROUNDS):
@@ -155,6 +176,19 @@ def test_mltl_keeps_the_verdicts():
         ('G(Goal -> F[0,2](k = "a"))', "spot", r'G("Goal" -> F[0:2!]("k = \"a\""))'),
         ("a U[2,5] b", "mltl", "((G[0,1] a) & (a U[2,5] b))"),
         ("G[0,inf;0.9] !a_1", "latex", r"\mathbf{G} _{[ 0 , \infty ; 0.9 ]} \, \neg \textit{a\_1}"),
+        ("first_match U xor", "spot", '"first_match" U "xor"'),
+        ("a3 & F[0,1] a1", "r2u2", "(a3 & (F[0,1] a1))"),
+        (
+            "G[0,9](x > 1 -> X(a1 | x > 1))",
+            "r2u2",
+            "# a0: x > 1\n# a1: a1\n(G[0,9] (a0 -> (F[1,1] (a1 | a0))))",
+        ),
+        ("x ^ -y ^ 2 > 1", "latex", r"\mathit{x} ^{ - \mathit{y} ^{ 2 }} > 1"),
+        (
+            "exists v in k: F[0,2h] true",
+            "latex",
+            r"\exists \mathit{v} \in \mathit{k} : \mathbf{F} _{[ 0 , 2\,\mathrm{h} ]} \, \top",
+        ),
         ("a U[0,1] b", "latex", r"\mathit{a} \mathbin{\mathbf{U} _{[ 0 , 1 ]} } \mathit{b}"),
         (r'k = "\input{x}%"', "latex", r"\mathit{k} = \textrm{``\textbackslash{}input\{x\}\%''}"),
     ],
@@ -163,7 +197,9 @@ def test_spellings(formula, dialect, text):
     assert to_dialect(formula, dialect) == text
 
 
-@pytest.mark.parametrize("atom", ['k = "a\\\\"', "`x > 3`", "Goal", "xor", "`true`", "`X`", "é"])
+@pytest.mark.parametrize(
+    "atom", ['k = "a\\\\"', "`x > 3`", "Goal", "xor", "first_match", "`true`", "`X`", "é"]
+)
 def test_atoms_come_back_from_spot(atom):
     assert from_dialect(to_dialect(f"F({atom})", "spot"), "spot") == parse(f"F({atom})")
 
@@ -172,6 +208,21 @@ def test_atoms_come_back_from_spot(atom):
     ("formula", "dialect", "named"),
     [
         *(("H[0.9] a", d, "cannot say") for d in ("rtamt", "reelay", "spot", "mltl")),
+        *(
+            (formula, dialect, named)
+            for dialect in ("rtamt", "spot", "mltl", "r2u2")
+            for formula, named in [
+                ("F[0,5s] a", "bounds in clock time, as in [0,5s]"),
+                ("forall v in x: y = v", "forall over the values in a trace"),
+                ("count[0,3](a) > 1", "count"),
+                ("last(x) > 1", "last"),
+            ]
+        ),
+        ("O[0,5s] a", "reelay", "bounds in clock time"),
+        ("margin(x > 1) > 0", "rtamt", "the function margin"),
+        ('regex(k, "a")', "reelay", "the function regex"),
+        ("case { true: a }", "rtamt", "case"),
+        ("case { true: a }", "mltl", "case"),
         ("a U[0,5;0.9] b", "rtamt", "rtamt cannot say a rate, as in U[0,5;0.9]"),
         ('k = "red"', "rtamt", 'the label "red"'),
         ("prev(x) < x", "rtamt", "the function prev"),
