@@ -19,9 +19,9 @@ from smtl.syntax import statements as s
 from smtl.syntax.bounds import interval, range_size
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.expansion import Definition, callee
+from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.kinds import check_kinds
 from smtl.syntax.traversal import parameters_of, walk
-from smtl.syntax.words import FUNCTIONS
 
 REST = n.Name("rest")
 SET_FUNCTIONS = {"sample": "count or share", "shifted": "DOMAIN"}  # and their second arguments

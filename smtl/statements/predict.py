@@ -11,7 +11,7 @@ from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
-from smtl.syntax.words import FUNCTIONS
+from smtl.syntax.functions import FUNCTIONS
 
 MAX_GROUPS = 100
 

@@ -14,12 +14,12 @@ from smtl.syntax.source import Source, Span
 from smtl.syntax.traversal import fold, rewrite, substitute, walk
 
 if TYPE_CHECKING:
+    from smtl.syntax.completion import expected
     from smtl.syntax.expansion import definitions_of, expand
     from smtl.syntax.formatter import format_script
     from smtl.syntax.inspection import Reach, features, reach
-    from smtl.syntax.interchange import from_json, json_schema, to_json
     from smtl.syntax.normal_form import negation_normal_form
-    from smtl.syntax.prediction import expected
+    from smtl.syntax.serialization import from_json, json_schema, to_json
 
 __all__ = [
     "Error",
@@ -54,9 +54,9 @@ _LATER = {
     "expansion": ("definitions_of", "expand"),
     "formatter": ("format_script",),
     "inspection": ("Reach", "features", "reach"),
-    "interchange": ("from_json", "json_schema", "to_json"),
+    "serialization": ("from_json", "json_schema", "to_json"),
     "normal_form": ("negation_normal_form",),
-    "prediction": ("expected",),
+    "completion": ("expected",),
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any name

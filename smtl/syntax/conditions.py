@@ -11,7 +11,15 @@ from decimal import Decimal
 
 from smtl.syntax import nodes as n
 from smtl.syntax.english import clause_of
-from smtl.syntax.phrases import NAME_MARK, OPPOSITES, ORDERS, fact_of, listed, noun_of
+from smtl.syntax.phrases import (
+    NAME_MARK,
+    OPPOSITES,
+    ORDERS,
+    fact_of,
+    listed,
+    needs_an_event,
+    noun_of,
+)
 from smtl.syntax.stretches import Stretch, steps
 from smtl.syntax.traversal import rewrite
 from smtl.syntax.verbs import gerund
@@ -72,7 +80,7 @@ def _denied(node: n.Expr) -> n.Expr:
     match node:
         case n.Not(operand):
             return operand
-        case n.Compare(op):
+        case n.Compare(op) if not needs_an_event(node):
             return replace(node, op=OPPOSITES[op])
         case n.Chain(operands):
             return (n.Or if isinstance(node, n.And) else n.And)(tuple(map(_denied, operands)))

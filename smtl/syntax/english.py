@@ -244,7 +244,7 @@ def _of_note(bounds: n.Bounds | None) -> n.Bounds | None:
     if bounds is None or stretch.low != 1:
         return bounds
     if stretch.high in (None, _NO_DEADLINE):
-        return bounds.rate and n.Bounds(rate=bounds.rate)
+        return n.Bounds(rate=bounds.rate) if bounds.rate else None
     return n.Bounds(n.Number(Decimal(0)), bounds.high, bounds.rate)
 
 

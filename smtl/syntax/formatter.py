@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from smtl.syntax.layout import Break, Word, lines_of
+from smtl.syntax.line_breaking import Break, Word, lines_of
 from smtl.syntax.parser import as_span, read
 from smtl.syntax.tokens import Token
 from smtl.syntax.words import LETTER_OPERATORS

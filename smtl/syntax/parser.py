@@ -7,7 +7,7 @@ from pathlib import Path
 from lark import Lark, UnexpectedInput
 
 from smtl.syntax.builder import FormulaBuilder, ScriptBuilder
-from smtl.syntax.diagnosis import ambiguous_minus, diagnose
+from smtl.syntax.diagnostics import ambiguous_minus, diagnose
 from smtl.syntax.errors import Error
 from smtl.syntax.grammars import compiled
 from smtl.syntax.limits import MAX_DEPTH, MAX_NODES, MAX_SCRIPT_BYTES

@@ -9,7 +9,7 @@ from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.printer import number_text
 from smtl.syntax.source import printable
 from smtl.syntax.stretches import Stretch, duration
-from smtl.syntax.traversal import rewrite
+from smtl.syntax.traversal import rewrite, walk
 from smtl.syntax.verbs import as_verb, gerund, third_person
 
 NAME_MARK = "\0"  # leads users' words, which must not be capitalised; `printable` never emits it
@@ -65,6 +65,12 @@ def negation_of(node: n.Expr) -> n.Expr:
     return node.operand if isinstance(node, n.Not) else n.Not(node)
 
 
+def needs_an_event(test: n.Expr) -> bool:
+    """Whether a comparison and its opposite are both false where some step never comes."""
+    calls = (node for node in walk(test) if isinstance(node, n.Call))
+    return any(call.name in ("upcoming", "last") and len(call.arguments) == 2 for call in calls)
+
+
 def fact_of(node: n.Expr, actions: Collection[str], moment: str = "now") -> Fact | None:
     """An atom or a negated atom in words. None for anything else."""
 
@@ -72,6 +78,8 @@ def fact_of(node: n.Expr, actions: Collection[str], moment: str = "now") -> Fact
         return noun_of(value, actions, moment)
 
     match node:
+        case n.Not(n.Compare() | n.Member() as test) if needs_an_event(test):
+            return None
         case n.Not(n.Compare(op, left, right)):
             return fact_of(n.Compare(OPPOSITES[op], left, right), actions, moment)
         case n.Not(operand):

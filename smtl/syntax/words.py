@@ -2,7 +2,6 @@
 
 import re
 
-from smtl.syntax.functions import FUNCTIONS as FUNCTIONS
 from smtl.syntax.operators import Operator
 from smtl.syntax.source import printable
 

@@ -65,6 +65,12 @@ WITHOUT_FILES = {
     "learn": "learn on agent against random",
     "predict": "predict action on agent from {obstacle}",
     "occupancy": "occupancy on agent",
+    "find": "find obstacle on agent",
+    "show": "show agent trace 0",
+    "measure": "measure sum(battery) on agent",
+    "rules": "rules on agent",
+    "diff": "diff agent against random",
+    "why": "why F obstacle on agent",
     "load": 'load "FOLDER/runs.csv" as runs',
     "report": "report",
 }
@@ -89,7 +95,9 @@ def test_a_host_can_forbid_files(robots, tmp_path, script):
     (tmp_path / "runs.csv").write_text("a\n1\n")
     (tmp_path / "lib.smtl").write_text("formula secret = a;")
     robots.may_use_files = False
-    with pytest.raises(smtl.Error, match=r"may not read or write|no table to write|no library"):
+    with pytest.raises(
+        smtl.Error, match=r"may not read or write|no table to write|no results|no library"
+    ):
         robots.run(script.replace("FOLDER", tmp_path.as_posix()))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["lib.smtl", "runs.csv"]
     assert (robots.scope.formulas, set(robots.sets)) == ({}, {"agent", "random"})

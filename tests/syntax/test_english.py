@@ -80,6 +80,8 @@ F(mean(x) > past_highest(x))
 At some point the mean x from then on is above the highest x so far.
 last(x, a) > last(x)
 x at the latest step where a holds is above the last known x.
+!(upcoming(x, a) < 3)
+It is not the case that x at the next step where a holds is below 3.
 margin(G(speed < 30)) > -10.000000000000004
 The margin of G(speed < 30) is above -10.
 G !contains(result, "error")

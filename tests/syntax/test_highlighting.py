@@ -8,10 +8,11 @@ import pytest
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String
 
+from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.grammars import grammar_text
 from smtl.syntax.parser import lark_for
 from smtl.syntax.vocabulary import spellings
-from smtl.syntax.words import FUNCTIONS, LETTER_OPERATORS
+from smtl.syntax.words import LETTER_OPERATORS
 from tests.support import ROOT
 
 FOLDER = ROOT / "grammar" / "textmate"

@@ -14,7 +14,6 @@ from smtl.syntax import statements as s
 from smtl.syntax.bounds import constant
 from smtl.syntax.errors import Error, abridged
 from smtl.syntax.traversal import fold, walk
-from smtl.syntax.words import PAST_OPERATORS
 from smtl.traces.columns import Kind
 from smtl.traces.traces import Traces
 
@@ -111,8 +110,8 @@ def giveaways_of(target: n.Expr, traces: Traces, per_step: bool) -> set[str]:
                 return {name}
             case n.Shift() | n.Call("prev" | "final" | "upcoming"):
                 return set()
-            case n.Window(op, _, bounds) | n.Until(op, _, _, bounds):
-                if not per_step and op not in PAST_OPERATORS:
+            case n.Window(_, _, bounds) | n.Until(_, _, _, bounds):
+                if not per_step and not node.operator.is_past:
                     return set()  # how a trace starts is fair evidence of how it goes on
                 if bounds and bounds.low and constant(bounds.low) > 0:
                     return parts[0] if isinstance(node, n.Until) else set()
@@ -137,6 +136,6 @@ def looks_ahead(value: n.Expr) -> bool:
         match node:
             case n.Call("final" | "upcoming" | "length"):
                 return True
-            case n.Shift(op) | n.Window(op) | n.Until(op) if op not in PAST_OPERATORS:
+            case n.Temporal() if not node.operator.is_past:
                 return True
     return False

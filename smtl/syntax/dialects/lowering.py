@@ -14,8 +14,8 @@ def cannot(dialect: str, what: str, node: n.Node, hint: str | None = None) -> Er
     return Error(f"{dialect} cannot say {what}", node.span, hint)
 
 
-def refuse_operators(dialect: str, formula: n.Expr, past: bool = True, future: bool = True) -> None:
-    """Refuses what no dialect has, and the direction that this one lacks."""
+def refuse_operators(dialect: str, formula: n.Expr, letters: str) -> None:
+    """Refuses what no dialect has, and every operator but those whose `letters` are listed."""
     for node in walk(formula):
         if isinstance(node, n.Quantifier):
             raise cannot(dialect, f"{node.op} over the values in a trace", node)
@@ -23,14 +23,11 @@ def refuse_operators(dialect: str, formula: n.Expr, past: bool = True, future: b
             raise cannot(
                 dialect, f"bounds in clock time, as in {node}", node, "write them in steps"
             )
-        if not isinstance(node, n.Shift | n.Window | n.Until):
-            continue
-        if node.operator.is_past and not past:
-            raise cannot(dialect, f"the past operator {node.op}", node)
-        if not node.operator.is_past and not future:
-            hint = "it gives a verdict at each step, from that step and those before it"
-            raise cannot(dialect, f"the future operator {node.op}", node, hint)
-        if not isinstance(node, n.Shift) and node.bounds and node.bounds.rate:
+        if isinstance(node, n.Temporal) and node.op not in letters.split():
+            direction = "past" if node.operator.is_past else "future"
+            hint = f"of the temporal operators it has {letters}"
+            raise cannot(dialect, f"the {direction} operator {node.op}", node, hint)
+        if isinstance(node, n.Window | n.Until) and node.bounds and node.bounds.rate:
             raise cannot(dialect, f"a rate, as in {node.op}{node.bounds}", node.bounds)
 
 

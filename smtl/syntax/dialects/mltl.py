@@ -9,11 +9,12 @@ from smtl.syntax.dialects.lowering import cannot, kind_of_atom, steps
 from smtl.syntax.traversal import fold, rewrite, within_limits
 from smtl.syntax.words import spell_name
 
+LETTERS = "X WX F G U R W"
 _CONNECTIVES = {n.And: "&", n.Or: "|", n.Implies: "->", n.Iff: "<->"}
 
 
 def write(formula: n.Expr) -> str:
-    lowering.refuse_operators("MLTL", formula, past=False)
+    lowering.refuse_operators("MLTL", formula, LETTERS)
     return fold(within_limits(rewrite(formula, _lowered)), _text)
 
 

@@ -9,7 +9,7 @@ from lark import UnexpectedInput, v_args
 
 from smtl.syntax import nodes as n
 from smtl.syntax.builder import FormulaBuilder
-from smtl.syntax.diagnosis import unclosed
+from smtl.syntax.diagnostics import unclosed
 from smtl.syntax.errors import Error, IncompleteInput, ParseError
 from smtl.syntax.grammars import compiled
 from smtl.syntax.parser import feed_all
@@ -50,11 +50,11 @@ def read(whole: Span, builder: type[DialectBuilder]) -> n.Expr:
 
 def _diagnosed(reading: Reading, builder: type[DialectBuilder]) -> Error:
     whole, expected = reading.span, acceptable(reading.lark, reading.seen)
-    in_bounds = reading.seen.count("[") > reading.seen.count("]")
+    in_bounds = (opening := unclosed(reading.seen)) == "["
     wanted = "a formula" if "NUMBER" in expected or "ATOM" in expected else "an operator"
     wanted = "bounds" if in_bounds else "`(`" if expected == {"LPAR"} else wanted
     if not (found := _FOUND.match(whole.source.text, reading.position, whole.end)):
-        if "RPAR" in expected and (opening := unclosed(reading.seen)):
+        if "RPAR" in expected and opening:
             return IncompleteInput("this `(` is never closed", opening.span)
         end = Span(whole.source, whole.end, whole.end + 1)
         return IncompleteInput(f"this ends too soon: expected {wanted}", end)

@@ -12,7 +12,7 @@ from smtl.syntax.traversal import fold, with_children
 
 
 def write(formula: n.Expr) -> str:
-    lowering.refuse_operators("R2U2", formula, past=False)
+    lowering.refuse_operators("R2U2", formula, mltl.LETTERS)
     atoms = lowering.atoms_of(formula)
     for atom in atoms:
         lowering.refuse_other_steps("R2U2", atom)

@@ -16,7 +16,7 @@ _QUOTABLE = re.compile(r'(?! )[^"]*')
 
 
 def write(formula: n.Expr) -> str:
-    lowering.refuse_operators("reelay", formula, future=False)
+    lowering.refuse_operators("reelay", formula, "Y O H S")
     return fold(within_limits(rewrite(formula, _lowered)), _text)
 
 

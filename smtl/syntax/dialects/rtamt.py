@@ -44,7 +44,7 @@ Sides = tuple[str, str]
 
 
 def write(formula: n.Expr) -> str:
-    lowering.refuse_operators("rtamt", formula)
+    lowering.refuse_operators("rtamt", formula, " ".join([*OPERATORS, "R", "W"]))
     return fold(within_limits(rewrite(formula, _lowered)), _sides)[0]
 
 

@@ -18,9 +18,9 @@ _SECONDS = {"s": "1", "ms": "1e-3", "us": "1e-6", "ns": "1e-9"}
 class RtamtBuilder(DialectBuilder):
     tool = "rtamt"
 
-    def bounds(
+    def interval(
         self, low: Token, low_unit: Token | None, high: Token, unit: Token | None
-    ) -> n.Bounds:  # type: ignore[override]
+    ) -> n.Bounds:
         def end(token: Token, unit: Token | None) -> n.Number:
             number = self.number(token)
             if unit is None or not number.value:

@@ -14,7 +14,7 @@ _CONNECTIVES = {n.And: " & ", n.Or: " | ", n.Implies: " -> ", n.Iff: " <-> "}
 
 
 def write(formula: n.Expr) -> str:
-    lowering.refuse_operators("Spot", formula, past=False)
+    lowering.refuse_operators("Spot", formula, "X WX F G U R W")
     return fold(within_limits(rewrite(formula, _lowered)), _text)
 
 

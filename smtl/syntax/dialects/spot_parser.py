@@ -30,7 +30,7 @@ class SpotBuilder(DialectBuilder):
             atom = _quoted(re.sub(r"\\(.)", r"\1", word[1:-1]))
         return placed(n.Not(atom) if equals and equals.endswith("0") else atom, word, equals)
 
-    def until(self, left: n.Expr, op: Token, right: n.Expr) -> n.Expr:  # type: ignore[override]
+    def infix(self, left: n.Expr, op: Token, right: n.Expr) -> n.Expr:
         if op == "M":
             return placed(n.Until("U", right, n.And((left, right))), left, right)
         return placed(n.Until("R" if op == "V" else op, left, right), left, right)
