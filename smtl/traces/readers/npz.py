@@ -2,12 +2,13 @@
 
 import zipfile
 from io import BytesIO
+from math import prod
 
 import numpy as np
 from numpy.lib import format as npy
 
 from smtl.syntax.errors import Error
-from smtl.traces.readers import episodes
+from smtl.traces.readers import episodes, packed
 from smtl.traces.readers.base import Settings, Source, Table, decoding
 
 
@@ -26,7 +27,7 @@ def read(source: Source, settings: Settings) -> Table:
 
 def _arrays(source: Source) -> dict[str, np.ndarray]:
     content = BytesIO(source.content) if isinstance(source.content, bytes) else source.content
-    arrays, pickled, wide = {}, [], []
+    arrays, pickled, wide, size = {}, [], [], 0
     with zipfile.ZipFile(content) as archive:
         for member in archive.namelist():
             name = member.removesuffix(".npy")
@@ -40,6 +41,7 @@ def _arrays(source: Source) -> dict[str, np.ndarray]:
                     wide.append(name)
                     arrays[name] = episodes.placeholder(shape[0])
                 elif shape:
+                    packed.limit_expansion(source, size := size + prod(shape) * dtype.itemsize)
                     file.seek(0)
                     arrays[name] = npy.read_array(file, allow_pickle=False)
     episodes.mention_left_out(pickled, "as pickles are never read")

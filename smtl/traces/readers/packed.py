@@ -41,7 +41,7 @@ class _Budget:
             raise Error(
                 f"{self.name} unpacks to over {ALWAYS_ALLOWED // 10**6} MB and over "
                 f"{MAX_EXPANSION} times its size, which is the limit",
-                hint="if it is meant to, unpack it yourself and load what it holds",
+                hint="if it is meant to, unpack it yourself, or save it without compression",
             )
 
 
@@ -75,6 +75,13 @@ def zip_members(source: Source, is_kept: Callable[[str], bool]) -> list[tuple[st
     data = source.data()
     with _unpacking(source.name):
         return list(_zip_members(data, is_kept, _Budget(source.name, len(data))))
+
+
+def limit_expansion(source: Source, size: int) -> None:
+    """For a format that is a zip, before a library unpacks `size` bytes of it."""
+    content = source.content
+    packed = content.stat().st_size if isinstance(content, Path) else len(content)
+    _Budget(source.name, packed).spend(size)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 from importlib import import_module
 
+import numpy as np
 import pytest
 
 from smtl.traces.readers import packed
@@ -87,10 +88,12 @@ def test_the_limit_on_expansion_covers_all_that_a_file_holds(load, monkeypatch):
     monkeypatch.setattr(packed, "ALWAYS_ALLOWED", 1_000_000)
     rows = b"x\n" + b"1\n" * 200_000
     inner = {f"{i}.csv.gz": gzip.compress(rows) for i in range(3)}
+    np.savez_compressed(zeros := io.BytesIO(), x=np.zeros(150_000))
     bombs = {
         **{f"a.csv.{ending}": codec.compress(rows * 3) for ending, codec in CODECS.items()},
         "a.zip": zipped({f"{i}.csv": rows for i in range(3)}),
         "a.eval": zipped({"header.json": rows * 3}),
+        "a.npz": zeros.getvalue(),
         "nested.zip": zipped(inner),
         "nested.tgz": gzip.compress(tar(inner)),
         "links.tgz": gzip.compress(linked(rows, 3)),

@@ -28,9 +28,9 @@ Step = dict[str, Any]
 _TEXTS = ("role", "tool", "content", "arguments", "result", "thinking", "type")
 # What a message cost goes on its first step alone, so that a sum counts it once.
 _COSTS = ("usage", "usage_metadata", "response_metadata", "metrics", "cost")
+_DECODER = json.JSONDecoder(strict=False)
 _MAX_COORDINATES = 4  # a point or a box; a longer list of numbers is only text
 _FAILURE = re.compile(r'\s*(error\b|\{\s*"error"\s*:\s*(?!\s|null|false|""))', re.IGNORECASE)
-_MAY_FAIL = re.compile(r'\s*\{.*?"(?:error|isError)"', re.DOTALL)
 
 
 def steps_of(chats: Sequence[Sequence[Record]], ids: Sequence[str]) -> list[list[Step]]:
@@ -48,7 +48,7 @@ def steps_of(chats: Sequence[Sequence[Record]], ids: Sequence[str]) -> list[list
         steps: list[Step] = []
         threads: dict[str, _Thread] = {}
         for message in chat:
-            key = repr([message.fields.get(name) for name in ids])
+            key = repr([message.fields.get(name) for name in ids]) if ids else ""
             if key not in threads:
                 threads[key] = _Thread(steps, taken)
             threads[key].add(message)
@@ -67,10 +67,9 @@ def argument_columns(given: Any) -> Step:
     """`arguments` as canonical JSON, and a column for each field. Other text stays as it is."""
     if isinstance(given, str):
         try:
-            parsed = json.loads(given.strip() or "{}", strict=False)
+            given = _DECODER.decode(given.strip() or "{}")
         except ValueError:
             return {"arguments": given}
-        given = parsed
     if given is None:
         given = {}
     fields = dict(_flattened("arguments", given)) if isinstance(given, dict) else {}
@@ -121,17 +120,17 @@ class _Thread:
                 _say(step, part)
         if is_first:
             self._step(message, is_first)
-        if last_call is None and not _is_thought(message):
-            self._is_calling = False
-        if step is not None and _is_thought(message):
+        if step is not None and {type(part) for part in message.parts} == {Thought}:
             self._thought = step
+        elif last_call is None:
+            self._is_calling = False
 
     def _step(self, message: Message, is_first: bool) -> Step:
         """A new step. Reasoning that came as an item of its own joins what it led to."""
         step, self._thought = self._thought, None
         if step is None or step["role"] != message.role:
             step = {"role": message.role, "tool": None, "error": False}
-            step |= dict.fromkeys(("content", "arguments", "result"))
+            step |= {"content": None, "arguments": None, "result": None}
             self._steps.append(step)
         for name, value in message.fields.items():
             if name == "error":
@@ -182,10 +181,6 @@ class _Thread:
         return None
 
 
-def _is_thought(message: Message) -> bool:
-    return bool(message.parts) and all(isinstance(part, Thought) for part in message.parts)
-
-
 def _say(step: Step, part: Text | Thought | Other) -> None:
     match part:
         case Text(text):
@@ -206,7 +201,7 @@ def _has_failed(result: Result, text: str | None) -> bool:
     """What the log says; failing that, what the result looks like."""
     if result.failed is not None:
         return result.failed
-    if text and _MAY_FAIL.match(text):
+    if text and ('"error"' in text or '"isError"' in text) and text.lstrip().startswith("{"):
         with suppress(ValueError):
-            return bool(first(json.loads(text, strict=False), "isError", "error"))
+            return bool(first(_DECODER.decode(text), "isError", "error"))
     return bool(_FAILURE.match(text or ""))

@@ -11,6 +11,7 @@ ROLES = {
     **{role: role for role in ("user", "assistant", "system", "developer", "tool")},
     "model": "assistant",
 }
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 IMAGE = "[image]"  # in place of its data, in a result
 
 
@@ -59,7 +60,10 @@ class Message:
 
 def first(record: Record, *keys: str) -> Any:
     """The first of these fields that has a value. SDKs write null for those that they lack."""
-    return next((record[key] for key in keys if record.get(key) is not None), None)
+    for key in keys:
+        if (value := record.get(key)) is not None:
+            return value
+    return None
 
 
 def without(record: Record, *keys: str) -> dict[str, Any]:
@@ -92,11 +96,13 @@ def has_failed(item: Record) -> bool | None:
 
 def canonical(value: Any) -> str:
     """JSON that is the same for equal values: sorted keys, no spaces, and 1 for 1.0."""
-    return json.dumps(_whole(value), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return _ENCODER.encode(_whole(value))
 
 
 def _whole(value: Any) -> Any:
     match value:
+        case str():
+            return value
         case float() if value.is_integer() and abs(value) < 2**53:
             return int(value)
         case dict():

@@ -40,6 +40,7 @@ _BLOCKS = (
     *(openai.parts, bedrock.parts, gemini.parts),
 )
 
+_SPEAKERS = ("user", "assistant", "system")
 _SAID = ("content", "parts", "tool_calls", "function_call")
 _THOUGHTS = ("reasoning_content", "reasoning", "thinking")
 _ANSWERS = ("tool_call_id", "tool_use_id", "call_id", "tool_call_ids")
@@ -70,7 +71,7 @@ def may_be_messages(columns: Sequence[str]) -> bool:
 
 
 def _says_something(item: Record) -> bool:
-    return any(key in item for key in _SAID)
+    return not item.keys().isdisjoint(_SAID)
 
 
 def _is_evident(item: Record) -> bool:
@@ -94,13 +95,15 @@ def messages(items: Sequence[Record]) -> Iterator[Message]:
 
 
 def _message(item: Record) -> Message:
+    if len(item) == 2 and item.get("role") in _SPEAKERS and type(item.get("content")) is str:
+        return Message(item["role"], [Text(item["content"])])  # most are this plain
     is_typed = item.get("type") not in (None, "message")
     signs = _says_something(item), "role" in item, not is_typed
     if sum(signs) < 2:
         return _bare(item)
     role = role_of(item.get("role") or ("user" if "parts" in item else None))  # Gemini's default
     content = first(item, "content", "parts")
-    parts = [part for block in listed(content) for part in _parts(block)]
+    parts: list[Part] = [Text(content)] if type(content) is str else _all_parts(listed(content))
     fields = without(item, *_READ, *["type"] * (item.get("type") == "message"))
     if role in ("tool", "function") and not any(isinstance(part, Result) for part in parts):
         return _answer(item, content, fields)
@@ -109,8 +112,8 @@ def _message(item: Record) -> Message:
     for key in _THOUGHTS:
         if isinstance(fields.get(key), str):
             parts.insert(0, Thought(fields.pop(key)))
-    if not any(isinstance(part, Thought) for part in parts):
-        parts[:0] = [p for block in records(item.get("thinking_blocks")) for p in _parts(block)]
+    if "thinking_blocks" in item and not any(isinstance(part, Thought) for part in parts):
+        parts[:0] = _all_parts(records(item["thinking_blocks"]))
     if isinstance(fields.get("refusal"), str):
         parts += [Other("refusal"), Text(fields["refusal"])]
     # LangChain lists the calls that are among the blocks once more.
@@ -153,6 +156,10 @@ def _listed_call(call: Record) -> list[Part]:
         return parts
     arguments = first(call, "arguments", "args", "input", "parameters")
     return [Call(first(call, "call_id", "id"), first(call, "name", "tool"), arguments)]
+
+
+def _all_parts(blocks: Sequence[Any]) -> list[Part]:
+    return [part for block in blocks for part in _parts(block)]
 
 
 def _parts(block: Any) -> list[Part]:
