@@ -7,6 +7,7 @@ import polars as pl
 from smtl.analysis.findings import Findings
 from smtl.analysis.guards import GUARDS
 from smtl.analysis.guards.length import LengthGap
+from smtl.display.sentences.figures import percent
 from smtl.feedback import counted
 from smtl.traces.sets import Key
 
@@ -85,18 +86,16 @@ def notes(findings: Findings) -> list[str]:
 
 def _told(row: dict[str, Any], findings: Findings) -> str:
     unit = "step" if findings.per_step else "trace"
-    figures = f"{_percent(row['p'], row['q'])} of {counted(row['total'], unit)}"
+    figures = f"{percent(row['p'], row['q'])} of {counted(row['total'], unit)}"
     if findings.comparison.has_baseline and row["q"] is not None:
         other = (
             "with their actions shifted in time"
             if findings.comparison.is_paired
             else "in the baseline"
         )
-        figures += f", against {_percent(row['q'], row['p'])} {other}"
+        figures += f", against {percent(row['q'], row['p'])} {other}"
     if row.get("p_within") is not None:
-        figures += (
-            f"; like for like, {_percent(row['p_within'])} against {_percent(row['q_within'])}"
-        )
+        figures += f"; like for like, {percent(row['p_within'])} against {percent(row['q_within'])}"
     if row.get("triggered") is not None:
         figures += f"; triggered in {row['triggered']:,}"
     if row.get("caveat"):
@@ -133,12 +132,3 @@ def _lengths(gap: LengthGap) -> str:
 def _group(key: Key, findings: Findings) -> str:
     name = "missing" if key is None else str(key).lower() if isinstance(key, bool) else key
     return f"Group {name}: " if len(findings.contrasts) > 1 else ""
-
-
-def _percent(share: float, beside: float | None = None) -> str:
-    """Never 0%, 100% or the same as the share `beside` it, unless it is."""
-    others = {0.0, 1.0, share if beside is None else beside} - {share}
-    for decimals in range(8):
-        if all(round(100 * share, decimals) != round(100 * other, decimals) for other in others):
-            break
-    return f"{100 * share:.{decimals}f}%"

@@ -55,8 +55,12 @@ class Setup:
         holdout: Setting[float] = NO_HOLDOUT,
         shifting: tuple[str, ...] = (),
         overview: bool = False,
+        fewest: int = FEWEST_TO_HOLD_OUT,
     ) -> Comparison:
-        """With no baseline, the traces face themselves with the columns of `shifting` rotated."""
+        """With no baseline, the traces face themselves with the columns of `shifting` rotated.
+
+        A group of under `fewest` traces has a holdout only if the user asks for one.
+        """
         options, baseline = self.options, self.baseline
         design = Design(
             options[PERMUTATIONS],
@@ -64,7 +68,7 @@ class Setup:
             options[HORIZON] or 0,
             options[holdout],
             self.reading.value(within)[0] if (within := options[WITHIN]) else None,
-            holdout_from=2 if holdout in options else FEWEST_TO_HOLD_OUT,
+            holdout_from=2 if holdout in options else fewest,
         )
         if baseline is None and shifting:
             baseline = self.subject.shifted(Rotation(shifting, design.seed))

@@ -1,0 +1,273 @@
+"""The tests that a rule may make at a step, each with its price and its SMTL.
+
+A size is a price in units of one threshold on one column, so that the plainer test wins a tie.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import assert_never
+
+from smtl.analysis.thresholds import Threshold, number
+from smtl.syntax import nodes as n
+
+FLAG_SIZE = 0.8  # nothing is fitted
+_EXTRA_LABEL, _EXTRA_CUT, _EXTRA_TERM, _WEIGHT = 0.3, 0.8, 0.4, 0.6
+_MEMORY, _NEGATION = 0.5, 0.02
+
+
+@dataclass(frozen=True)
+class Observable:
+    """A number that the engine computes: a column, its change, or the step's number."""
+
+    value: n.Expr
+    is_whole: bool = False
+    has_few_values: bool = False
+    surcharge: float = 0
+    size_of: "Observable | None" = None  # where it is the absolute value or the square of another
+
+
+@dataclass(frozen=True)
+class WeightedSum:
+    """Its first weight is 1."""
+
+    readings: tuple[Observable, ...]
+    weights: tuple[float, ...]
+
+
+Quantity = Observable | WeightedSum
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A checked formula about the present step."""
+
+    formula: n.Expr
+
+
+@dataclass(frozen=True)
+class Among:
+    """A column of labels has one of these."""
+
+    column: n.Expr
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """A quantity lies in every second one of the stretches between the cuts."""
+
+    quantity: Quantity
+    cuts: tuple[Threshold, ...]
+    starts_inside: bool = False
+
+
+@dataclass(frozen=True)
+class Negation:
+    """The operand is false, and not merely unknown."""
+
+    operand: "Predicate"
+
+
+@dataclass(frozen=True)
+class Ago:
+    """The operand held exactly so many steps ago."""
+
+    operand: "Predicate"
+    steps: int
+
+
+@dataclass(frozen=True)
+class Lately:
+    """The operand held at one of the last so many steps; with None, at any earlier step."""
+
+    operand: "Predicate"
+    steps: int | None
+
+
+@dataclass(frozen=True)
+class Latch:
+    """`trigger` has held, now or before, and `hold` ever since."""
+
+    trigger: "Predicate"
+    hold: "Predicate"
+
+
+Predicate = Flag | Among | Intervals | Negation | Ago | Lately | Latch
+
+
+def negated(predicate: Predicate) -> Predicate:
+    """The opposite test."""
+    match predicate:
+        case Negation(operand):
+            return operand
+        case Intervals():
+            return replace(predicate, starts_inside=not predicate.starts_inside)
+    return Negation(predicate)
+
+
+def size_of(predicate: Predicate) -> float:
+    """What it takes to describe the test."""
+    match predicate:
+        case Flag():
+            return FLAG_SIZE
+        case Among(_, labels):
+            return FLAG_SIZE + _EXTRA_LABEL * (len(labels) - 1)
+        case Intervals(quantity, cuts):
+            return 1 + _EXTRA_CUT * (len(cuts) - 1) + _surcharge(quantity)
+        case Negation(operand):
+            return size_of(operand) + _NEGATION
+        case Ago(operand, steps):
+            return size_of(operand) + _MEMORY * (0.6 if steps == 1 else 1)
+        case Lately(operand):
+            return size_of(operand) + 1.2 * _MEMORY
+        case Latch(trigger, hold):
+            return size_of(trigger) + size_of(hold) + _MEMORY
+    assert_never(predicate)
+
+
+def _surcharge(quantity: Quantity) -> float:
+    if isinstance(quantity, Observable):
+        return quantity.surcharge
+    fitted = sum(abs(weight) != 1 for weight in quantity.weights)
+    own = _EXTRA_TERM * (len(quantity.weights) - 1) + _WEIGHT * fitted
+    return own + sum(reading.surcharge for reading in quantity.readings)
+
+
+def comparisons_in(predicate: Predicate) -> int:
+    """The nodes that a tree would need for it: a range is two."""
+    match predicate:
+        case Intervals(_, cuts):
+            return len(cuts)
+        case Negation(operand) | Ago(operand) | Lately(operand):
+            return comparisons_in(operand)
+        case Latch(trigger, hold):
+            return comparisons_in(trigger) + comparisons_in(hold)
+    return 1
+
+
+def has_memory(predicate: Predicate) -> bool:
+    """Whether its value at a step depends on its operands at earlier ones."""
+    if isinstance(predicate, Negation):
+        return has_memory(predicate.operand)
+    return isinstance(predicate, Ago | Lately | Latch)
+
+
+def conjunction(parts: list[n.Expr]) -> n.Expr:
+    """`true` for no parts."""
+    return n.And(tuple(parts)) if len(parts) > 1 else parts[0] if parts else n.TRUE
+
+
+def disjunction(parts: list[n.Expr]) -> n.Expr:
+    """`false` for no parts."""
+    return n.Or(tuple(parts)) if len(parts) > 1 else parts[0] if parts else n.FALSE
+
+
+def formula_of(predicate: Predicate) -> n.Expr:
+    """The test in SMTL, ready for the engine."""
+    match predicate:
+        case Flag(formula):
+            return formula
+        case Among(column, (label,)):
+            return n.Compare("=", column, n.Label(label))
+        case Among(column, labels):
+            return n.Member(column, n.Enumeration(tuple(map(n.Label, labels))))
+        case Intervals():
+            return _intervals(predicate)
+        case Negation(operand):
+            if isinstance(inner := formula_of(operand), n.Compare) and inner.op == "=":
+                return n.Compare("!=", inner.left, inner.right)
+            return n.Not(inner)
+        case Ago(operand, 1) | Lately(operand, 1):
+            return n.Shift("Y", formula_of(operand))
+        case Ago(operand, steps):
+            return n.Window("O", formula_of(operand), n.Bounds(number(steps), number(steps)))
+        case Lately(operand, steps):
+            last = n.INFINITY if steps is None else number(steps)
+            return n.Window("O", formula_of(operand), n.Bounds(number(1), last))
+        case Latch(trigger, hold):
+            return n.Until("S", formula_of(hold), formula_of(trigger))
+    assert_never(predicate)
+
+
+def linear_formula(terms: list[tuple[float, n.Expr | None]]) -> n.Expr:
+    """The sum of some weights, each times its value; a weight with no value stands alone."""
+
+    def product(weight: float, value: n.Expr | None) -> n.Expr:
+        if value is None:
+            return number(weight)
+        if abs(weight) == 1:
+            return value if weight > 0 else n.Minus(value)
+        return n.Arithmetic("*", number(weight), value)
+
+    def plus(total: n.Expr, term: tuple[float, n.Expr | None]) -> n.Expr:
+        return n.Arithmetic("+" if term[0] > 0 else "-", total, product(abs(term[0]), term[1]))
+
+    first, *others = [term for term in terms if term[0]] or [(0.0, None)]
+    return reduce(plus, others, product(*first))
+
+
+def value_of(quantity: Quantity) -> n.Expr:
+    """The quantity in SMTL."""
+    if isinstance(quantity, Observable):
+        return quantity.value
+    values = (reading.value for reading in quantity.readings)
+    return linear_formula(list(zip(quantity.weights, values, strict=True)))
+
+
+def _intervals(test: Intervals) -> n.Expr:
+    quantity, cuts, value = test.quantity, test.cuts, value_of(test.quantity)
+    if len(cuts) == 1:
+        return _one_side(quantity, cuts[0], is_below=test.starts_inside)
+    edges = [None, *cuts, None][not test.starts_inside :]
+    stretches = list(zip(edges[::2], edges[1::2], strict=False))
+    if isinstance(quantity, Observable) and quantity.is_whole:
+        return _whole_stretches(quantity, stretches, test)
+    if len(cuts) == 2 and cuts[0].value == -cuts[1].value:
+        side = cuts[1].above if test.starts_inside else cuts[1].below
+        if cuts[0].is_below != cuts[1].is_below:
+            return side(n.Call("abs", (value,)))
+    return disjunction([_stretch(quantity, *ends) for ends in stretches])
+
+
+def _stretch(quantity: Quantity, low: Threshold | None, high: Threshold | None) -> n.Expr:
+    ends = ((low, False), (high, True))
+    return conjunction([_one_side(quantity, cut, is_below) for cut, is_below in ends if cut])
+
+
+def _first_above(cut: Threshold) -> int:
+    return math.floor(cut.value) + 1 if cut.is_below else math.ceil(cut.value)
+
+
+def _one_side(quantity: Quantity, cut: Threshold, is_below: bool) -> n.Expr:
+    side = Threshold.below if is_below else Threshold.above
+    match quantity:
+        case WeightedSum((left, right), (1, -1)) if cut.value == 0:
+            compared = side(cut, left.value)
+            assert isinstance(compared, n.Compare)
+            return replace(compared, right=right.value)
+        case Observable(is_whole=True):
+            # Of `< 25` and `<= 24`, the round one; else the one that includes its number.
+            first = _first_above(cut)
+            outside = first if is_below else first - 1
+            is_round = outside % 5 == 0 and abs(outside) != 5
+            cut = Threshold(first - (is_below != is_round), is_below != is_round)
+    return side(cut, value_of(quantity))
+
+
+def _whole_stretches(
+    reading: Observable, stretches: list[tuple[Threshold | None, Threshold | None]], test: Intervals
+) -> n.Expr:
+    if test.starts_inside and len(test.cuts) == 2:
+        return formula_of(Negation(Flag(_intervals(replace(test, starts_inside=False)))))
+    spans = [(_first_above(low), _first_above(high) - 1) for low, high in stretches if low and high]
+    items = [number(a) if a == b else n.Range(number(a), number(b)) for a, b in spans]
+    listed: n.Expr = n.Member(reading.value, n.Enumeration(tuple(items)))
+    if len(items) == 1 and isinstance(items[0], n.Number):
+        listed = n.Compare("=", reading.value, items[0])
+    elif sum(last - first for first, last in spans) > 1000:  # a range lists its every number
+        return disjunction([_stretch(reading, *ends) for ends in stretches])
+    below, above = (
+        [_stretch(reading, *ends)] * (None in ends) for ends in (stretches[0], stretches[-1])
+    )
+    return disjunction([*below, listed, *above])

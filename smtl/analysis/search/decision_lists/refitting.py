@@ -1,0 +1,267 @@
+"""Fits one test of a list anew, the rest held still, as in tree alternating optimisation.
+
+Only some steps turn on that test. Each gains or loses a known code length where it holds, so the
+best threshold, set of labels or weighted sum is that of a weighted two-class problem
+(Carreira-Perpiñán and Tavallali, 2018).
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from smtl.analysis.scores import Floats
+from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists.coding import (
+    Conjunctions,
+    ListCode,
+    first_fitting,
+    with_rule,
+)
+from smtl.analysis.search.decision_lists.sample import StepSample
+from smtl.analysis.search.decision_lists.sums import separating_sums
+from smtl.analysis.thresholds import Numbers, Threshold, best_cuts, rounded_cut, roundest
+from smtl.engine.rows import column_of
+from smtl.syntax import nodes as n
+from smtl.traces.columns import Indices
+
+_MOST_CUTS, _MOST_PLACES = 16, 500  # whole numbers, such as waypoints, may come in many stretches
+_DIGITS_TO_A_TEST = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Stakes:
+    """The steps that turn on one test, and the code length that each saves if it holds there."""
+
+    sample: StepSample
+    rows: Indices
+    gains: Floats
+    price: float  # of one threshold
+
+    @staticmethod
+    def of(code: ListCode, rules: Conjunctions, place: int, index: int) -> "Stakes":
+        """For the test at `index` in the rule at `place`."""
+        rule = rules[place]
+        others = code.regions(with_rule(rules, place, rule[:index] + rule[index + 1 :]))[0]
+        reached = others[place] if len(rule) > 1 else np.bitwise_or.reduce(others[place:])
+        rows = np.flatnonzero(code.sample.unpack(reached))
+        instead = first_fitting(code.sample, rules[place + 1 :])[rows] + place + 1
+        lengths = code.step_lengths(rules, rows)
+        gains = lengths[instead, np.arange(len(rows))] - lengths[place]
+        return Stakes(code.sample, rows, gains, code.price(code.data_length(rules)))
+
+    def gain(self, predicate: p.Predicate) -> float:
+        """What a test would save."""
+        return float(self.gains @ self.sample.truth(predicate)[0][self.rows])
+
+    def by_value(self, values: Numbers) -> tuple[Numbers, Floats]:
+        """The distinct ones among the steps' values, and the gain at each."""
+        distinct, ranks = np.unique(values, return_inverse=True)
+        count = int(np.count_nonzero(distinct == distinct))
+        return distinct[:count], np.bincount(ranks, self.gains)[:count].astype(float)
+
+    def along(self, quantity: p.Quantity) -> tuple[Numbers, Floats]:
+        """`by_value` for a quantity."""
+        return self.by_value(self.sample.values(quantity)[self.rows])
+
+
+def refitted(stakes: Stakes, test: p.Predicate) -> p.Predicate:
+    """The same test with its best thresholds or labels. That is quick."""
+    match test:
+        case p.Intervals(quantity):
+            return _intervals(stakes, quantity) or test
+        case p.Among(value) | p.Negation(p.Among(value)):
+            column = column_of(stakes.sample.traces, value).take(stakes.sample.rows[stakes.rows])
+            gains = stakes.gains if column.known is None else stakes.gains * column.known
+            by_label = np.bincount(column.values, gains, len(column.labels))
+            options = [test]
+            for sign in (1, -1):
+                worth = np.flatnonzero(sign * by_label > stakes.price / 3)
+                listed = p.Among(value, tuple(column.labels[i] for i in worth))
+                options += [listed if sign > 0 else p.negated(listed)] * bool(len(worth))
+            return max(options, key=lambda t: stakes.gain(t) - stakes.price * p.size_of(t))
+    return test
+
+
+def rebuilt(stakes: Stakes, test: p.Predicate, terms: Sequence[p.Observable]) -> list[p.Predicate]:
+    """Dearer alternatives: sums of `terms` for a threshold, or the past's numbers tuned."""
+    if stakes.gains.clip(0).sum() - stakes.gain(test) < stakes.price / 2:
+        return []
+    if p.has_memory(test):
+        return [_tuned(stakes, test, _searched)]
+    if not isinstance(test, p.Intervals):
+        return []
+    distances = stakes.sample.values(test.quantity)[stakes.rows] - test.cuts[0].value
+    return list(weighted_sums(stakes, terms, distances))
+
+
+def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
+    """The test with the roundest numbers that cost nothing."""
+    if p.has_memory(test):
+        return _tuned(stakes, test, _rounded_inside)
+    if not isinstance(test, p.Intervals):
+        return test
+    if isinstance(test.quantity, p.WeightedSum):
+        test = _with_round_weights(stakes, test, _without_idle_sizes(stakes, test.quantity))
+    distinct, gains = stakes.along(test.quantity)
+    before = np.concatenate([[0], np.cumsum(gains)])
+    places = [0, *(int((~cut.passed(distinct)).sum()) for cut in test.cuts), len(distinct)]
+    cuts = list(test.cuts)
+    for i, (first, place, last) in enumerate(zip(places, places[1:], places[2:], strict=False)):
+        if first < place < last:
+            profile = before[first : last + 1] * (1 if test.starts_inside == (i % 2 == 0) else -1)
+            price = stakes.price / _DIGITS_TO_A_TEST
+            cuts[i] = rounded_cut(distinct[first:last], profile, place - first, price)
+    return replace(test, cuts=tuple(sorted(cuts, key=lambda cut: (cut.value, cut.is_below))))
+
+
+def _between(distinct: Numbers, place: int) -> Threshold:
+    low, high = np.nan_to_num(distinct[place - 1 : place + 1].astype(float))
+    middle = distinct.dtype.type(low / 2 + high / 2)
+    return Threshold(float(middle), bool(middle < high))
+
+
+def _intervals(stakes: Stakes, quantity: p.Quantity, most: int = 2) -> p.Intervals | None:
+    distinct, gains = stakes.along(quantity)
+    if isinstance(quantity, p.Observable) and quantity.is_whole and len(distinct) <= _MOST_PLACES:
+        most = _MOST_CUTS
+    places, starts_inside = best_cuts(gains, 0.8 * stakes.price, most)
+    cuts = tuple(_between(distinct, place) for place in places)
+    return p.Intervals(quantity, cuts, starts_inside) if cuts else None
+
+
+def _one_cut(stakes: Stakes, values: Floats) -> tuple[float, float]:
+    """The most that one cut on the steps' values gains, and where it lies."""
+    order = np.argsort(values)
+    below = np.cumsum(stakes.gains[order])
+    either = np.maximum(below, below[-1] - below)
+    either[:-1][np.diff(values[order]) == 0] = -np.inf
+    return float(either.max()), float(values[order[either.argmax()]])
+
+
+def weighted_sums(
+    stakes: Stakes, terms: Sequence[p.Observable], distances: Floats | None = None
+) -> Iterator[p.Intervals]:
+    """Thresholds on fitted sums of 2, 3 and 4 terms. `distances` are from a boundary to improve.
+
+    On columns that all have few values, a slanted line would only be a table in disguise.
+    """
+    if len(terms) < 2 or all(term.has_few_values for term in terms):
+        return
+    table = np.column_stack([stakes.sample.values(term)[stakes.rows] for term in terms])
+    table = table.astype(float)
+    current = np.zeros(len(table)) if distances is None else distances
+    matters = np.abs(stakes.gains) > 0.05 * np.abs(stakes.gains).mean()
+    is_sound = np.abs(table) < 1e100
+    is_plain = [not _is_idle(stakes, term) for term in terms]
+    usable = np.flatnonzero((is_sound.mean(axis=0) > 0.9) & is_plain)
+    kept = matters & is_sound[:, usable].all(axis=1) & np.isfinite(current)
+    part = replace(stakes, rows=stakes.rows[kept], gains=stakes.gains[kept])
+    if len(usable) < 2 or min((part.gains > 0).sum(), (part.gains < 0).sum()) < 5:
+        return
+    table = table[kept][:, usable]
+    for columns, weights in separating_sums(
+        table,
+        part.gains,
+        None if distances is None else current[kept],
+        lambda values: _one_cut(part, values),
+    ):
+        order = np.argsort(-np.abs(weights))
+        readings = tuple(terms[i] for i in usable[columns[order]])
+        total = p.WeightedSum(readings, tuple((weights[order] / weights[order[0]]).tolist()))
+        is_odd = all(r.has_few_values for r in readings)
+        is_odd |= len({r.size_of or r for r in readings}) < len(readings)  # a column comes twice
+        if not is_odd and (found := _intervals(stakes, total, 1)):
+            yield found
+
+
+def _is_idle(stakes: Stakes, term: p.Observable) -> bool:
+    """Whether it is the absolute value of something that keeps to one sign at these steps."""
+    if term.size_of is None or not isinstance(term.value, n.Call):
+        return False
+    return not 0.1 < (stakes.sample.values(term.size_of)[stakes.rows] < 0).mean() < 0.9
+
+
+def _without_idle_sizes(stakes: Stakes, total: p.WeightedSum) -> p.WeightedSum:
+    terms = list(zip(total.weights, total.readings, strict=True))
+    for i, (weight, reading) in enumerate(terms):
+        if reading.size_of and _is_idle(stakes, reading):
+            is_negative = (stakes.sample.values(reading.size_of)[stakes.rows] < 0).mean() > 0.5
+            terms[i] = -weight if is_negative else weight, reading.size_of
+    return p.WeightedSum(tuple(r for _, r in terms), tuple(w / terms[0][0] for w, _ in terms))
+
+
+def _with_round_weights(stakes: Stakes, test: p.Intervals, total: p.WeightedSum) -> p.Intervals:
+    kept = np.isfinite(stakes.sample.values(total)[stakes.rows])
+    part = replace(stakes, rows=stakes.rows[kept], gains=stakes.gains[kept])
+    table = np.column_stack([stakes.sample.values(each)[part.rows] for each in total.readings])
+    weights = np.array(total.weights)
+
+    def merit(j: int, weight: float) -> float:
+        values = table @ np.where(np.arange(len(weights)) == j, weight, weights)
+        distinct, gains = part.by_value(values)
+        places, starts_inside = best_cuts(gains, 0, len(test.cuts))
+        taken = np.searchsorted(places, np.arange(len(distinct)), "right") % 2 != starts_inside
+        return float(gains[taken].sum()) + stakes.price / 2 * (weight == 0)
+
+    for j in range(1, len(weights)):
+        price = 2 * stakes.price / _DIGITS_TO_A_TEST  # for the threshold's digits too
+        weights[j] = roundest(float(weights[j]), partial(merit, j), price)
+    readings = tuple(each for each, weight in zip(total.readings, weights, strict=True) if weight)
+    simpler = p.WeightedSum(readings, tuple(weights[weights != 0].tolist()))
+    return _intervals(stakes, simpler if len(readings) > 1 else readings[0], len(test.cuts)) or test
+
+
+Merit = Callable[[p.Predicate], float]
+Tuner = Callable[[Stakes, p.Intervals, Merit], p.Intervals]
+
+
+def _tuned(
+    stakes: Stakes, test: p.Predicate, tune: Tuner, merit: Merit | None = None
+) -> p.Predicate:
+    """Applies `tune` to each threshold inside a test of the past, judged by the whole test."""
+    whole = merit or stakes.gain
+
+    def inside(node: p.Predicate, field: str) -> p.Predicate:
+        def put(part: p.Predicate) -> p.Predicate:
+            return replace(node, **{field: part})  # type: ignore[arg-type]
+
+        return put(_tuned(stakes, getattr(node, field), tune, lambda part: whole(put(part))))
+
+    match test:
+        case p.Intervals(_, (_,)):
+            return tune(stakes, test, whole)
+        case p.Latch():
+            return inside(inside(test, "trigger"), "hold")
+        case p.Lately(operand, int(steps)):
+            spans = range(max(1, steps // 2), 2 * steps + 1)
+            return inside(max((p.Lately(operand, span) for span in spans), key=whole), "operand")
+        case p.Negation() | p.Ago() | p.Lately():
+            return inside(test, "operand")
+    return test
+
+
+def _searched(stakes: Stakes, test: p.Intervals, merit: Merit) -> p.Intervals:
+    """A step's value bears on later steps too, so the cut is sought by narrowing strides."""
+    values = stakes.sample.values(test.quantity)
+    distinct = np.unique(values[np.isfinite(values)])
+
+    def at(place: int) -> p.Intervals:
+        return replace(test, cuts=(_between(distinct, min(max(place, 1), len(distinct) - 1)),))
+
+    place, stride = int((~test.cuts[0].passed(distinct)).sum()), len(distinct) // 8
+    while len(distinct) > 1:
+        stride = max(1, stride // 2)
+        place = max((place, place - stride, place + stride), key=lambda each: merit(at(each)))
+        if stride == 1:
+            return at(place)
+    return test
+
+
+def _rounded_inside(stakes: Stakes, test: p.Intervals, merit: Merit) -> p.Intervals:
+    def at(value: float) -> p.Intervals:
+        return max((replace(test, cuts=(Threshold(value, s),)) for s in (True, False)), key=merit)
+
+    price = stakes.price / _DIGITS_TO_A_TEST
+    return at(roundest(test.cuts[0].value, lambda value: merit(at(value)), price))

@@ -1,0 +1,100 @@
+"""Fits the weighted sum of a few numbers that parts the steps that gain from those that lose."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from itertools import combinations
+
+import numpy as np
+
+from smtl.analysis.scores import Floats
+from smtl.traces.columns import Indices
+
+MOST_TERMS = 4
+_SCREENED = 9  # of these, every subset is tried
+_FITTED_STEPS = 600  # of each kind, so that a rare one counts
+_WORTHWHILE = 0.97  # a further term must leave no more than this of the squared error
+
+
+def best_subsets(gram: Floats, most: int) -> Iterator[tuple[Indices, float]]:
+    """For each size, the columns whose least-squares fit to the last column leaves least.
+
+    `gram` is the columns' covariance. Each comes with the share of the variance that is left.
+    Many columns are first screened by forward selection.
+    """
+    scale = np.sqrt(np.maximum(gram.diagonal(), 1e-300))
+    gram = gram / np.outer(scale, scale) + 1e-10 * np.eye(len(gram))
+    columns = list(range(len(gram) - 1))
+    if len(columns) > _SCREENED:
+        columns, rest = [], gram
+        for _ in range(_SCREENED):
+            columns.append(j := int((rest[-1, :-1] ** 2 / (rest.diagonal()[:-1] + 1e-8)).argmax()))
+            rest = rest - np.outer(rest[j], rest[j]) / (rest[j, j] + 1e-12)
+        columns = sorted(set(columns))
+    for size in range(1, min(most, len(columns)) + 1):
+        subsets = np.array(list(combinations(columns, size)))
+        towards = gram[-1][subsets][..., None]
+        weights = np.linalg.solve(gram[subsets[:, :, None], subsets[:, None]], towards)
+        left = 1 - (weights * towards).sum(axis=(1, 2))
+        yield subsets[left.argmin()], max(float(left.min()), 0.0)
+
+
+def separating_sums(
+    table: Floats,
+    gains: Floats,
+    current: Floats | None,
+    merit: Callable[[Floats], tuple[float, float]],
+) -> Iterator[tuple[Indices, Floats]]:
+    """Some columns of `table`, a row to a step, and their weights; one choice for each size.
+
+    `current` is each step's distance from the present boundary. `merit` gives the most that a cut
+    on some values can gain, and where that cut lies.
+    """
+    near = _nearest(gains, len(gains) if current is not None else 2 * len(gains), current)
+    both = np.column_stack([table[near], np.sign(gains[near])])
+    before = 1.0
+    for columns, left in best_subsets(np.cov(both.T), MOST_TERMS):
+        if len(columns) == 2 or (len(columns) > 2 and left < _WORTHWHILE * before):
+            weights = _focused(table[:, columns], gains, near, merit)
+            if weights.all():
+                yield columns, weights
+        before = left
+
+
+def _focused(
+    table: Floats, gains: Floats, rows: Indices, merit: Callable[[Floats], tuple[float, float]]
+) -> Floats:
+    """Slips far from the boundary would tilt it, so each fit is on the steps nearest the last."""
+    best, count = (-np.inf, np.zeros(table.shape[1])), len(gains)
+    while gains[rows].min() < 0 < gains[rows].max():
+        weights = _logistic(table[rows], gains[rows])
+        gained, cut = merit(table @ weights)
+        if gained <= best[0]:
+            break
+        best = gained, weights
+        if (count := count // 5) < 40 or gained >= gains.clip(0).sum():
+            break
+        rows = _nearest(gains, count, table @ weights - cut)
+    return best[1]
+
+
+def _nearest(gains: Floats, count: int, distances: Floats | None) -> Indices:
+    """About so many steps nearest a boundary, with both kinds among them, thinned for speed."""
+    parts = []
+    for side in (np.flatnonzero(gains > 0), np.flatnonzero(gains < 0)):
+        if len(side) > count // 2 and distances is not None:
+            side = np.sort(side[np.argpartition(np.abs(distances[side]), count // 2)[: count // 2]])
+        parts.append(side[:: len(side) // _FITTED_STEPS + 1])
+    return np.concatenate(parts)
+
+
+def _logistic(table: Floats, gains: Floats) -> Floats:
+    from sklearn import config_context
+    from sklearn.linear_model import LogisticRegression
+
+    centred = table - table.mean(axis=0)
+    scale = centred.std(axis=0) + 1e-300
+    model = LogisticRegression(C=1e3, solver="newton-cholesky", max_iter=12, tol=1e-3)
+    with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
+        warnings.simplefilter("ignore")  # separable steps never converge, and need not
+        model.fit(centred / scale, gains > 0)
+    return model.coef_[0] / scale

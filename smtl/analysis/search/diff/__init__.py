@@ -1,0 +1,1 @@
+"""`diff`: the situations in which two agents act differently."""

@@ -1,0 +1,303 @@
+"""Learns where the new agent does what the old would not, and tests that on unseen episodes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from smtl.analysis.comparison import Comparison, Contrast
+from smtl.analysis.scores import SIGNIFICANCE, Floats, z_score
+from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists import vocabulary
+from smtl.analysis.search.decision_lists.beam import CandidatePool
+from smtl.analysis.search.decision_lists.black_box import TREES, BoxInputs, boosted_odds
+from smtl.analysis.search.decision_lists.learner import best_region
+from smtl.analysis.search.decision_lists.sample import StepSample, affordable
+from smtl.analysis.search.decision_lists.vocabulary import Inputs
+from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
+from smtl.analysis.search.diff.overlap import Overlap
+from smtl.analysis.search.diff.sides import Agent
+from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices
+from smtl.analysis.search.rules.fitting import effort_for, fit_list
+from smtl.analysis.search.rules.policy import FEWEST_TRACES, LEARNED_STEPS
+from smtl.analysis.search.rules.question import Question
+from smtl.feedback import progress
+from smtl.syntax import nodes as n
+from smtl.syntax.errors import Error
+from smtl.traces.columns import Indices, Mask
+from smtl.traces.sets import Key
+from smtl.traces.traces import Traces
+
+LEAST_CHANGE = 0.1  # in an action's share of like situations; models' flaws can make less
+_MOST_REGIONS, _FEWEST_CHANGED, _LEAST_SHARE = 5, 5, 0.001
+_FOREIGN = 0.9  # a propensity that marks a situation as the new agent's own
+_TERRITORY, _RARER = 0.02, 20  # its least share of steps, and how much rarer it must have been
+_SURE = 3  # standard errors
+_SHOWING_TRACES = 7  # so many, expected among the held out, make a test pass four times in five
+
+Region = tuple[p.Predicate, ...]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A situation in which the agents differ. Its figures count the held-out episodes' steps."""
+
+    condition: n.Expr
+    action: Choices
+    old: Choice
+    new: Choice
+    old_rates: tuple[float, float]  # of `old` there, under the old agent and then under the new
+    new_rates: tuple[float, float]  # likewise of `new`
+    share: float  # of the new agent's steps
+    departures: float | None  # its share of the steps that break the old list, if that is exact
+    p_value: float | None  # None with no holdout
+    witnesses: tuple[Witness | None, Witness | None]  # in the old set, and in the new
+
+    @property
+    def size(self) -> float:
+        """The share of all the new agent's steps that it changes."""
+        return self.share * (self.new_rates[1] - self.new_rates[0])
+
+
+@dataclass(frozen=True)
+class Territory:
+    """Where the new agent goes, and the old hardly did."""
+
+    condition: n.Expr
+    shares: tuple[float, float]  # of the old agent's steps, and of the new's
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """What `diff` finds for one group."""
+
+    key: Key
+    changes: tuple[Change, ...]
+    territory: Territory | None
+    traces: tuple[Traces, Traces]  # the held-out ones of the old set, and of the new
+    is_tested: bool  # otherwise those are the ones that were searched
+    numbers: tuple[n.Expr, ...]  # that the agents may read, the most telling first
+
+    @property
+    def missable(self) -> float:
+        """A change that shows in no more than this share of episodes may well be missed."""
+        return min(1.0, _SHOWING_TRACES / min(map(len, self.traces)))
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    """What `diff` finds."""
+
+    groups: tuple[Difference, ...]
+    keys: tuple[Key, ...] | None
+    question: Question
+
+
+def differences(comparison: Comparison, question: Question) -> tuple[Difference, ...]:
+    """For each group, the changes from the baseline's behaviour, the largest first."""
+    found = []
+    with progress("comparing", len(comparison.contrasts)) as advance:
+        for contrast in comparison.contrasts:
+            found.append(_difference(comparison, contrast, question))
+            advance(1)
+    return tuple(found)
+
+
+def _difference(comparison: Comparison, contrast: Contrast, question: Question) -> Difference:
+    seed, is_tested = comparison.design.seed, bool(comparison.design.holdout)
+    held = contrast.held_out if is_tested else contrast.searched
+    if held is None or not held.sizes.sum(axis=1).all():
+        hint = "a change is chosen on some episodes of each agent, and tested on others"
+        raise Error("there are too few traces to hold any out", hint=hint)
+
+    def sampled(side: Mask) -> Traces:
+        return affordable(comparison.traces(side), LEARNED_STEPS, FEWEST_TRACES, seed)
+
+    def strata_of(side: Mask, traces: Traces) -> Indices | None:
+        if held.strata is None:
+            return None
+        return held.strata[side][traces.positions_in(comparison.traces(side))]
+
+    learned = sampled(contrast.searched.theirs), sampled(contrast.searched.ours)
+    unseen = sampled(held.theirs), sampled(held.ours)
+    strata = [strata_of(*each) for each in zip((held.theirs, held.ours), unseen, strict=True)]
+    actions = shared_choices(learned, question.actions)
+    if not actions:
+        raise Error("the two sets have no action in common", hint="name it with actions")
+    effort = replace(effort_for(4 * len(actions), 8, seed), is_thorough=False)
+    pairs = [
+        _Pair(
+            *(
+                Agent(action, fit_list(traces, action, question, effort), *rest, seed)
+                for traces, *rest in zip(learned, unseen, strata, strict=True)
+            )
+        )
+        for action in actions
+    ]
+    tried = [(pair, *region) for pair in pairs for region in pair.regions()]
+    tested = (pair.tested(region, gained, len(tried)) for pair, region, gained in tried)
+    changes = sorted(filter(None, tested), key=lambda change: -change.size)
+    changes = changes if is_tested else [replace(change, p_value=None) for change in changes]
+    numbers = tuple(reading.value for reading in pairs[0].inputs.inputs.readings)
+    return Difference(
+        contrast.key, tuple(changes), pairs[0].territory(), unseen, is_tested, numbers
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """The two agents, on one action."""
+
+    old: Agent
+    new: Agent
+
+    @cached_property
+    def inputs(self) -> BoxInputs:
+        """With nothing numeric to go by, as in a log of calls, the last action is the situation."""
+        fits, action = (self.new.fitted, self.old.fitted), self.new.action
+        atoms = [atom for fit in fits for atom in fit.inputs.atoms]
+        readings = tuple(dict.fromkeys(r for fit in fits for r in fit.inputs.readings))
+        if readings == (vocabulary.STEP_NUMBER,):
+            atoms += [p.Ago(p.Flag(action.formula(choice)), 1) for choice in action.choices]
+        rules = [rule for fit in fits for rule in fit.rules]
+        return BoxInputs(Inputs(tuple(dict.fromkeys(atoms)), readings), rules)
+
+    @cached_property
+    def _present(self) -> list[p.Predicate]:
+        return list(vocabulary.present_tests(self.new.seen, self.inputs.inputs))
+
+    def regions(self) -> Iterator[tuple[Region, int]]:
+        """Conjunctions that hold where the new agent took up a choice, each with that choice."""
+        sample, classes, changed = self.new.seen, self.new.seen_classes, self._changed()
+        least = max(_FEWEST_CHANGED, _LEAST_SHARE * len(sample))
+        if changed.sum() < least:
+            return
+        pool = CandidatePool(sample, [*(t for r in self.inputs.rules for t in r), *self._present])
+        terms = vocabulary.terms_of(sample, self.inputs.inputs)
+        taken = np.zeros((len(self.new.action.choices), len(sample)), bool)
+        for _ in range(_MOST_REGIONS):
+            wanted = changed & (classes == np.arange(len(taken))[:, None]) & ~taken
+            if wanted[gained := int(wanted.sum(axis=1).argmax())].sum() < least:
+                return
+            region = best_region(pool, np.where(taken[gained], -1, wanted[gained]), terms)
+            if region or not taken[gained].any():
+                yield region, gained
+            taken[gained] |= _where(sample, region)
+            least = max(least, 0.1 * changed.sum())  # what is left after a change is often noise
+
+    def _changed(self) -> Mask:
+        """Draws the steps at which the old agent would have chosen otherwise.
+
+        This is the maximal coupling of the two policies, so slips that both make do not count.
+        """
+        sample, own = self.new.seen, (np.arange(len(self.new.seen)), self.new.seen_classes)
+        before, now = (agent.odds(sample, self.inputs)[own] for agent in (self.old, self.new))
+        lots = np.random.default_rng(self.new.seed).random(len(sample))
+        return (now - before > LEAST_CHANGE) & (lots * now > before)
+
+    @cached_property
+    def _tables(self) -> tuple[Floats, Floats]:
+        """Of both agents, old first: the steps to learn from, and the held-out ones."""
+        agents, table = (self.old, self.new), self.inputs.table
+        return np.vstack([table(a.seen) for a in agents]), np.vstack(
+            [table(a.unseen) for a in agents]
+        )
+
+    @cached_property
+    def _propensities(self) -> tuple[Floats, Floats]:
+        """At the new agent's steps to learn from, and at all the held-out ones."""
+        known, asked = self._tables
+        is_new = np.arange(len(known)) >= len(self.old.seen)
+        odds = boosted_odds(
+            known, is_new.astype(int), np.vstack([known[is_new], asked]), TREES // 2
+        )
+        seen, unseen = np.split(odds[:, 1], [len(self.new.seen)])
+        sizes = [len(a.unseen) / len(a.seen) for a in (self.old, self.new)]
+        return seen, _reweighted(unseen, sizes[1] / sizes[0])
+
+    @cached_property
+    def _overlap(self) -> Overlap:
+        old, new, (known, asked) = self.old, self.new, self._tables
+        classes = np.concatenate([old.seen_classes, new.seen_classes])
+        if old.strata is None or new.strata is None:
+            units = [old.unseen.owners, len(old.held_out) + new.unseen.owners]
+        else:
+            units = [old.strata[old.unseen.owners], new.strata[new.unseen.owners]]
+        return Overlap(
+            np.arange(len(asked)) >= len(old.unseen),
+            np.concatenate([old.unseen_classes, new.unseen_classes]),
+            self._propensities[1],
+            boosted_odds(known, classes, asked, TREES // 2, len(new.action.choices) + 1),
+            np.concatenate(units),
+            old.strata is not None,
+        )
+
+    def tested(self, region: Region, gained: int, tests: int) -> Change | None:
+        """With Bonferroni's correction for the regions that were tried."""
+        agents, choices = (self.old, self.new), self.new.action.choices
+        inside = [_where(agent.unseen, region) for agent in agents]
+        before, now = (
+            np.bincount(agent.unseen_classes[steps], minlength=len(choices) + 1)[:-1]
+            / max(1, steps.sum())
+            for agent, steps in zip(agents, inside, strict=True)
+        )
+        if not inside[0].any() or now[gained] - before[gained] < LEAST_CHANGE:
+            return None
+        effect, p_value = self._overlap.test(np.concatenate(inside), gained)
+        if effect < LEAST_CHANGE or p_value * tests > SIGNIFICANCE:
+            return None
+        lost, departs = int((before - now).argmax()), self._departures()
+        condition = p.conjunction(list(map(p.formula_of, region)))
+        old, new = (
+            _witness(agent, steps & (agent.unseen_classes == choice), condition)
+            for agent, steps, choice in zip(agents, inside, (lost, gained), strict=True)
+        )
+        return Change(
+            condition,
+            self.new.action,
+            choices[lost],
+            choices[gained],
+            (float(before[lost]), float(now[lost])),
+            (float(before[gained]), float(now[gained])),
+            float(inside[1].mean()),
+            float(inside[1][departs].mean()) if departs.any() else None,
+            p_value * tests,
+            (old, new),
+        )
+
+    def _departures(self) -> Mask:
+        departs = self.old.gives(self.new.unseen) != self.new.unseen_classes
+        return departs & self.old.is_exact & self.new.is_exact
+
+    def territory(self) -> Territory | None:
+        """A region is new if, episode by episode, the old agent enters it far less often."""
+        sizes = len(self.old.seen) / len(self.new.seen)
+        is_foreign = _reweighted(self._propensities[0], sizes) > _FOREIGN
+        if is_foreign.mean() < _TERRITORY:
+            return None
+        plain = [test for test in self._present if not p.has_memory(test)]
+        region = best_region(CandidatePool(self.new.seen, plain), is_foreign.astype(int), (), 2)
+        samples = self.old.unseen, self.new.unseen
+        old, new = inside = [_where(sample, region) for sample in samples]
+        entering = [len(set(s.owners[own])) for s, own in zip(samples, inside, strict=True)]
+        z = z_score(entering[1], len(samples[1].traces), entering[0], len(samples[0].traces))
+        if new.mean() < max(_TERRITORY, _RARER * old.mean()) or z < _SURE:
+            return None
+        condition = p.conjunction(list(map(p.formula_of, region)))
+        return Territory(condition, (float(old.mean()), float(new.mean())))
+
+
+def _reweighted(probabilities: Floats, factor: float) -> Floats:
+    """With their odds multiplied."""
+    return probabilities * factor / (probabilities * factor + 1 - probabilities)
+
+
+def _where(sample: StepSample, region: Sequence[p.Predicate]) -> Mask:
+    return np.all([np.ones(len(sample), bool), *(sample.truth(t)[0] for t in region)], axis=0)
+
+
+def _witness(agent: Agent, steps: Mask, condition: n.Expr) -> Witness | None:
+    rows = np.zeros(agent.held_out.steps, bool)
+    rows[agent.unseen.rows[steps]] = True
+    return witness_among(agent.held_out, rows, (condition, *agent.action.values))

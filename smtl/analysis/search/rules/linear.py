@@ -1,0 +1,180 @@
+"""A constant or a short linear formula for each rule of a continuous action."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from smtl.analysis.scores import Floats
+from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists.coding import Conjunctions, ListCode, first_fitting
+from smtl.analysis.search.decision_lists.sample import StepSample
+from smtl.analysis.search.decision_lists.sums import MOST_TERMS, best_subsets
+from smtl.analysis.thresholds import number, roundest
+from smtl.syntax import nodes as n
+from smtl.traces.columns import Indices
+
+_POINT_MASS = 0.03  # a value at this share of the steps is a setting of its own, such as a limit
+_FLOOR = 0.005  # of the variance; explaining less than this is not worth a word
+_RELEVANCE = 0.005  # nats a step: a test must take a hundredth off the squared error
+_TERM_SIZE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class LinearFit:
+    """`intercept + weights · table[:, columns]`, held within `limits`."""
+
+    columns: Indices
+    weights: Floats
+    intercept: float
+    limits: tuple[float, float] = (-np.inf, np.inf)
+
+    def predict(self, table: Floats) -> Floats:
+        """For each row of the table."""
+        return np.clip(table[:, self.columns] @ self.weights + self.intercept, *self.limits)
+
+
+class LinearCode(ListCode):
+    """Measures lists by their squared error, as the code length of Gaussian noise."""
+
+    def __init__(
+        self, sample: StepSample, amounts: Floats, terms: Sequence[p.Observable], candidates: int
+    ) -> None:
+        known = np.isfinite(amounts)
+        super().__init__(sample, np.where(known, 0, -1), candidates)
+        self.amounts, self.steps = np.where(known, amounts, 0).astype(float), int(known.sum())
+        self.terms = [term for term in terms if (np.abs(sample.values(term)) < 1e30).all()]
+        self.table = (
+            np.array([sample.values(t) for t in self.terms], float).reshape(-1, len(known)).T
+        )
+        self.variance = float(self.amounts[known].var()) + 1e-300
+        values, counts = np.unique(self.amounts[known], return_counts=True)
+        self.settings = values[counts >= max(3, _POINT_MASS * self.steps)]
+        low, high = (end if end in self.settings else None for end in values[[0, -1]].tolist())
+        self._limits = -np.inf if low is None else low, np.inf if high is None else high
+        self._fit_region = lru_cache(1024)(self._fit_packed)
+
+    def fits(self, rules: Conjunctions) -> list[tuple[LinearFit, float]]:
+        """Each rule's formula, with its squared error."""
+        return [self._fit_region(bits.tobytes()) for bits in self.regions(rules)[0]]
+
+    def unexplained(self, rules: Conjunctions) -> float:
+        """1 - R² on the sample."""
+        return sum(error for _, error in self.fits(rules)) / self.steps / self.variance
+
+    def data_length(self, rules: Conjunctions) -> float:
+        terms = sum(len(fit.columns) for fit, _ in self.fits(rules))
+        noise = self.steps / 2 * np.log(self.unexplained(rules) + _FLOOR)
+        return float(noise + terms * _TERM_SIZE * self.price(0))
+
+    def price(self, data_length: float) -> float:
+        return super().price(0) + _RELEVANCE * self.steps
+
+    def step_lengths(self, rules: Conjunctions, rows: Indices) -> Floats:
+        return self._misses(rules, rows) ** 2 / (2 * self._noise(rules))
+
+    def errors(self, rules: Conjunctions, rows: Indices) -> Floats:
+        first = first_fitting(self.sample, rules)[rows]
+        return self._misses(rules, rows)[first, np.arange(len(rows))][None] / self.variance**0.5
+
+    def formulas(self, rules: Conjunctions) -> Iterator[n.Expr]:
+        """What each rule gives, in round numbers."""
+        for bits, (fit, _) in zip(self.regions(rules)[0], self.fits(rules), strict=True):
+            rows = np.flatnonzero(self.sample.unpack(bits))
+            fit = self._rounded(fit, self.table[rows], self.amounts[rows], self._noise(rules))
+            terms = [self.terms[j].value for j in fit.columns]
+            value = p.linear_formula([*zip(fit.weights, terms, strict=True), (fit.intercept, None)])
+            for name, limit in zip(("max", "min"), fit.limits, strict=True):
+                value = n.Call(name, (value, number(limit))) if np.isfinite(limit) else value
+            yield value
+
+    def regimes(self, count: int) -> Indices:
+        """Classes for a search to tell apart: each setting, and `count` for the other steps.
+
+        Those are the lines of a mixture of regressions, fitted by hard expectation-maximisation.
+        """
+        classes = np.where(
+            self.classes < 0, -1, count + np.searchsorted(self.settings, self.amounts)
+        )
+        rows = np.flatnonzero((self.classes >= 0) & ~np.isin(self.amounts, self.settings))
+        table, amounts = self.table[rows], self.amounts[rows]
+        nearest = self.levels(count, rows)
+        for _ in range(8 * (count > 1 and len(rows) > 20 * count)):
+            fits = [self._fit(table[nearest == k], amounts[nearest == k])[0] for k in range(count)]
+            nearest = np.argmin([np.abs(fit.predict(table) - amounts) for fit in fits], axis=0)
+        classes[rows] = nearest
+        return classes
+
+    def levels(self, count: int, rows: Indices) -> Indices:
+        """Which of `count` equally common levels the amount has at each of these steps."""
+        amounts = self.amounts[rows]
+        cuts = np.quantile(amounts, np.arange(1, count) / count) if len(rows) else []
+        return np.searchsorted(cuts, amounts)
+
+    def _noise(self, rules: Conjunctions) -> float:
+        return self.variance * (self.unexplained(rules) + _FLOOR)
+
+    def _misses(self, rules: Conjunctions, rows: Indices) -> Floats:
+        table = self.table[rows]
+        return np.array([self.amounts[rows] - fit.predict(table) for fit, _ in self.fits(rules)])
+
+    def _fit_packed(self, region: bytes) -> tuple[LinearFit, float]:
+        rows = self.sample.unpack(np.frombuffer(region, np.int64))
+        return self._fit(self.table[rows], self.amounts[rows])
+
+    def _fit(self, table: Floats, amounts: Floats) -> tuple[LinearFit, float]:
+        """A term must take a twentieth off the rule's own error, and count in the whole's."""
+
+        def error(fit: LinearFit) -> float:
+            return float(((fit.predict(table) - amounts) ** 2).sum())
+
+        def cost(fit: LinearFit) -> float:
+            size = len(fit.columns) + np.isfinite(fit.limits).sum() / 4
+            stake = 0.05 + 2 * self.price(0) * _TERM_SIZE / max(1, len(amounts)) / 10
+            return (error(fit) + _FLOOR * self.variance * len(amounts)) * (1 + stake) ** size
+
+        fits = [
+            LinearFit(np.zeros(0, int), np.zeros(0), float(amounts.mean()) if len(amounts) else 0)
+        ]
+        fits += [replace(fits[0], intercept=each) for each in self.settings.tolist()]
+        for fit in _least_squares(table, amounts):
+            held = replace(fit, limits=self._limits)
+            fits.append(fit if np.allclose(fit.predict(table), held.predict(table)) else held)
+        is_free = (self._limits[0] < amounts) & (amounts < self._limits[1])
+        if not is_free.all():  # the line shows only where it is not held at a limit
+            free = _least_squares(table[is_free], amounts[is_free])
+            fits += [replace(fit, limits=self._limits) for fit in free]
+        best = min(
+            fits, key=lambda fit: cost(fit) * (0.9 if fit in fits[1:][: len(self.settings)] else 1)
+        )
+        return best, error(best)
+
+    def _rounded(self, fit: LinearFit, table: Floats, amounts: Floats, noise: float) -> LinearFit:
+        def merit(tried: LinearFit) -> float:
+            return -float(((tried.predict(table) - amounts) ** 2).sum()) / (2 * noise)
+
+        def with_weight(fit: LinearFit, j: int, weight: float) -> LinearFit:
+            weights = np.where(np.arange(len(fit.weights)) == j, weight, fit.weights)
+            moved = float(table[:, fit.columns].mean(axis=0) @ (fit.weights - weights))
+            return replace(fit, weights=weights, intercept=fit.intercept + moved)
+
+        if not len(fit.columns) and fit.intercept in self.settings:
+            return replace(fit, intercept=float(f"{fit.intercept:.7g}"))
+        price = 1 + _RELEVANCE * len(amounts) / 5
+        for j, weight in enumerate(fit.weights.tolist()):
+            best = roundest(weight, lambda w, fit=fit, j=j: merit(with_weight(fit, j, w)), price)  # type: ignore[misc]
+            fit = with_weight(fit, j, best)
+        intercept = roundest(fit.intercept, lambda b: merit(replace(fit, intercept=b)), price)
+        limits = tuple(float(f"{limit:.7g}") for limit in fit.limits)
+        return replace(fit, intercept=intercept, limits=(limits[0], limits[1]))
+
+
+def _least_squares(table: Floats, amounts: Floats) -> Iterator[LinearFit]:
+    if not table.shape[1] or len(amounts) < 5 * MOST_TERMS:
+        return
+    both = np.column_stack([table, amounts])
+    gram, means = np.cov(both.T), both.mean(axis=0)
+    for columns, _ in best_subsets(gram, MOST_TERMS):
+        weights = np.linalg.lstsq(gram[np.ix_(columns, columns)], gram[columns, -1])[0]
+        yield LinearFit(columns, weights, float(means[-1] - means[columns] @ weights))

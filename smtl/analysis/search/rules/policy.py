@@ -1,0 +1,249 @@
+"""Lists for each group and action, scored by the engine on episodes that the search never saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from smtl.analysis.comparison import Comparison, Contrast
+from smtl.analysis.scores import Floats
+from smtl.analysis.search.decision_lists import black_box
+from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists.sample import StepSample, affordable
+from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
+from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices, actions_in
+from smtl.analysis.search.rules.fitting import (
+    Effort,
+    FittedList,
+    effort_for,
+    fit_list,
+    last_actions,
+)
+from smtl.analysis.search.rules.question import Question
+from smtl.engine.rows import column_of, steps_where
+from smtl.feedback import progress
+from smtl.syntax import nodes as n
+from smtl.syntax.errors import Error
+from smtl.traces.columns import Indices, Mask
+from smtl.traces.sets import Key
+from smtl.traces.traces import Traces
+
+LEARNED_STEPS, SCORED_STEPS, FEWEST_TRACES = 40_000, 60_000, 100
+
+
+@dataclass(frozen=True)
+class PolicyRule:
+    """One line of a list, with its figures on the episodes that score it."""
+
+    condition: n.Expr
+    gives: Choice
+    steps: int  # at which it is the first that fits
+    share: float
+    right: float | None  # for an amount, 1 less its mean squared error over the action's variance
+    odds: tuple[tuple[Choice, float], ...]  # what the agent does at those steps, commonest first
+    witness: Witness | None
+
+
+@dataclass(frozen=True)
+class Yardsticks:
+    """What simpler and cleverer guesses score on the same steps."""
+
+    always: float  # the commonest action, or the mean
+    repeating: float | None  # the last action
+    black_box: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """A list for one action. A score is the share of steps that are right, or R² for an amount."""
+
+    key: Key
+    action: Action
+    rules: tuple[PolicyRule, ...]
+    score: float
+    at_changes: float | None  # the score at the steps where a choice differs from the last
+    yardsticks: Yardsticks
+    traces: Traces  # those that score it
+    is_unseen: bool
+    first_rules: Indices  # at each of their steps, or -1 where there is no action
+    comparisons: int  # in all its conditions
+    inputs: tuple[n.Expr, ...]  # the numbers that it could read, the most telling first
+
+    def value(self, place: int = 0) -> n.Expr:
+        """What the list gives for one of the action's columns."""
+        return n.Case(tuple(n.Branch(rule.gives[place], rule.condition) for rule in self.rules))
+
+
+@dataclass(frozen=True, eq=False)
+class Policies:
+    """What `rules` finds."""
+
+    lists: tuple[Policy, ...]
+    keys: tuple[Key, ...] | None  # of the groups, if there are any
+    question: Question
+
+    @property
+    def has_several_actions(self) -> bool:
+        """Whether the action columns have a list each."""
+        return len({policy.action.values for policy in self.lists}) > 1
+
+
+def policies(comparison: Comparison, question: Question, size: int) -> tuple[Policy, ...]:
+    """For each group and action, a list of at most `size` rules."""
+    found: list[Policy] = []
+    with progress("learning rules", len(comparison.contrasts)) as advance:
+        for contrast in comparison.contrasts:
+            learned, scored = _halves(comparison, contrast)
+            actions = actions_in(learned, question.actions)
+            effort = effort_for(len(actions), size, comparison.design.seed)
+            for action in actions:
+                fitted = fit_list(learned, action, question, effort)
+                found.append(_tested(contrast.key, fitted, scored or learned, effort))
+                advance(1 / len(actions))
+    if not found:
+        raise Error("no step has an action", hint="name the right columns with actions")
+    return tuple(found)
+
+
+def _halves(comparison: Comparison, contrast: Contrast) -> tuple[Traces, Traces | None]:
+    seed, held = comparison.design.seed, contrast.held_out
+    learned = affordable(
+        comparison.traces(contrast.searched.ours), LEARNED_STEPS, FEWEST_TRACES, seed
+    )
+    scored = held and affordable(comparison.traces(held.ours), SCORED_STEPS, FEWEST_TRACES, seed)
+    return learned, scored or None
+
+
+def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Policy:
+    """A list that unseen episodes do not bear out gives way to its last rule alone."""
+    is_unseen = traces is not fitted.sample.traces
+    conditions = [p.conjunction(list(map(p.formula_of, rule))) for rule in (*fitted.rules, ())]
+    first = np.full(traces.steps, len(fitted.rules))
+    for place in reversed(range(len(fitted.rules))):
+        first[steps_where(traces, conditions[place])] = place
+    scorer = _Amounts if isinstance(fitted.action, Amount) else _Choices
+    scoring = scorer(fitted, traces, first)
+    if fitted.rules and not scoring.is_borne_out():
+        return _tested(key, fitted.without_rules(), traces, effort)
+    acts, merits = scoring.acts, scoring.merits(scoring.given)
+    first[~acts] = -1
+
+    def rule(place: int) -> PolicyRule:
+        own, condition = first == place, conditions[place]
+        shown = (*conditions[: place + 1], *fitted.gives[place], *fitted.action.values)
+        return PolicyRule(
+            condition,
+            fitted.gives[place],
+            int(own.sum()),
+            float(own.sum() / max(1, acts.sum())),
+            _mean(merits, own),
+            scoring.odds(own),
+            witness_among(traces, own & (merits >= (_mean(merits, own) or 0)), shown),
+        )
+
+    last = last_actions(traces, acts)
+    boxed = scoring.black_box(black_box.TREES * effort.steps // Effort.steps) if is_unseen else None
+    yardsticks = Yardsticks(
+        _mean(scoring.merits(scoring.usual), acts) or 0,
+        _mean(scoring.merits(scoring.actual[last]), acts & (last >= 0)),
+        None if boxed is None else _mean(scoring.merits(boxed), acts),
+    )
+    changes = acts & (last >= 0) & (scoring.actual != scoring.actual[last])
+    return Policy(
+        key,
+        fitted.action,
+        tuple(map(rule, range(len(conditions)))),
+        _mean(merits, acts) or 0,
+        _mean(merits, changes) if scorer is _Choices else None,
+        yardsticks,
+        traces,
+        is_unseen,
+        first,
+        sum(p.comparisons_in(test) for rule in fitted.rules for test in rule),
+        tuple(reading.value for reading in fitted.inputs.readings),
+    )
+
+
+def _mean(values: Floats, steps: Mask) -> float | None:
+    return float(values[steps].mean()) if steps.any() else None
+
+
+class _Choices:
+    """Scores a discrete action, whose values are codes."""
+
+    def __init__(self, fitted: FittedList, traces: Traces, first: Indices) -> None:
+        assert isinstance(fitted.action, Choices)
+        self.fitted, self.traces, self.first, self.choices = (
+            fitted,
+            traces,
+            first,
+            fitted.action.choices,
+        )
+        self.actual = fitted.action.codes(traces)
+        self.acts = self.actual >= 0
+        self.given = np.array([self.choices.index(choice) for choice in fitted.gives])[first]
+        self.usual = np.zeros(traces.steps, np.int64)
+        self.learned = fitted.action.codes(fitted.sample.traces)[fitted.sample.rows]
+
+    def merits(self, guesses: Indices) -> Floats:
+        return ((guesses == self.actual) & (guesses < len(self.choices))).astype(float)
+
+    def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
+        counts = np.bincount(self.actual[steps], minlength=len(self.choices))
+        order = np.argsort(-counts[: len(self.choices)], kind="stable")
+        return tuple((self.choices[i], counts[i] / counts.sum()) for i in order if counts[i])
+
+    def is_borne_out(self) -> bool:
+        """Whether the rules' odds code these steps in fewer bits than the overall odds do."""
+        counts = np.full((len(self.fitted.gives), len(self.choices) + 1), 0.5)
+        np.add.at(counts, (self.fitted.first_rules(self.fitted.sample), self.learned), 1)
+        by_rule, overall = counts / counts.sum(1, keepdims=True), counts.sum(0) / counts.sum()
+        return bool(np.log(by_rule / overall)[self.first, self.actual][self.acts].sum() > 0)
+
+    def black_box(self, trees: int) -> Indices:
+        known, asked = _tables(self.fitted, self.traces)
+        return black_box.boosted_odds(known, self.learned, asked, trees).argmax(axis=1)
+
+
+class _Amounts:
+    """Scores a continuous action."""
+
+    def __init__(self, fitted: FittedList, traces: Traces, first: Indices) -> None:
+        self.fitted, self.traces, value = fitted, traces, fitted.action.values[0]
+        self.actual, whole = _amounts(traces, [value])[0], fitted.sample.traces
+        self.acts = np.isfinite(self.actual)
+        self.learned = _amounts(whole, [value])[0][fitted.sample.rows]
+        self.usual = np.full(traces.steps, self.learned.mean())
+        given = _amounts(traces, [each for (each,) in fitted.gives])[first, np.arange(len(first))]
+        self.given = np.where(np.isfinite(given), given, self.usual)
+        self._variance = self.actual[self.acts].var() + 1e-300 if self.acts.any() else 1
+
+    def merits(self, guesses: Floats) -> Floats:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return 1 - (guesses - self.actual) ** 2 / self._variance
+
+    def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
+        return ()
+
+    def is_borne_out(self) -> bool:
+        return bool((self.merits(self.given) - self.merits(self.usual))[self.acts].sum() > 0)
+
+    def black_box(self, trees: int) -> Floats:
+        """Trees follow a slope badly, so it is told what the list gives."""
+        known, asked = _tables(self.fitted, self.traces)
+        sample, formulas = self.fitted.sample, [each for (each,) in self.fitted.gives]
+        by_rule = _amounts(sample.traces, formulas)[:, sample.rows]
+        given = np.nan_to_num(by_rule[self.fitted.first_rules(sample), np.arange(len(sample))])
+        return self.given + black_box.boosted_amounts(known, self.learned - given, asked, trees)
+
+
+def _amounts(traces: Traces, values: Sequence[n.Expr]) -> Floats:
+    columns = (column_of(traces, value) for value in values)
+    return np.array(
+        [np.where(True if c.known is None else c.known, c.values, np.nan) for c in columns], float
+    )
+
+
+def _tables(fitted: FittedList, traces: Traces) -> tuple[Floats, Floats]:
+    inputs = black_box.BoxInputs(fitted.inputs, fitted.rules)
+    return inputs.table(fitted.sample), inputs.table(StepSample(traces))

@@ -1,0 +1,1 @@
+"""`why`: what comes before a failure, and not before other endings."""

@@ -1,0 +1,196 @@
+"""Failing episodes that go round a cycle of actions, or stand still."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from smtl.analysis.scores import Floats
+from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists.sample import StepSample
+from smtl.analysis.search.decision_lists.vocabulary import Inputs
+from smtl.analysis.search.rules.actions import Choice, Choices
+from smtl.analysis.search.why.episodes import Episodes, Lead, Sign
+from smtl.analysis.thresholds import number, roundest
+from smtl.syntax import nodes as n
+from smtl.traces.columns import Indices, Mask
+
+_LONGEST_CYCLE, _FEWEST_ROUNDS = 6, 3
+_TELLING = 0.25  # the least lead of the failures' share over the others'
+_SETTLED = 0.9  # a test that holds at this share of a loop's steps says where it is
+_SMOOTH, _MOST_POSITIONS = 0.9, 3  # a number this correlated with its last value is a position
+_STILL = 0.1  # of a position's usual range
+_FEWEST_STILL = 5
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """It goes through these choices `rounds` times running."""
+
+    action: Choices
+    choices: tuple[Choice, ...]
+    rounds: int
+    places: tuple[n.Expr, ...]  # where it makes each choice, as far as that is settled
+
+
+@dataclass(frozen=True)
+class Standstill:
+    """For so many steps, each position stays within its reach."""
+
+    steps: int
+    positions: tuple[tuple[n.Expr, float, float], ...]  # each with its reach and its usual value
+
+
+def cycle(episodes: Episodes, action: Choices, inputs: Inputs) -> Lead | None:
+    """The cycle that best tells the failures from the rest. One action held is one only where
+    nothing but labels is logged, as among tool calls; elsewhere it may well be progress."""
+    traces, codes = episodes.traces, action.codes(episodes.traces)
+    codes = np.where(episodes.is_early & (codes < len(action.choices)), codes, -1)
+    has_state = any(not reading.surcharge for reading in inputs.readings)
+    best: tuple[float, tuple[int, ...], int, Indices] | None = None
+    for period in range(1 + has_state, _LONGEST_CYCLE + 1):
+        repeats = (
+            (codes >= 0) & (codes == np.roll(codes, period)) & (traces.step_numbers() >= period)
+        )
+        runs = _run_lengths(repeats) + period
+        for pattern in _commonest_patterns(episodes, codes, runs, period):
+            fits = np.any([_ends_with(codes, turn) for turn in _rotations(pattern)], axis=0)
+            lengths = runs * fits
+            rounds = np.maximum.reduceat(lengths, traces.offsets[:-1]) // period
+            lead, least = _best_least(rounds, episodes.fails, _FEWEST_ROUNDS)
+            if lead > max(_TELLING, best[0] + 0.05 if best else 0):
+                best = lead, pattern, least, lengths
+    if best is None:
+        return None
+    _, pattern, rounds, lengths = best
+    looping = (lengths >= rounds * len(pattern)) & traces.at_each_step(episodes.fails)
+    choices = tuple(action.choices[code] for code in pattern)
+    places = tuple(_place(episodes, inputs, looping & (codes == code)) for code in pattern)
+    turns = [_sequence([action.formula(choice) for choice in turn]) for turn in _rotations(choices)]
+    condition = _lasting(p.disjunction(turns), (rounds - 1) * len(pattern) + 1)
+    return Lead(Sign.LOOP, condition, detail=Cycle(action, choices, rounds, places))
+
+
+def standstill(episodes: Episodes, inputs: Inputs) -> Lead | None:
+    """The shortest time that the failures stand still for, and the others do not."""
+    traces, whole = episodes.traces, StepSample(episodes.traces)
+    positions = _positions(episodes, whole, inputs)
+    typical = int(np.median(traces.lengths[episodes.fails]))
+    found = []
+    for steps in sorted({typical * part // 16 for part in (1, 2, 3, 4, 6, 8)} if positions else ()):
+        still = episodes.is_early & (
+            whole.step_numbers < traces.at_each_step(traces.lengths) - steps
+        )
+        for reading, reach in positions if steps >= _FEWEST_STILL else ():
+            still &= _range_ahead(whole.values(reading), steps) <= reach
+        stands = np.logical_or.reduceat(still, traces.offsets[:-1]) * (steps >= _FEWEST_STILL)
+        found.append((_best_least(stands.astype(int), episodes.fails, 1)[0], steps, still))
+    most = max((lead for lead, _, _ in found), default=0)
+    if most <= _TELLING:
+        return None
+    _, steps, still = next(each for each in found if each[0] >= most - 0.03)
+    still = still & traces.at_each_step(episodes.fails)
+    bounds, tests, held = n.Bounds(number(0), number(steps)), [], []
+    for reading, reach in positions:
+        highest, lowest = (n.Call(name, (reading.value,), bounds) for name in ("highest", "lowest"))
+        tests.append(n.Compare("<=", n.Arithmetic("-", highest, lowest), number(reach)))
+        held.append((reading.value, reach, float(np.median(whole.values(reading)[still]))))
+    goes_on = n.Window("F", n.TRUE, n.Bounds(number(steps), number(steps)))
+    return Lead(Sign.LOOP, p.conjunction([*tests, goes_on]), detail=Standstill(steps, tuple(held)))
+
+
+def _run_lengths(steps: Mask) -> Indices:
+    """For each step, how many in a row up to it are among these."""
+    rows = np.arange(len(steps))
+    return rows - np.maximum.accumulate(np.where(steps, -1, rows))
+
+
+def _rotations(pattern: tuple) -> list[tuple]:  # type: ignore[type-arg]
+    return [pattern[i:] + pattern[:i] for i in range(len(pattern))]
+
+
+def _ends_with(codes: Indices, pattern: tuple[int, ...]) -> Mask:
+    return np.all([np.roll(codes, k) == code for k, code in enumerate(reversed(pattern))], axis=0)
+
+
+def _commonest_patterns(
+    episodes: Episodes, codes: Indices, runs: Indices, period: int
+) -> Iterator[tuple[int, ...]]:
+    """Each is turned to start where the failures most often enter it."""
+    is_failing = episodes.traces.at_each_step(episodes.fails)
+    rows = np.flatnonzero((runs == _FEWEST_ROUNDS * period) & is_failing)[:2000]
+    entered = Counter(tuple(codes[row - period + 1 : row + 1].tolist()) for row in rows)
+    seen: set[tuple[int, ...]] = set()
+    for pattern, _ in entered.most_common():
+        turns = _rotations(pattern)
+        if len(set(turns)) == period and pattern not in seen and len(seen) < 3 * period:
+            seen.update(turns)
+            yield pattern
+
+
+def _best_least(amounts: Indices, fails: Mask, fewest: int) -> tuple[float, int]:
+    """The largest lead of the failures' share that reach some amount; the least amount near it."""
+    cuts = np.arange(fewest, max(fewest, min(amounts.max(), 200)) + 1)
+    reach = amounts >= cuts[:, None]
+    leads = reach[:, fails].mean(axis=1) - reach[:, ~fails].mean(axis=1)
+    return float(leads.max()), int(cuts[np.argmax(leads >= leads.max() - 0.02)])
+
+
+def _sequence(steps: list[n.Expr]) -> n.Expr:
+    first, *rest = steps
+    return n.And((first, n.Shift("X", _sequence(rest)))) if rest else first
+
+
+def _lasting(condition: n.Expr, steps: int) -> n.Expr:
+    return n.Window("G", condition, n.Bounds(number(0), number(steps - 1), number(1)))
+
+
+def _place(episodes: Episodes, inputs: Inputs, steps: Mask) -> n.Expr:
+    """What holds at nearly all these steps, and at few of the other episodes'."""
+    whole, others = StepSample(episodes.traces), episodes.traces.at_each_step(~episodes.fails)
+    tests = list(inputs.atoms)
+    for reading in inputs.readings:
+        if reading.has_few_values and reading.is_whole:
+            value = number(float(np.nan_to_num(np.median(whole.values(reading)[steps]))))
+            tests.append(p.Flag(n.Compare("=", reading.value, value)))
+    settled = [test for test in tests if whole.truth(test)[0][steps].mean() >= _SETTLED]
+    kept = []
+    for test in sorted(settled, key=lambda test: whole.truth(test)[0][others].mean())[:6]:
+        if (
+            narrower := others & whole.truth(test)[0]
+        ).sum() < 0.9 * others.sum() or not others.any():
+            kept.append(test)
+            others = narrower
+    return p.conjunction([p.formula_of(test) for test in tests if test in kept[:4]])
+
+
+def _positions(
+    episodes: Episodes, whole: StepSample, inputs: Inputs
+) -> list[tuple[p.Observable, float]]:
+    """The smoothest numbers that move within an episode, each with a reach that counts as still."""
+    found, starts = [], episodes.traces.offsets[:-1]
+    for reading in inputs.readings:
+        values = whole.values(reading).astype(float)
+        if reading.surcharge or not np.isfinite(values).all():
+            continue
+        ranges = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
+        moves = np.diff(values)[whole.step_numbers[1:] > 0]
+        smoothness = 1 - (moves**2).mean() / (2 * values.var() + 1e-300) if len(moves) else 0
+        if (usual := float(np.median(ranges[~episodes.fails]))) and smoothness >= _SMOOTH:
+            reach = _STILL * max(usual, float(np.ptp(np.quantile(values, [0.01, 0.99]))))
+            found.append(
+                (smoothness, reading, roundest(reach, lambda x, r=reach: -abs(x / r - 1), 0.1))
+            )  # type: ignore[misc]
+    found.sort(key=lambda each: -each[0])
+    return [(reading, reach) for _, reading, reach in found[:_MOST_POSITIONS]]
+
+
+def _range_ahead(values: Floats, steps: int) -> Floats:
+    """Over each step and the next so many."""
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+    size, origin = steps + 1, -((steps + 1) // 2)
+    return maximum_filter1d(values, size, origin=origin) - minimum_filter1d(
+        values, size, origin=origin
+    )

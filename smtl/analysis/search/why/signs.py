@@ -1,0 +1,277 @@
+"""Proposes warning signs from some episodes, and keeps those that `assess` confirms on others."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from smtl.analysis.assess import examined
+from smtl.analysis.comparison import Comparison, Contrast
+from smtl.analysis.findings import Candidates
+from smtl.analysis.scores import SIGNIFICANCE
+from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists import vocabulary
+from smtl.analysis.search.decision_lists.beam import CandidatePool
+from smtl.analysis.search.decision_lists.learner import best_region
+from smtl.analysis.search.decision_lists.sample import StepSample, affordable
+from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
+from smtl.analysis.search.plans.finding import plan_of
+from smtl.analysis.search.plans.stages import Stage
+from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices
+from smtl.analysis.search.rules.question import Question
+from smtl.analysis.search.why import loops
+from smtl.analysis.search.why.episodes import Episodes, Lead, Sign, ends_of, event_of, first_steps
+from smtl.analysis.search.why.exceptions import Departure, exception
+from smtl.analysis.search.why.situations import situations
+from smtl.engine.rows import steps_where
+from smtl.engine.search import holds
+from smtl.feedback import progress
+from smtl.syntax import nodes as n
+from smtl.traces.columns import Kind, Mask
+from smtl.traces.sets import Key
+from smtl.traces.traces import Traces
+
+_MOST_TRACES, _FEWEST_TRACES, _STEPS = 300, 60, 40_000  # of each side, to learn from
+_MOST_STARTS = 10_000
+_MOST_SITUATIONS, _MOST_READINGS = 2, 24
+_LEAST_LEAD = 2  # steps; a state that is entered later than this is the ending itself
+_POWER = 2.5  # standard errors: the test's 1.65, and 0.85 more to pass it four times in five
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """The stage of the plan after which they stop, if any, and the one that they never finish."""
+
+    passed: Stage | None
+    missed: Stage
+    is_last: bool
+
+
+@dataclass(frozen=True)
+class Conduct:
+    """What the failing episodes mostly do in a situation, and at what share of its steps."""
+
+    action: Choices
+    choice: Choice
+    share: float
+
+
+@dataclass(frozen=True)
+class WarningSign:
+    """p and q count all the traces. The p-value rests on the held-out ones alone."""
+
+    kind: Sign
+    condition: n.Expr
+    formula: n.Expr
+    p: float
+    q: float
+    lead: float  # the median number of steps from it to the failure, or to the end
+    earliness: float  # the same, as a share of each trace
+    p_value: float | None
+    detail: Stopping | Conduct | Departure | loops.Cycle | loops.Standstill | None
+    witness: Witness | None
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """What `why` finds for one group."""
+
+    key: Key
+    signs: tuple[WarningSign, ...]
+    failing: Traces
+    others: Traces
+    missable: float  # a lead of p over q that is no larger may well be missed
+    numbers: tuple[n.Expr, ...]  # among the conditions
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnoses:
+    """What `why` finds."""
+
+    groups: tuple[Diagnosis, ...]
+    keys: tuple[Key, ...] | None
+    question: Question
+    failure: n.Expr  # as it was written
+    has_event: bool  # it happens at a step, and is no fact about the whole trace
+
+
+def diagnoses(
+    whole: Traces, comparison: Comparison, failure: n.Expr, question: Question
+) -> tuple[Diagnosis, ...]:
+    """`comparison` sets the traces of `whole` that satisfy `failure` against the rest."""
+    event, proposed = event_of(failure), []
+    with progress("looking for warning signs", len(comparison.contrasts)) as advance:
+        for contrast in comparison.contrasts:
+            proposed.append(list(_proposals(whole, comparison, contrast, event, question)))
+            advance(1)
+    formulas = [[lead.formula for lead in own if lead.formula] for own in proposed]
+    candidates = Candidates.of(formulas, sum(map(len, formulas)))
+    rows = examined(candidates, comparison, question.roles).iter_rows(named=True)
+    types = ((value, comparison.schema.value(value)[1]) for value in question.present)
+    numbers = tuple(value for value, own in types if own.kind is Kind.NUMBER and not own.is_boolean)
+    found = []
+    for contrast, leads in zip(comparison.contrasts, proposed, strict=True):
+        failing, others = map(comparison.traces, (contrast.samples.ours, contrast.samples.theirs))
+        shown = affordable(failing, _STEPS, _MOST_TRACES, comparison.design.seed)
+        signs = [
+            _sign(lead, row, shown, event, question)
+            for lead, row in zip(leads, rows, strict=False)
+            if _stands(lead, row)
+        ]
+        sizes = contrast.held_out.sizes.sum(axis=1).clip(1) if contrast.held_out else np.ones(2)
+        missable = min(1.0, _POWER * float(np.sqrt((0.25 / sizes).sum())))
+        found.append(
+            Diagnosis(contrast.key, _ranked(signs, shown), failing, others, missable, numbers)
+        )
+    return tuple(found)
+
+
+def _proposals(
+    whole: Traces,
+    comparison: Comparison,
+    contrast: Contrast,
+    event: n.Expr | None,
+    question: Question,
+) -> Iterator[Lead]:
+    seed, searched = comparison.design.seed, contrast.searched
+    if contrast.held_out is None and comparison.design.holdout:
+        return
+    sides = [comparison.traces(side) for side in (searched.ours, searched.theirs)]
+
+    def episodes_of(most_traces: int, most_steps: int | None = None) -> Episodes:
+        chosen = []
+        for side in sides:
+            count = np.clip(_STEPS * len(side) // side.steps, _FEWEST_TRACES, most_traces)
+            order = np.argsort(side.lots(seed, "why"))[: most_traces if most_steps else count]
+            chosen.append(side.positions_in(whole)[order])
+        places = np.sort(np.concatenate(chosen))
+        longest = most_steps or 20 * _STEPS // len(places)
+        traces = whole.take(places, longest).with_columns({})
+        return Episodes(traces, np.isin(places, chosen[0]), event, seed)
+
+    episodes = episodes_of(_MOST_TRACES)
+    yield from _start(episodes_of(_MOST_STARTS, 1), question)
+    for lead in _along_the_way(episodes, question):
+        yield replace(lead, formula=lead.formula or _coming(lead.condition, episodes))
+
+
+def _start(episodes: Episodes, question: Question) -> Iterator[Lead]:
+    sample, fails = StepSample(episodes.traces), episodes.fails.astype(int)
+    inputs = vocabulary.inputs_of(sample, question.present)
+    inputs = vocabulary.most_telling(sample, inputs, fails, _MOST_READINGS)
+    pool = CandidatePool(sample, vocabulary.present_tests(sample, inputs))
+    if region := best_region(pool, fails, (), 3):
+        condition = p.conjunction(list(map(p.formula_of, region)))
+        yield Lead(Sign.START, condition, condition)
+
+
+def _along_the_way(episodes: Episodes, question: Question) -> Iterator[Lead]:
+    sample = episodes.sample
+    if not len(sample):
+        return
+    inputs = vocabulary.inputs_of(sample, question.present)
+    inputs = vocabulary.most_telling(
+        sample, inputs, episodes.fails[sample.owners].astype(int), _MOST_READINGS
+    )
+    actions = shared_choices([episodes.traces], question.actions)[:1]
+    tests = list(vocabulary.present_tests(sample, inputs))
+    if not inputs.readings:  # in a log of calls or events, what was done is all the situation
+        earlier = vocabulary.inputs_of(sample, question.earlier).atoms
+        tests += [*earlier, *(p.Flag(a.formula(choice)) for a in actions for choice in a.choices)]
+    pool = CandidatePool(sample, tests)
+    for region in situations(episodes, pool, _MOST_SITUATIONS):
+        yield Lead(Sign.SITUATION, p.conjunction(list(map(p.formula_of, region))))
+    found = [loops.standstill(episodes, inputs)]
+    for action in actions:
+        found += loops.cycle(episodes, action, inputs), exception(episodes, pool, action, question)
+    yield from filter(None, [*found, _stage(episodes, question) if actions else None])
+
+
+def _stage(episodes: Episodes, question: Question) -> Lead | None:
+    if not (plan := plan_of(episodes.traces.take(~episodes.fails), question.roles, 1)):
+        return None
+    route = plan.routes[0]
+    passed = (route.steps(episodes.traces) >= 0).sum(axis=0)
+    stops = passed == np.arange(len(route.milestones))[:, None]
+    leads = stops[:, episodes.fails].mean(axis=1) - stops[:, ~episodes.fails].mean(axis=1)
+    place, stages = int(leads.argmax()), route.milestones
+    stopping = Stopping(
+        stages[place - 1] if place else None, stages[place], place == len(stages) - 1
+    )
+    formula = p.conjunction(
+        [*([route.reached(place - 1)] if place else []), n.Not(route.reached(place))]
+    )
+    return Lead(
+        Sign.STAGE, stopping.passed.arrival if stopping.passed else n.TRUE, formula, stopping
+    )
+
+
+def _coming(condition: n.Expr, episodes: Episodes) -> n.Expr:
+    """That it comes at some point; or, where that would count steps past the failure, before it."""
+    sometime, event = n.Window("F", condition), episodes.event
+    if event is None:
+        return sometime
+    before = n.Until("U", n.Not(event), n.And((condition, n.Not(event))))
+    is_same = np.array_equal(*(holds(episodes.traces, each) for each in (sometime, before)))
+    return sometime if is_same else before
+
+
+def _stands(lead: Lead, row: dict[str, float | str | None]) -> bool:
+    """A loop or a stall is what makes its traces long, so length does not explain it away."""
+    p_value, caveat = row["p_value"], row["caveat"]
+    excused = ("length",) if lead.kind in (Sign.LOOP, Sign.STAGE) else ()
+    is_real = p_value is None or float(p_value) <= SIGNIFICANCE  # None with no holdout
+    return is_real and caveat not in {"chance", "ending", "length"}.difference(excused)
+
+
+def _sign(
+    lead: Lead, row: dict[str, float], failing: Traces, event: n.Expr | None, question: Question
+) -> WarningSign:
+    assert lead.formula
+    steps = steps_where(failing, lead.condition) & failing.at_each_step(
+        holds(failing, lead.formula)
+    )
+    firsts, ends = first_steps(failing, steps), ends_of(failing, event)
+    comes = firsts <= ends
+    leads = (ends - firsts)[comes] if comes.any() else np.zeros(1)
+    onsets = np.zeros(failing.steps, bool)
+    onsets[(failing.offsets[:-1] + firsts)[comes]] = True
+    detail = _conduct(failing, steps, question) if lead.kind is Sign.SITUATION else lead.detail
+    return WarningSign(
+        lead.kind,
+        lead.condition,
+        lead.formula,
+        row["p"],
+        row["q"],
+        float(np.median(leads)),
+        float(np.median(leads / np.maximum(1, ends[comes]))) if comes.any() else 0,
+        row["p_value"],
+        detail,  # type: ignore[arg-type]
+        witness_among(failing, onsets, (lead.condition, *question.actions[:1])),
+    )
+
+
+def _conduct(failing: Traces, steps: Mask, question: Question) -> Conduct | None:
+    for action in shared_choices([failing], question.actions)[:1]:
+        if len(codes := (every := action.codes(failing))[steps & (every >= 0)]):
+            counts = np.bincount(codes, minlength=len(action.choices))[: len(action.choices)]
+            return Conduct(action, action.choices[int(counts.argmax())], counts.max() / len(codes))
+    return None
+
+
+def _ranked(signs: list[WarningSign], failing: Traces) -> tuple[WarningSign, ...]:
+    """An early warning outranks a late symptom. Never reaching the goal only restates a failure."""
+
+    def is_late(sign: WarningSign) -> bool:
+        least = min(_LEAST_LEAD, np.median(failing.lengths) // 3)
+        return sign.kind is Sign.SITUATION and sign.lead < max(1, least)
+
+    def restates(sign: WarningSign) -> bool:
+        return isinstance(sign.detail, Stopping) and sign.detail.is_last
+
+    def merit(sign: WarningSign) -> float:
+        weight = 0 if restates(sign) else 0.6 if sign.kind is Sign.STAGE else 1
+        return weight * (sign.p - sign.q) * (1 + sign.earliness)
+
+    kept = sorted((sign for sign in signs if not is_late(sign)), key=lambda sign: -merit(sign))
+    return () if all(map(restates, kept)) else tuple(kept)

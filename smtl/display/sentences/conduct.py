@@ -1,0 +1,92 @@
+"""Actions, conditions and example steps in words, as `rules`, `diff` and `why` all say them."""
+
+from collections.abc import Sequence
+
+from smtl.analysis.search.decision_lists.witnesses import Witness
+from smtl.analysis.search.rules.actions import Action, Choice
+from smtl.syntax import nodes as n
+from smtl.syntax.conditions import short_clause
+from smtl.syntax.phrases import NAME_MARK, fact_of, listed, rounded
+from smtl.traces.sets import Key
+
+
+def choice_text(action: Action, choice: Choice) -> str:
+    """As short as is clear: "left", "steer = 15, throttle = 1", or the flags that are raised."""
+    pairs = list(zip(action.values, choice, strict=True))
+    match pairs:
+        case [(_, n.Label(text))]:
+            return text
+        case [(_, n.Compare() | n.And() as level)]:
+            return short_clause(level, ())
+        case [(_, literal)] if not isinstance(literal, n.Truth):
+            return _limited(rounded(literal))
+    is_flag = [isinstance(literal, n.Truth) or _is_bit(literal, len(pairs)) for _, literal in pairs]
+    told = [
+        str(value) if flag else f"{value} = {_literal(literal)}"
+        for (value, literal), flag in zip(pairs, is_flag, strict=True)
+        if not (flag and literal in (n.FALSE, n.Number(0)))  # type: ignore[arg-type]
+    ]
+    return ", ".join(told) or (f"not {pairs[0][0]}" if len(pairs) == 1 else "none")
+
+
+def _is_bit(literal: n.Expr, columns: int) -> bool:
+    return columns > 3 and isinstance(literal, n.Number) and literal.value in (0, 1)
+
+
+def _literal(literal: n.Expr) -> str:
+    return literal.text if isinstance(literal, n.Label) else str(rounded(literal))
+
+
+def _limited(amount: n.Expr) -> str:
+    match amount:
+        case n.Call("min", (n.Call("max", (line, n.Number(low))), n.Number(high))):
+            return f"{line}, within ±{high}" if low == -high else f"{line}, within {low} to {high}"
+        case n.Call("min" | "max" as name, (line, limit)):
+            return f"{line}, at {'most' if name == 'min' else 'least'} {limit}"
+    return str(amount)
+
+
+def verb_of(action: Action, choice: Choice, columns: Sequence[str]) -> tuple[str, str]:
+    """The choice as a bare verb phrase and as one for "it": "turn left", "turns left"."""
+    match action.values, choice:
+        case (value,), (n.Label() | n.Number() as literal,):
+            fact = fact_of(n.Compare("=", value, literal), columns)
+            if fact and fact.subject == "it":
+                bare, said = f"{fact.verb} {fact.rest}", fact.said().removeprefix("it ")
+                return bare.replace(NAME_MARK, "").strip(), said.replace(NAME_MARK, "")
+    text = choice_text(action, choice)
+    return f"choose {text}", f"chooses {text}"
+
+
+def where(condition: n.Expr, columns: Sequence[str]) -> str:
+    """A condition as a clause."""
+    return short_clause(condition, columns).replace(NAME_MARK, "")
+
+
+def value_text(value: Key) -> str:
+    """A cell's value, without the noise of floating point."""
+    match value:
+        case None:
+            return "missing"
+        case bool():
+            return str(value).lower()
+        case float():
+            return f"{value:.4g}"
+    return str(value)
+
+
+def witness_text(witness: Witness, with_values: bool = True) -> str:
+    """As in "episode 17, step 4 (battery = 23, action = charge)"."""
+    values = ", ".join(f"{name} = {value_text(value)}" for name, value in witness.values)
+    place = f"episode {value_text(witness.trace)}, step {witness.step:,}"
+    return f"{place} ({values})" if with_values and values else place
+
+
+def all_of(words: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return listed(list(words), "and")
+
+
+def group_prefix(key: Key, keys: Sequence[Key] | None) -> str:
+    """What a sentence about one of several groups starts with."""
+    return f"Group {value_text(key)}: " if keys is not None and len(keys) > 1 else ""

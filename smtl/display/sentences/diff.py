@@ -1,0 +1,109 @@
+"""What changed between two agents, as a table and in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from smtl.analysis.groups import group_column
+from smtl.analysis.search.diff.changes import LEAST_CHANGE, Change, Difference, Differences
+from smtl.display.sentences.conduct import choice_text, group_prefix, verb_of, where, witness_text
+from smtl.display.sentences.figures import percent
+from smtl.feedback import counted
+from smtl.syntax import nodes as n
+
+_USUAL = 0.5  # of the steps, for "used to" and "now" to be true without more words
+_SCHEMA = {
+    "condition": pl.String,
+    "old": pl.String,
+    "new": pl.String,
+    "old_rate": pl.Float64,
+    "new_rate": pl.Float64,
+    "share": pl.Float64,
+    "p_value": pl.Float64,
+    "english": pl.String,
+}
+
+
+def table_of(found: Differences) -> pl.DataFrame:
+    """A row for each change."""
+    rows = [
+        (
+            str(change.condition),
+            *(choice_text(change.action, choice) for choice in (change.old, change.new)),
+            change.old_rates[0],
+            change.new_rates[1],
+            change.share,
+            change.p_value,
+            english(change, found),
+        )
+        for group in found.groups
+        for change in group.changes
+    ]
+    keys = found.keys or (None,)
+    groups = [keys.index(group.key) for group in found.groups for _ in group.changes]
+    table = pl.DataFrame(rows, _SCHEMA, orient="row")
+    return table.insert_column(0, group_column(keys, np.array(groups, np.int64)))
+
+
+def english(change: Change, found: Differences) -> str:
+    """One change, with its figures."""
+    columns, is_everywhere = found.question.roles.actions, change.condition == n.TRUE
+    place = "Overall" if is_everywhere else f"When {where(change.condition, columns)}"
+    old, new = (verb_of(change.action, choice, columns) for choice in (change.old, change.new))
+    (old_before, old_now), (new_before, new_now) = change.old_rates, change.new_rates
+    if min(old_before, new_now) > _USUAL:
+        told = f"it used to {old[0]} ({percent(old_before)}) and now {new[1]} ({percent(new_now)})"
+    else:
+        told = (
+            f"it now {new[1]} more often ({percent(new_now)}, from {percent(new_before)}) "
+            f"and {old[1]} less often ({percent(old_now)}, from {percent(old_before)})"
+        )
+    extent = "" if is_everywhere else f" That is {percent(change.share)} of its steps"
+    if extent and change.departures is not None:
+        part = "all" if change.departures == 1 else percent(change.departures)
+        extent += f", and {part} of the difference"
+    return f"{place}, {told}.{extent}{'.' * bool(extent)}"
+
+
+def example(change: Change) -> str:
+    """Steps to look at."""
+    shown = zip(("Old", "New"), change.witnesses, strict=True)
+    return " ".join(f"{name}: {witness_text(witness)}." for name, witness in shown if witness)
+
+
+def headline(found: Differences) -> Iterator[str]:
+    """How many changes there are; with none, how large a one could have been missed."""
+    for group in found.groups:
+        old, new = map(len, group.traces)
+        noun = "unseen episode" if group.is_tested else "episode"
+        tested = f"{counted(new, noun)} of the new agent and {old:,} of the old"
+        prefix = group_prefix(group.key, found.keys)
+        if group.changes:
+            ways = counted(len(group.changes), "situation")
+            how = "tested on" if group.is_tested else "untested, as they were chosen on all"
+            yield f"{prefix}It acts differently in {ways}, {how} {tested}."
+        else:
+            yield f"{prefix}No change was found in how it acts in like situations, on {tested}."
+            yield _missable(group)
+
+
+def _missable(group: Difference) -> str:
+    if group.missable == 1:
+        return "With so few, almost any change could have been missed."
+    return (
+        f"One that shows in under about {percent(group.missable)} of episodes, or that moves an "
+        f"action's share by under {100 * LEAST_CHANGE:.0f} points, could have been missed."
+    )
+
+
+def notes(found: Differences) -> Iterator[str]:
+    """New territory, which is no change of behaviour."""
+    for group in found.groups:
+        if territory := group.territory:
+            old, new = map(percent, territory.shares)
+            yield (
+                f"{group_prefix(group.key, found.keys)}New territory, where the two cannot be "
+                f"compared: {where(territory.condition, found.question.roles.actions)} "
+                f"({new} of its steps, from {old})."
+            )

@@ -1,0 +1,175 @@
+"""A policy as a table and in words: its rules, how much they explain, and what the rest is."""
+
+import numpy as np
+import polars as pl
+
+from smtl.analysis.groups import group_column
+from smtl.analysis.search.rules.actions import Amount
+from smtl.analysis.search.rules.policy import Policies, Policy, PolicyRule
+from smtl.display.sentences.conduct import choice_text, group_prefix, verb_of, where
+from smtl.display.sentences.figures import percent
+from smtl.feedback import counted
+from smtl.syntax import nodes as n
+from smtl.syntax.errors import abridged
+from smtl.syntax.words import spell_name
+
+_SURE = 0.85  # a rule that is right less often shows its odds
+_MOST_ODDS, _LEAST_ODDS = 3, 0.1
+_EXACT, _NEAR = 0.99, 0.02  # a score that leaves nothing to explain; one as good as another
+_FEW_STEPS = 100
+_SCHEMA = {
+    "rule": pl.Int64,
+    "condition": pl.String,
+    "action": pl.String,
+    "steps": pl.Int64,
+    "share": pl.Float64,
+    "right": pl.Float64,
+    "english": pl.String,
+}
+
+
+def table_of(found: Policies) -> pl.DataFrame:
+    """A row for each rule. Where each action column has its own list, `action` names the column."""
+    keys, columns = found.keys or (None,), found.question.roles.actions
+    rows, groups = [], []
+    for policy in found.lists:
+        lead = f"{policy.action.values[0]} = " * found.has_several_actions
+        for number, rule in enumerate(policy.rules, 1):
+            action = lead + _exactly(policy, rule)
+            figures = rule.steps, rule.share, rule.right
+            rows.append(
+                (number, str(rule.condition), action, *figures, english(policy, rule, columns))
+            )
+            groups.append(keys.index(policy.key))
+    table = pl.DataFrame(rows, _SCHEMA, orient="row")
+    return table.insert_column(0, group_column(keys, np.array(groups, np.int64)))
+
+
+def _exactly(policy: Policy, rule: PolicyRule) -> str:
+    return (
+        str(rule.gives[0])
+        if isinstance(policy.action, Amount)
+        else choice_text(policy.action, rule.gives)
+    )
+
+
+def when(policy: Policy, rule: PolicyRule, columns: tuple[str, ...]) -> str:
+    """The rule's condition, for a cell."""
+    if rule.condition != n.TRUE:
+        return where(rule.condition, columns)
+    return "otherwise" if len(policy.rules) > 1 else "always"
+
+
+def does(policy: Policy, rule: PolicyRule) -> str:
+    """The rule's action for a cell, or its odds where the agent often does something else."""
+    if not _is_unsure(rule):
+        return choice_text(policy.action, rule.gives)
+    likely = [each for each in rule.odds[:_MOST_ODDS] if each[1] >= _LEAST_ODDS] or rule.odds[:1]
+    gap = "; " if len(policy.action.values) > 1 else ", "
+    colon = ":" * (gap != ", " or not isinstance(rule.gives[0], n.Label))
+    return gap.join(
+        f"{choice_text(policy.action, c)}{colon} {percent(share)}" for c, share in likely
+    )
+
+
+def _is_unsure(rule: PolicyRule) -> bool:
+    return bool(rule.odds) and rule.right is not None and rule.right < _SURE
+
+
+def english(policy: Policy, rule: PolicyRule, columns: tuple[str, ...]) -> str:
+    """The rule as a sentence that is true without the table around it."""
+    if isinstance(policy.action, Amount):
+        deed = f"sets {policy.action.value} to about {choice_text(policy.action, rule.gives)}"
+    else:
+        deed = verb_of(policy.action, rule.gives, columns)[1]
+        deed += (
+            ""
+            if rule.right is None
+            else f" ({percent(rule.right)} of {counted(rule.steps, 'step')})"
+        )
+    if rule.condition == n.TRUE:
+        return f"{'Otherwise it' if len(policy.rules) > 1 else 'It'} {deed}."
+    opening = "When" if rule is policy.rules[0] else "Otherwise, when"
+    return f"{opening} {where(rule.condition, columns)}, it {deed}."
+
+
+def headline(policy: Policy, found: Policies) -> list[str]:
+    """How much the list explains, beside what simpler and cleverer guesses would."""
+    prefix = group_prefix(policy.key, found.keys)
+    episodes = counted(len(policy.traces), "unseen episode" if policy.is_unseen else "episode")
+    episodes = episodes if policy.is_unseen else f"the {episodes} that were searched"
+    subject = str(policy.action.values[0]) if found.has_several_actions else "the action"
+    marks, is_amount = policy.yardsticks, isinstance(policy.action, Amount)
+    score = _r_squared if is_amount else percent
+    others = [("repeating the last action", marks.repeating), ("a black box", marks.black_box)]
+    if is_amount:
+        these = "These rules give" if len(policy.rules) > 1 else "This gives"
+        first = f"{these} {subject} with an R² of {score(policy.score)} on {episodes}."
+    elif len(policy.rules) == 1:
+        usual = choice_text(policy.action, policy.rules[0].gives)
+        first = (
+            f'No rule was found that tells {subject} better than always "{usual}", '
+            f"which is right at {score(policy.score)} of the steps of {episodes}."
+        )
+    else:
+        first = f"These rules give {subject} at {score(policy.score)} of the steps of {episodes}"
+        if policy.at_changes is not None:
+            first += f", and at {score(policy.at_changes)} of those where it changes"
+        first += "."
+        usual = choice_text(policy.action, policy.action.choices[0])  # type: ignore[union-attr]
+        others.insert(0, (f'always "{usual}"', marks.always))
+    told = [(name, score(value)) for name, value in others if value is not None]
+    parts = [f"{name}{' would give' * (not i)} {value}" for i, (name, value) in enumerate(told)]
+    second = ", ".join([*parts[:-1], "and " * (len(parts) > 1) + parts[-1]]) + "." if parts else ""
+    return [prefix + first, *filter(None, [second[:1].upper() + second[1:]])]
+
+
+def _r_squared(value: float) -> str:
+    return f"{value:.3f}" if 0.99 < value < 0.9995 else f"{value + 0:.2f}".replace("-0.00", "0.00")
+
+
+def remainder(policy: Policy) -> list[str]:
+    """Whether what the list gets wrong is noise, or something that it misses."""
+    marks, steps = policy.yardsticks, sum(rule.steps for rule in policy.rules)
+    if steps < _FEW_STEPS:
+        return [
+            f"These figures rest on only {counted(steps, 'step')}: more episodes may show more."
+        ]
+    if policy.score >= _EXACT or marks.black_box is None:
+        return []
+    if marks.black_box > policy.score + _NEAR:
+        return ["The black box does better, so the columns hold more than a short list can say."]
+    if (marks.repeating or 0) > max(policy.score, marks.black_box) + 5 * _NEAR:
+        return [
+            "The black box does no better. The agent mostly goes on as it was, and the columns do "
+            "not show all that makes it choose."
+        ]
+    return ["The black box does no better: the rest is noise, or turns on something not logged."]
+
+
+def overview(found: Policies) -> list[str]:
+    """For many lists, which a headline each would bury."""
+    scores = [policy.score for policy in found.lists]
+    first = found.lists[0]
+    kinds = {"R²" if isinstance(policy.action, Amount) else "share right" for policy in found.lists}
+    names = abridged(dict.fromkeys(str(policy.action.values[0]) for policy in found.lists), 4)
+    return [
+        f"Each of {names} has its own list. On {'unseen' if first.is_unseen else 'the searched'} "
+        f"episodes their {' or '.join(sorted(kinds))} runs from {_r_squared(min(scores))} to "
+        f"{_r_squared(max(scores))}."
+    ]
+
+
+def script(found: Policies, name: str) -> list[str]:
+    """A `value` statement for each column of the action."""
+    columns = [(policy, i) for policy in found.lists for i in range(len(policy.action.values))]
+    texts = []
+    for policy, place in columns:
+        own = name if len(columns) == 1 else f"{name}.{_column(policy.action.values[place])}"
+        branches = ",\n".join(f"    {r.gives[place]}: {r.condition}" for r in policy.rules)
+        texts.append(f"value {spell_name(own)} = case {{\n{branches}\n}};\n")
+    return texts
+
+
+def _column(value: n.Expr) -> str:
+    return value.name if isinstance(value, n.Name) else str(value)

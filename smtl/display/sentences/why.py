@@ -1,0 +1,141 @@
+"""What comes before a failure, as a table and in words. Nothing here says that it is the cause."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from smtl.analysis.groups import group_column
+from smtl.analysis.search.plans.stages import Stage
+from smtl.analysis.search.why.episodes import Sign
+from smtl.analysis.search.why.exceptions import Departure
+from smtl.analysis.search.why.loops import Cycle, Standstill
+from smtl.analysis.search.why.signs import Conduct, Diagnoses, Stopping, WarningSign
+from smtl.display.sentences.conduct import (
+    all_of,
+    choice_text,
+    group_prefix,
+    value_text,
+    verb_of,
+    where,
+    witness_text,
+)
+from smtl.display.sentences.figures import percent
+from smtl.feedback import counted
+from smtl.syntax import nodes as n
+from smtl.syntax.errors import abridged
+
+_MOSTLY = 0.6  # of a situation's steps, for what it does there to be worth telling
+_SCHEMA = {
+    "kind": pl.String,
+    "condition": pl.String,
+    "formula": pl.String,
+    "p": pl.Float64,
+    "q": pl.Float64,
+    "lead": pl.Float64,
+    "p_value": pl.Float64,
+    "english": pl.String,
+}
+
+
+def table_of(found: Diagnoses) -> pl.DataFrame:
+    """A row for each sign."""
+    signs = [(group.key, sign) for group in found.groups for sign in group.signs]
+    rows = [
+        (s.kind, str(s.condition), str(s.formula), s.p, s.q, s.lead, s.p_value, english(s, found))
+        for _, s in signs
+    ]
+    keys = found.keys or (None,)
+    groups = np.array([keys.index(key) for key, _ in signs], np.int64)
+    return pl.DataFrame(rows, _SCHEMA, orient="row").insert_column(0, group_column(keys, groups))
+
+
+def english(sign: WarningSign, found: Diagnoses) -> str:
+    """One sign, with its figures."""
+    columns, detail = found.question.roles.actions, sign.detail
+    shares = (
+        f"{percent(sign.p, sign.q)} of these episodes, and {percent(sign.q, sign.p)} of the others"
+    )
+    ending = "it happens" if found.has_event else "the end"
+    before = f"{counted(round(sign.lead), 'step')} before {ending}"
+    early, onset = f", typically {before}", f", from about {before}"
+    match detail:
+        case Stopping(passed, missed):
+            after = f"get as far as {_stage(passed, columns)}, but " if passed else ""
+            return f"They {after}never get to {_stage(missed, columns)}: {shares}."
+        case Departure(action, usual, instead, _, place):
+            there = "" if place == n.TRUE else f"When {where(place, columns)}, "
+            does, should = verb_of(action, instead, columns)[1], choice_text(action, usual)
+            told = f'{there}it {does} where its own rules give "{should}"'
+            return f"{told[0].upper()}{told[1:]}: in {shares}{early}."
+        case Cycle():
+            return f"It loops, {_cycle(detail, columns)}: in {shares}{onset}."
+        case Standstill(steps, positions):
+            held = all_of([f"{value} by more than {reach:g}" for value, reach, _ in positions])
+            usual = ", ".join(
+                f"{value} = {value_text(round(at, 2) + 0.0)}" for value, _, at in positions
+            )
+            return (
+                f"It stands still, typically near {usual}: for {counted(steps, 'step')} it changes "
+                f"none of {held}. That is in {shares}{onset}."
+            )
+    if sign.kind is Sign.START:
+        return f"At the start, {where(sign.condition, columns)}: in {shares}."
+    told = f"It gets to where {where(sign.condition, columns)}: in {shares}{early}."
+    if isinstance(detail, Conduct) and detail.share >= _MOSTLY:
+        does = verb_of(detail.action, detail.choice, columns)[1]
+        told += f" There it {does} ({percent(detail.share)} of those steps)."
+    return told
+
+
+def _stage(stage: Stage, columns: tuple[str, ...]) -> str:
+    assert stage.goal
+    return f'"{where(stage.goal, columns)}"'
+
+
+def _cycle(cycle: Cycle, columns: tuple[str, ...]) -> str:
+    """What holds throughout is said once."""
+    places = [list(p.operands) if isinstance(p, n.And) else [p] for p in cycle.places]
+    shared = [test for test in places[0] if all(test in own for own in places) and test != n.TRUE]
+
+    def clause(tests: list[n.Expr]) -> str:
+        return all_of([where(test, columns) for test in tests if test != n.TRUE])
+
+    steps = [
+        choice_text(cycle.action, choice) + (f" (where {own})" if own else "")
+        for choice, tests in zip(cycle.choices, places, strict=True)
+        for own in [clause([test for test in tests if test not in shared])]
+    ]
+    told = f"repeating {' then '.join(steps)} at least {cycle.rounds} times running"
+    return told + (f", mostly while {clause(shared)}" if shared else "")
+
+
+def example(sign: WarningSign) -> str:
+    """A step to look at."""
+    return f"See {witness_text(sign.witness)}." if sign.witness else ""
+
+
+def headline(found: Diagnoses) -> Iterator[str]:
+    """How common the failure is; with no sign of it, how large a one could have been missed."""
+    for group in found.groups:
+        count = len(group.failing)
+        yield (
+            f"{group_prefix(group.key, found.keys)}{found.failure} holds in {count:,} of "
+            f"{counted(count + len(group.others), 'episode')}. "
+            + ("This comes before it:" if group.signs else "Nothing beyond chance comes before it.")
+        )
+        if not group.signs and group.missable == 1:
+            yield "With so few on one side, almost anything could have been missed."
+        elif not group.signs:
+            yield (
+                "A sign whose share of these episodes is less than about "
+                f"{100 * group.missable:.0f} points above its share of the others "
+                "could have been missed."
+            )
+
+
+def notes(found: Diagnoses) -> Iterator[str]:
+    """The groups that could not be searched."""
+    searched = [group.key for group in found.groups]
+    if left := [value_text(key) for key in found.keys or () if key not in searched]:
+        yield f"These groups are left out, as all their episodes end alike: {abridged(left)}."

@@ -1,0 +1,19 @@
+"""Each change as a numbered sentence."""
+
+from rich.console import RenderableType
+
+from smtl.analysis.search.diff.changes import Differences
+from smtl.display.result import Result
+from smtl.display.sentences.conduct import group_prefix
+from smtl.display.sentences.diff import english, example
+from smtl.display.views.told import numbered
+
+
+def view(result: Result[Differences], width: int) -> RenderableType:
+    found = result.details
+    told = (
+        (group_prefix(group.key, found.keys) + english(each, found), example(each))
+        for group in found.groups
+        for each in group.changes
+    )
+    return numbered(told, width)

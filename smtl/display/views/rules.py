@@ -1,0 +1,52 @@
+"""A decision list as a numbered table that fits the screen."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from smtl.analysis.search.rules.actions import Amount
+from smtl.analysis.search.rules.policy import Policies, Policy
+from smtl.display.result import Result
+from smtl.display.sentences import rules as sentences
+from smtl.display.sentences.figures import percent
+from smtl.display.views.layout import plain, wrapped
+
+
+def view(result: Result[Policies], width: int) -> RenderableType:
+    """Several lists each come under their own sentences."""
+    found = result.details
+    if len(found.lists) == 1:
+        return list_table(found.lists[0], found)
+    return Group(*[part for policy in found.lists for part in _told(policy, found, width)][1:])
+
+
+def _told(policy: Policy, found: Policies, width: int) -> Iterator[RenderableType]:
+    yield Text()
+    for sentence in sentences.headline(policy, found):
+        yield from (plain(line, "bold") for line in wrapped(sentence, width))
+    yield list_table(policy, found)
+
+
+def list_table(policy: Policy, found: Policies) -> Table:
+    """The first rule that fits gives the action."""
+    is_amount = isinstance(policy.action, Amount)
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    table.add_column("", justify="right", style="dim")
+    table.add_column("When", overflow="fold")
+    table.add_column(plain(policy.action.values[0]) if is_amount else "It does", overflow="fold")
+    table.add_column("Steps", justify="right", no_wrap=True)
+    table.add_column("R²" if is_amount else "Right", justify="right", no_wrap=True)
+    for number, rule in enumerate(policy.rules, 1):
+        right = (
+            "" if rule.right is None else f"{rule.right:.2f}" if is_amount else percent(rule.right)
+        )
+        table.add_row(
+            str(number),
+            plain(sentences.when(policy, rule, found.question.roles.actions)),
+            plain(sentences.does(policy, rule), "cyan"),
+            percent(rule.share),
+            right,
+        )
+    return table

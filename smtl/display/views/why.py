@@ -1,0 +1,19 @@
+"""Each warning sign as a numbered sentence."""
+
+from rich.console import RenderableType
+
+from smtl.analysis.search.why.signs import Diagnoses
+from smtl.display.result import Result
+from smtl.display.sentences.conduct import group_prefix
+from smtl.display.sentences.why import english, example
+from smtl.display.views.told import numbered
+
+
+def view(result: Result[Diagnoses], width: int) -> RenderableType:
+    found = result.details
+    told = (
+        (group_prefix(group.key, found.keys) + english(each, found), example(each))
+        for group in found.groups
+        for each in group.signs
+    )
+    return numbered(told, width)

@@ -1,0 +1,41 @@
+"""`diff NEW against OLD`."""
+
+from smtl.display.result import Display, Result
+from smtl.semantics.binder import Binder
+from smtl.semantics.options import SEED, Options
+from smtl.statements.framework import searching
+from smtl.statements.framework.description import Statement
+from smtl.statements.framework.workspace import Workspace
+from smtl.syntax import statements as s
+
+HOLDOUT = searching.holdout(0.4)
+
+
+def bind(command: s.Diff, options: Options, binder: Binder) -> None:
+    binder.traces(command.subject, command.baseline)
+
+
+def run(command: s.Diff, options: Options, workspace: Workspace) -> Result:
+    from smtl.analysis.search.diff.changes import Differences, differences
+    from smtl.display.roles import roles_line
+    from smtl.display.sentences import diff as sentences
+    from smtl.statements.framework.comparing import set_up
+    from smtl.statements.framework.questioning import FEWEST_TO_HOLD_OUT, question_for
+
+    setup = set_up(workspace, command.subject, command.baseline, options)
+    question = question_for(setup)
+    comparison = setup.comparison(HOLDOUT, fewest=FEWEST_TO_HOLD_OUT)
+    found = Differences(differences(comparison, question), setup.subject.keys, question)
+    notes = *sentences.notes(found), roles_line(question.roles)
+    return Result(sentences.table_of(found), tuple(sentences.headline(found)), notes, found)
+
+
+STATEMENT = Statement(
+    usage="diff NEW against OLD",
+    summary="Finds the situations in which two agents act differently.",
+    example="diff agent against random",
+    options=(*searching.TACTIC_OPTIONS, searching.WITHIN, HOLDOUT, SEED),
+    bind=bind,
+    run=run,
+    display=Display("What changed in {}", view="diff", picture="diff"),
+)

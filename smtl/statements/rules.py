@@ -1,0 +1,57 @@
+"""`rules on SET [as NAME]`."""
+
+from smtl.display.result import Display, Result
+from smtl.semantics import options as o
+from smtl.semantics.binder import Binder
+from smtl.semantics.options import SEED, Options
+from smtl.statements.framework import searching
+from smtl.statements.framework.description import Statement
+from smtl.statements.framework.workspace import Workspace
+from smtl.syntax import statements as s
+from smtl.syntax.errors import Error
+from smtl.syntax.parser import parse_script
+
+SIZE = o.whole("size", "the most rules in a list, the last included", 8, least=1, most=64)
+HOLDOUT = searching.holdout(0.25)
+
+
+def bind(command: s.Rules, options: Options, binder: Binder) -> None:
+    binder.traces(command.subject)
+    if command.name:
+        binder.name_value(command.name)
+
+
+def run(command: s.Rules, options: Options, workspace: Workspace) -> Result:
+    from smtl.analysis.search.rules.policy import Policies, policies
+    from smtl.display.roles import roles_line
+    from smtl.display.sentences import rules as sentences
+    from smtl.statements.framework.comparing import set_up
+    from smtl.statements.framework.questioning import FEWEST_TO_HOLD_OUT, question_for
+
+    setup, into = set_up(workspace, command.subject, None, options), workspace.running.into
+    keys = setup.subject.keys
+    is_defined = command.name or (into and into.text.lower().endswith(".smtl"))
+    if is_defined and len(keys or ()) > 1:
+        hint = f"pick one, as in {command.subject}[KEY]"
+        raise Error("each group has its own list, and a name holds one", command.subject.span, hint)
+    question = question_for(setup)
+    comparison = setup.comparison(HOLDOUT, fewest=FEWEST_TO_HOLD_OUT)
+    found = Policies(policies(comparison, question, options[SIZE]), keys, question)
+    script = "".join(sentences.script(found, command.name.name if command.name else "policy"))
+    for definition in parse_script(script).statements if command.name else ():
+        workspace.scope.define(definition)
+    (first, *others) = found.lists
+    headline = sentences.overview(found) if others else sentences.headline(first, found)
+    notes = [*([] if others else sentences.remainder(first)), roles_line(question.roles)]
+    return Result(sentences.table_of(found), tuple(headline), tuple(notes), found, script=script)
+
+
+STATEMENT = Statement(
+    usage="rules on SET [as NAME]",
+    summary="Says what the agent does, as a short list in which the first rule that fits applies.",
+    example="rules on agent",
+    options=(*searching.TACTIC_OPTIONS, SIZE, HOLDOUT, SEED),
+    bind=bind,
+    run=run,
+    display=Display("The rules of {}", view="rules", picture="rules", more_suffixes=(".smtl",)),
+)

@@ -1,0 +1,50 @@
+"""`why φ on SET`."""
+
+from dataclasses import replace
+
+from smtl.display.result import Display, Result
+from smtl.semantics.binder import Binder
+from smtl.semantics.options import SEED, Options
+from smtl.statements.framework import searching
+from smtl.statements.framework.description import Statement
+from smtl.statements.framework.workspace import Workspace
+from smtl.syntax import statements as s
+
+HOLDOUT = searching.holdout(0.4)
+
+
+def bind(command: s.Why, options: Options, binder: Binder) -> None:
+    binder.formula(command.formula)
+    binder.traces(command.subject)
+
+
+def run(command: s.Why, options: Options, workspace: Workspace) -> Result:
+    from smtl.analysis.search.why.episodes import event_of, failing_and_rest
+    from smtl.analysis.search.why.signs import Diagnoses, diagnoses
+    from smtl.display.roles import roles_line
+    from smtl.display.sentences import why as sentences
+    from smtl.statements.framework.comparing import set_up
+    from smtl.statements.framework.questioning import FEWEST_TO_HOLD_OUT, question_for
+
+    whole = set_up(workspace, command.subject, None, options)
+    failure = whole.reading.formula(command.formula)
+    failing, rest = failing_and_rest(whole.subject, failure)
+    setup = replace(whole, subject=failing, baseline=rest)
+    question = question_for(setup, needs_action=False)
+    comparison = setup.comparison(HOLDOUT, fewest=FEWEST_TO_HOLD_OUT)
+    groups = diagnoses(whole.subject.traces, comparison, failure, question)
+    has_event = event_of(failure) is not None
+    found = Diagnoses(groups, whole.subject.keys, question, command.formula, has_event)
+    notes = *sentences.notes(found), roles_line(question.roles)
+    return Result(sentences.table_of(found), tuple(sentences.headline(found)), notes, found)
+
+
+STATEMENT = Statement(
+    usage="why φ on SET",
+    summary="Finds what comes before φ in the traces that satisfy it, and not in the others.",
+    example='why F(status = "crashed") on random',
+    options=(*searching.TACTIC_OPTIONS, searching.WITHIN, HOLDOUT, SEED),
+    bind=bind,
+    run=run,
+    display=Display("What comes before failure in {}", view="why", picture="why"),
+)
