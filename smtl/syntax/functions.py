@@ -66,7 +66,7 @@ FUNCTIONS = {
         Function("log", (_X,), _X, "the natural logarithm; missing at 0 and below"),
         Function("sin", (_X,), _X, "the sine of x radians"),
         Function("cos", (_X,), _X, "the cosine of x radians"),
-        Function("atan2", (_X, _X), _X, "the angle in radians that rises by x over a run of y"),
+        Function("atan2", (_X, _X), _X, "the angle in radians, from a rise and then a run"),
         Function("min", (_X, _X), _X, "the least of its arguments", repeats=True),
         Function("max", (_X, _X), _X, "the greatest of its arguments", repeats=True),
         Function("prev", (_ANY,), _ANY, "the value at the step before"),
