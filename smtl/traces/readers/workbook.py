@@ -2,13 +2,14 @@
 
 from datetime import date, time, timedelta
 from io import BytesIO
+from zipfile import ZipFile, is_zipfile
 
 import polars as pl
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged, suggest
-from smtl.traces.readers import layout
+from smtl.traces.readers import layout, packed
 from smtl.traces.readers.base import Settings, Source, Table, decoding
 from smtl.traces.readers.sheet_extent import refuse_stray_cell
 
@@ -16,7 +17,11 @@ from smtl.traces.readers.sheet_extent import refuse_stray_cell
 def read(source: Source, settings: Settings) -> Table:
     """The table on the sheet that is named, or on the only one that holds a table."""
     with decoding(source.name):
-        book = CalamineWorkbook.from_filelike(BytesIO(source.data()))
+        if is_zipfile(content := BytesIO(source.data())):
+            with ZipFile(content) as archive:
+                packed.limit_expansion(source, sum(m.file_size for m in archive.infolist()))
+        content.seek(0)
+        book = CalamineWorkbook.from_filelike(content)
         cells = _sheet(book, source, settings)
     rows = [list(map(_written, row)) for row in cells]
     head = rows[: layout.HEAD_LINES + (settings.header or 0)]

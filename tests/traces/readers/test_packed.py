@@ -94,6 +94,7 @@ def test_the_limit_on_expansion_covers_all_that_a_file_holds(load, monkeypatch):
         "a.zip": zipped({f"{i}.csv": rows for i in range(3)}),
         "a.eval": zipped({"header.json": rows * 3}),
         "a.npz": zeros.getvalue(),
+        "a.xlsx": zipped({"xl/sharedStrings.xml": rows * 3}),
         "nested.zip": zipped(inner),
         "nested.tgz": gzip.compress(tar(inner)),
         "links.tgz": gzip.compress(linked(rows, 3)),
