@@ -66,10 +66,14 @@ class Timeline:
     def reaches(self, goal: Mask, broken: Mask | None = None) -> Mask:
         """Whether the window has a goal, with no broken step on the way to it."""
         out = np.empty(len(goal), bool)
-        broken = np.broadcast_to(False, len(goal)) if broken is None else broken
         high = LONGEST - 1 if self.high is None else self.high
-        arrays = map(self._facing, (out, broken, goal))
-        sweeping.reach(*arrays, self._clock, self._offsets, self.low, high)
+        faced, goal = self._facing(out), self._flags(goal)
+        if broken is None and not self.low:
+            sweeping.soon(faced, goal, self._facing(self.clock), self._offsets, high)
+            return out
+        broken = self._flags(np.broadcast_to(False, len(goal)) if broken is None else broken)
+        goals = np.empty(len(goal) + 1, np.int64)
+        sweeping.reach(faced, broken, goal, self._clock, self._offsets, self._firsts, high, goals)
         return out
 
     def meets_rate(self, hits: Mask, trials: Mask | None = None) -> Mask:
@@ -82,7 +86,7 @@ class Timeline:
     def reaches_at_rate(self, hold: Mask, goal: Mask) -> Mask:
         """Whether the window has a goal, on the way to which `hold` meets the rate."""
         out, queue = np.empty(len(goal), bool), np.empty(len(goal), np.int64)
-        sums, goal = (self._weighed(hold), self._spent), self._facing(goal)
+        sums, goal = (self._weighed(hold), self._spent), self._flags(goal)
         sweeping.rated_reach(self._facing(out), *sums, goal, *self.windows, *self._terms, queue)
         return out
 
@@ -146,7 +150,7 @@ class Timeline:
     @cached_property
     def windows(self) -> tuple[Indices, Indices]:
         """Each window's first row and the row after its last, as the kernels face them."""
-        firsts = self._edges(self.low) if self.low else np.arange(len(self.clock))
+        firsts = self._firsts
         if self.high is None:
             return firsts, np.repeat(self._offsets[1:], np.diff(self._offsets))
         return firsts, firsts if self.high < self.low else self._edges(self.high + 1)
@@ -159,7 +163,7 @@ class Timeline:
         return durations
 
     @cached_property
-    def whole_totals(self) -> Indices:
+    def _whole_totals(self) -> Indices:
         """How long each window lasts, as the kernels face them. One that has an end counts the
         steps that would come if the trace went on at its last pace."""
         totals = self._within(self._spent)
@@ -176,6 +180,13 @@ class Timeline:
 
     def _facing(self, array: A) -> A:
         return array[::-1] if self.is_past else array  # type: ignore[return-value]
+
+    def _flags(self, mask: Mask) -> NDArray[Any]:
+        return self._facing(mask).view(np.uint8)
+
+    @cached_property
+    def _firsts(self) -> Indices:
+        return self._edges(self.low) if self.low else np.arange(len(self.clock))
 
     @cached_property
     def _offsets(self) -> Indices:
@@ -214,7 +225,7 @@ class Timeline:
 
     def _weighed(self, x: Mask) -> Indices:
         out = np.empty(len(x) + 1, np.int64)
-        sweeping.weigh(out, self._facing(x), self._facing(self.durations))
+        sweeping.weigh(out, self._flags(x), self._facing(self.durations))
         return out
 
     @cached_property
@@ -226,7 +237,7 @@ class Timeline:
         return sums.take(ends) - (sums.take(firsts) if self.low else sums[:-1])
 
     def _totals(self, trials: Mask | None) -> Indices:
-        return self.whole_totals if trials is None else self._within(self._weighed(trials))
+        return self._whole_totals if trials is None else self._within(self._weighed(trials))
 
     def _slide(self, x: Floats, firsts: Indices, ends: Indices, adds: bool) -> Floats:
         out, (left, right) = np.empty(len(x)), np.empty((2, len(x) + 1))

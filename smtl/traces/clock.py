@@ -23,6 +23,7 @@ _UNITS = {
     3600 * SECOND: ("h", "hours"),
     86400 * SECOND: ("days",),
 }
+_SMALLEST = -29  # the binary exponent of a nanosecond
 _NAME_IT = "load it with time = COLUMN, a column of seconds or of dates"
 
 
@@ -74,10 +75,12 @@ def elapsed(name: str, column: Column, offsets: Indices, place: Callable[[int], 
     if values.dtype.kind != "f":
         whole = values.astype(np.int64, copy=False)
         return (whole - np.repeat(whole[firsts], lengths)) * unit
-    floors = np.floor(values).astype(np.float64)
-    parts = _fractions(values, floors, unit)
-    whole = (floors - np.repeat(floors[firsts], lengths)).astype(np.int64)
-    return whole * unit + parts - np.repeat(parts[firsts], lengths)
+    floors = np.floor(values).astype(np.float64, copy=False)
+    times = _fractions(values, floors, unit)
+    floors -= np.repeat(floors[firsts], lengths)
+    times += floors.astype(np.int64) * unit
+    times -= np.repeat(times[firsts], lengths)
+    return times
 
 
 def _named_unit(name: str) -> int | None:
@@ -103,7 +106,13 @@ def _unit(name: str, values: NDArray[Any]) -> int:
 
 def _fractions(values: NDArray[Any], floors: NDArray[np.float64], unit: int) -> Indices:
     """The nanoseconds after the point, rounded to the decimals that a float of that size holds."""
-    spacing = np.spacing(np.maximum(np.abs(values), values.dtype.type(1e-9))).astype(np.float64)
-    decimals = np.clip(np.floor(-np.log10(spacing)), 0, 15).astype(np.int64)
-    scale = (10.0 ** np.arange(16))[decimals]
-    return np.rint(np.rint((values - floors) * scale) / scale * unit).astype(np.int64)
+    limits = np.finfo(values.dtype)
+    spacings = np.arange(_SMALLEST, limits.maxexp + 1) - limits.nmant - 1  # 2 to these powers
+    scales = 10.0 ** np.clip(np.floor(-spacings * np.log10(2)), 0, 15)
+    scale = scales.take(np.frexp(values)[1] - _SMALLEST, mode="clip")
+    parts = values - floors
+    parts *= scale
+    np.rint(parts, out=parts)
+    parts /= scale
+    parts *= unit
+    return np.rint(parts, out=parts).astype(np.int64)

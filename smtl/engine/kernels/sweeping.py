@@ -10,53 +10,71 @@ from typing import Any
 import numpy as np
 
 from smtl.engine.kernels.compiling import kernel, routine
-from smtl.engine.kernels.vectors import product_at_least
+from smtl.engine.kernels.vectors import WORDS, count_below, load, product_at_least, spread, store
 
-BOOLEANS, INTEGERS, FLOATS = (f"Array({t}, 1, 'A', readonly=True)" for t in ("b1", "i8", "f8"))
+FLAGS, INTEGERS, FLOATS = (f"Array({t}, 1, 'A', readonly=True)" for t in ("u1", "i8", "f8"))
 
 _NEVER = (1 << 63) - 1
 
 
-@kernel(f"void(i8[::1], {INTEGERS}, {INTEGERS}, i8)")
+@kernel(f"void(i8[::1], Array(i8, 1, 'C', readonly=True), {INTEGERS}, i8)")
 def edges(out: Any, clock: Any, offsets: Any, distance: int) -> None:
-    """The first step that is at least `distance` > 0 later, or the trace's end."""
+    """The first step that is at least `distance` > 0 later, or the trace's end.
+
+    On an uneven clock the end of each search is mispredicted, so a vector of steps shares one.
+    """
     for trace in range(len(offsets) - 1):
-        u, end = offsets[trace], offsets[trace + 1]
-        for t in range(offsets[trace], end):
-            limit, passed = clock[t] + distance, 4
-            while passed == 4 and u + 4 <= end:  # on an uneven clock a branch would be mispredicted
-                i = np.uint64(u)
-                passed = np.int64(clock[i] < limit) + np.int64(clock[i + np.uint64(1)] < limit)
-                passed += np.int64(clock[i + np.uint64(2)] < limit)
-                passed += np.int64(clock[i + np.uint64(3)] < limit)
-                u += passed
-            while passed == 4 and u < end and clock[u] < limit:
+        t, u, end = offsets[trace], offsets[trace], offsets[trace + 1]
+        while t + WORDS <= end:
+            times, found = load(np.int64(clock.ctypes.data) + 8 * t, 0), spread(u)
+            limit = clock[t + WORDS - 1] + distance
+            while u < end and clock[np.uint64(u)] < limit:
+                found = count_below(found, spread(clock[np.uint64(u)] - distance), times)
+                u += 1
+            store(np.int64(out.ctypes.data) + 8 * t, 0, found)
+            t += WORDS
+        while t < end:
+            while u < end and clock[u] < clock[t] + distance:
                 u += 1
             out[t] = u
+            t += 1
 
 
-@kernel(f"void(b1[:], {BOOLEANS}, {BOOLEANS}, {INTEGERS}, {INTEGERS}, i8, i8)")
-def reach(out: Any, broken: Any, goal: Any, clock: Any, offsets: Any, low: int, high: int) -> None:
-    """Whether a goal lies `low` to `high` ahead, with no broken step before it."""
+@routine
+def _chosen(flag: int, chosen: int, otherwise: int) -> int:
+    """Flags come as bytes: of a Boolean, LLVM would make a branch that is often mispredicted."""
+    return otherwise ^ ((otherwise ^ chosen) & -np.int64(flag))
+
+
+@kernel(f"void(b1[:], {FLAGS}, {INTEGERS}, {INTEGERS}, i8)")
+def soon(out: Any, goal: Any, clock: Any, offsets: Any, high: int) -> None:
+    """Whether a goal comes within `high`. The clock may run either way."""
     for trace in range(len(offsets) - 1):
-        start, u = offsets[trace], offsets[trace + 1]
-        goal_at = goal_time = broken_at = _NEVER
-        for t in range(u - 1, start - 1, -1):
+        due = _NEVER
+        for t in range(offsets[trace + 1] - 1, offsets[trace] - 1, -1):
             i = np.uint64(t)
-            if low == 0:
-                goal_at = min(goal_at, t | (_NEVER & (goal[i] - 1)))
-                goal_time = min(goal_time, clock[i] | (_NEVER & (goal[i] - 1)))
-            else:
-                while clock[np.uint64(u - 1)] - clock[i] >= low:
-                    u -= 1
-                    j = np.uint64(u)
-                    goal_at = min(goal_at, u | (_NEVER & (goal[j] - 1)))
-                    goal_time = min(goal_time, clock[j] | (_NEVER & (goal[j] - 1)))
-            broken_at = min(broken_at, t | (_NEVER & (broken[i] - 1)))
-            out[i] = (goal_time - clock[i] <= high) & (goal_at <= broken_at)
+            due = _chosen(goal[i], clock[i], due)
+            out[i] = abs(due - clock[i]) <= high
 
 
-@kernel(f"void(i8[::1], {BOOLEANS}, {INTEGERS})")
+@kernel(f"void(b1[:], {FLAGS}, {FLAGS}, {INTEGERS}, {INTEGERS}, {INTEGERS}, i8, i8[::1])")
+def reach(
+    out: Any, broken: Any, goal: Any, clock: Any, offsets: Any, firsts: Any, high: int, goals: Any
+) -> None:
+    """Whether the window has a goal within `high`, with no broken step before it."""
+    for trace in range(len(offsets) - 1):
+        end = offsets[trace + 1]
+        goals[end] = goal_at = end
+        broken_at = end - 1
+        for t in range(end - 1, offsets[trace] - 1, -1):
+            i = np.uint64(t)
+            goals[i] = goal_at = _chosen(goal[i], t, goal_at)
+            broken_at = _chosen(broken[i], t, broken_at)
+            u = goals[np.uint64(firsts[i])]
+            out[i] = (u <= broken_at) & (clock[np.uint64(min(u, end - 1))] - clock[i] <= high)
+
+
+@kernel(f"void(i8[::1], {FLAGS}, {INTEGERS})")
 def weigh(out: Any, x: Any, weights: Any) -> None:
     """The weight of x before each row, and in all. It may wrap, as only differences count."""
     out[0] = total = 0
@@ -73,7 +91,7 @@ def share(out: Any, hits: Any, totals: Any, firsts: Any, ends: Any, k: int, m: i
         out[t] = product_at_least(found, m, totals[t], k) & (totals[t] > 0)
 
 
-@kernel(f"void(b1[:], {INTEGERS}, {INTEGERS}, {BOOLEANS}, {INTEGERS}, {INTEGERS}, i8, i8, i8[::1])")
+@kernel(f"void(b1[:], {INTEGERS}, {INTEGERS}, {FLAGS}, {INTEGERS}, {INTEGERS}, i8, i8, i8[::1])")
 def rated_reach(
     out: Any, held: Any, spent: Any, goal: Any, firsts: Any, ends: Any, k: int, m: int, queue: Any
 ) -> None:

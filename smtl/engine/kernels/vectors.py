@@ -107,6 +107,12 @@ def add_counts(builder: Any, totals: Any, value: Any) -> Any:
     return builder.add(totals, _llvm(builder, "llvm.ctpop.v8i64", _VECTOR, value))
 
 
+@_instruction(_vector(_vector, _vector, _vector))
+def count_below(builder: Any, totals: Any, a: Any, b: Any) -> Any:
+    """Adds 1 to each word of `totals` at which the word of `a` is less than that of `b`."""
+    return builder.add(totals, builder.zext(builder.icmp_signed("<", a, b), _VECTOR))
+
+
 @_instruction(_int(_vector))
 def sum_words(builder: Any, value: Any) -> Any:
     return _llvm(builder, "llvm.vector.reduce.add.v8i64", _WORD, value)
