@@ -15,6 +15,7 @@ CLOCK_NAMES = ("time", "timestamp", "timetimestamp", "datetime", "date", "second
 COUNTER_NAMES = (
     *("globalstep", "stepid", "stepidx", "stepindex", "stepnumber", "stepnum", "stepcount"),
     *("episodestep", "timesteps", "frame", "tick", "turn", "iteration", "elapsed", "simtime", "t"),
+    *("iter", "index", "idx", "i", "k", "column0", "unnamed0"),  # the last two: an index of pandas
 )
 REWARD_NAMES = ("reward", "rewards", "rew", "rews")
 TIMEOUT_NAMES = ("truncated", "truncateds", "truncation", "truncations", "timeouts")

@@ -119,6 +119,7 @@ def test_what_the_rows_show_is_read(columns, expected):
             "time starts over, at row 3",
             {'recurring = "split"': PAIRS, 'recurring = "join"': WHOLE},
         ),
+        ({"index": [0, 1, 0, 1]}, "index starts over", {'recurring = "split"': PAIRS}),
         (
             {"episode": [0, 0, 1, 1, 0, 0]},
             "trace 0 comes again after others, at row 5",
@@ -153,6 +154,14 @@ def test_what_they_leave_open_is_asked_and_each_answer_works(columns, cause, ans
         values = re.findall('"(.*?)"', answer)
         option = {answer.split()[0]: values if len(values) > 1 else values[0]}
         assert traces_of(frame, **option) == expected
+
+
+def test_environments_in_a_column_of_any_name():
+    frame = table(slot=[0, 1] * 4, done=[0, 0, 1, 0, 0, 0, 0, 1])
+    with refused('(?s)slot takes its values in turn.*end = "done".*trace = "slot"'):
+        smtl.load(frame)
+    assert traces_of(frame, trace="slot", end="done") == [[0, 2], [1, 3, 5, 7], [4, 6]]
+    assert len(traces_of(table(slot=[0, 1] * 4, done=[0, 1] * 4))) == 4
 
 
 def test_what_the_user_says_is_not_doubted():

@@ -20,6 +20,9 @@ from smtl.traces.columns import Column, Mask, column_of
 from smtl.traces.names import folded
 from smtl.traces.stacking import Stack
 
+MOST_ENVIRONMENTS = 4096
+FEWEST_TURNS = 4  # fewer may come about by chance
+
 
 def named_ends(stack: Stack) -> Mask:
     """The rows on which any of the flags that the user has named is set."""
@@ -53,6 +56,12 @@ def cut_at_flags(stack: Stack, groups: Groups, has_id: bool) -> Stack:
             option = spelled("end", flags)
             notice(f"{flags[0]} is set before the end of a trace; {option} starts a new one there")
             return stack
+    if not stack.structure.trace and (name := _rotating_column(stack, groups, ends)):
+        raise Error(
+            f"{name} takes its values in turn, and {' or '.join(flags)} is set at "
+            f"{stack.place(row)}: are those environments that run side by side?",
+            hint=f"say {spelled('end', flags)}, and if so also {spelled('trace', [name])}",
+        )
     if is_mixed or (has_id and not restarts.any()):
         raise Error(
             f"{' or '.join(flags)} is set at {stack.place(row)}, and {trace_at(stack, row)} "
@@ -68,6 +77,25 @@ def cut_at_flags(stack: Stack, groups: Groups, has_id: bool) -> Stack:
     if groups.order is not None:
         in_file[groups.order] = grouped
     return replace(restructured(stack, end=tuple(flags)), ends=in_file)
+
+
+def _rotating_column(stack: Stack, groups: Groups, ends: Mask) -> str | None:
+    """One that goes 0, 1, 2, 0, 1, 2 with no regard for the flags, whatever it is called."""
+    for series in stack.frame:
+        name = series.name
+        if not series.dtype.is_integer() or series.has_nulls() or names.is_action(name):
+            continue
+        first = series.head(MOST_ENVIRONMENTS + 1).to_numpy()
+        if names.is_end_flag(name) or not (again := np.flatnonzero(first[1:] == first[0])).size:
+            continue
+        turn, values = int(again[0]) + 1, groups.of(series.to_numpy())
+        if turn < 2 or len(values) < FEWEST_TURNS * turn or (np.diff(first[:turn]) != 1).any():
+            continue
+        is_last = values[:-1] == first[turn - 1]
+        expected = np.where(is_last, first[0], values[:-1] + 1)
+        if (values[1:] == expected)[groups.same].all() and not is_last[ends].all():
+            return name
+    return None
 
 
 def _flagged_ends(stack: Stack, groups: Groups) -> tuple[list[str], Mask] | None:

@@ -83,8 +83,9 @@ def numbers_in(stack: Stack, name: str | None) -> Values | None:
 
 def counters_of(stack: Stack) -> dict[str, Values]:
     """The columns that should rise along a trace: its step first, then other counts and clocks."""
-    usual = (*names.COUNTER_NAMES, *names.CLOCK_NAMES)
+    usual = (*names.CLOCK_NAMES, *names.COUNTER_NAMES)
     others = [name for name in stack.frame.columns if folded(name) in usual]
+    others.sort(key=lambda name: usual.index(folded(name)))
     found = {name: numbers_in(stack, name) for name in [stack.structure.step or "", *others]}
     return {name: values for name, values in found.items() if values is not None}
 

@@ -25,6 +25,8 @@ from smtl.traces.structure import Structure
 T = TypeVar("T")
 Arrays = Mapping[str, NDArray[Any]]
 
+EPISODE_NAME = r"(?i:episode|demo|traj|trajectory|ep|rollout|run|trial|)[-_]?([0-9]{1,18})"
+
 _SPELLINGS = {
     "observation": ("observations", "obs"),
     "next_observation": ("next_observations", "next_obs", "new_obs"),
@@ -97,6 +99,8 @@ def from_episodes(episodes: Sequence[Arrays], ids: Sequence[Any], source: str) -
 
 def from_flat(arrays: Arrays, source: str, settings: Settings) -> Table:
     """The arrays run through all the episodes, which flags keep apart."""
+    if numbered := _numbered(arrays):
+        return from_episodes(list(numbered.values()), list(numbered), source)
     steps = _steps(arrays, source)
     if (environments := _environments(arrays, steps)) > 1:
         return _side_by_side(arrays, steps, environments, source, settings)
@@ -121,6 +125,22 @@ def from_flat(arrays: Arrays, source: str, settings: Settings) -> Table:
         elif name.removeprefix("next_") not in finals and name not in _MARKERS:
             columns += _columns(name, array, _first(counts, lengths))
     return Table(distinctly_named(columns), _EPISODES, lengths)
+
+
+def _numbered(arrays: Arrays) -> dict[int, Arrays]:
+    """The episodes, if every array is named for one: `episode_0.actions`, or `actions_0`."""
+    each: dict[int, dict[str, NDArray[Any]]] = {}
+    for name, array in arrays.items():
+        if match := re.fullmatch(rf"{EPISODE_NAME}[._](.+)", name):
+            number, own = match.groups()
+        elif match := re.fullmatch(r"(.+)_([0-9]{1,18})", name):
+            own, number = match.groups()
+        else:
+            return {}
+        each.setdefault(int(number), {})[own] = array
+    found: dict[int, Arrays] = {number: by_column(each[number]) for number in sorted(each)}
+    # `action_0` and `action_1` alone are the parts of one action.
+    return found if all({"action", "reward"} <= own.keys() for own in found.values()) else {}
 
 
 def _environments(arrays: Arrays, steps: int) -> int:

@@ -11,7 +11,7 @@ from smtl.syntax.errors import Error
 from smtl.traces.readers import episodes
 from smtl.traces.readers.base import Settings, Source, Table, decoding, required
 
-_EPISODE = re.compile(r"(?i:episode|demo|traj|trajectory|ep|rollout|run|trial|)[-_]?([0-9]{1,18})")
+_EPISODE = re.compile(episodes.EPISODE_NAME)
 _D3RLPY = re.compile(r"(observations|actions|rewards)_([0-9]{1,18})(_[0-9]+)?")
 _JPEG = [0xFF, 0xD8, 0xFF]
 

@@ -80,7 +80,7 @@ def separator_of(lines: Sequence[str]) -> str | None:
             scores[separator] = agreeing
     if scores:
         return max(scores, key=scores.__getitem__)
-    if _is_spaced([record for record in records_of(lines, " ") if record.filled()]):
+    if _is_spaced([record for record in records_of(lines, " ") if record.filled()], lines):
         return " "
     # A short table, under a long title or with a bad row: its first or its last two lines decide.
     for separator in _SEPARATORS:
@@ -90,7 +90,7 @@ def separator_of(lines: Sequence[str]) -> str | None:
     return None
 
 
-def _is_spaced(records: Sequence[Record]) -> bool:
+def _is_spaced(records: Sequence[Record], lines: Sequence[str]) -> bool:
     """Spaces separate numbers, as from NumPy, or a table from R, but not the words of a label."""
     rows = [record.fields for record in records[1:] if not record.fields[0].startswith("#")]
     if not rows or min(map(len, rows)) < 2:
@@ -100,6 +100,8 @@ def _is_spaced(records: Sequence[Record]) -> bool:
     header = records[0].fields
     if {len(row) - len(header) for row in rows} not in ({0}, {1}) or any(map(_is_number, header)):
         return False
+    if lines[records[0].line - 1].count('"') == 2 * len(header):
+        return len(rows[0]) > 1
     numeric = sum(all(map(_is_number, column)) for column in zip(*rows, strict=True))
     return len(header) > 1 and numeric >= (1 if _has_usual_name(records[0]) else 2)
 

@@ -90,6 +90,11 @@ def test_a_first_or_last_step_is_not_taken_for_units_or_totals(load):
     assert load("op,x\nadd,1\nadd,2\nsum,3\n").steps == 3
 
 
+def test_a_table_from_r_with_its_row_names(load):
+    traces = load('"x" "action"\n"1" 0.5 "go left"\n"2" NA NA\n', "run.txt")
+    assert (along(traces, "x"), along(traces, "action")) == ([[0.5, None]], [["go left", None]])
+
+
 def test_numpy_savetxt(load):
     assert contents(load("# x y\n1.0e+00  2\n3 4\n", "run.txt")) == {"x": [[1, 3]], "y": [[2, 4]]}
 

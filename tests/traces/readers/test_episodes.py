@@ -178,3 +178,13 @@ def test_a_buffer_of_steps_by_environments(saved):
 def test_flat_arrays_of_interleaved_environments(saved):
     arrays = {"env_id": [0, 1, 0, 1, 0], "actions": np.arange(5), "dones": [0, 0, 1, 0, 0]}
     assert along(saved(arrays), "action") == [[0, 2], [1, 3], [4]]
+
+
+@pytest.mark.parametrize("form", ["{name}_{i}", "episode_{i}/{name}", "ep{i}_{name}"])
+def test_arrays_that_are_named_for_their_episodes(saved, form):
+    arrays = {
+        form.format(name=name, i=i): np.arange(steps)
+        for i, steps in enumerate([2, 3])
+        for name in ("obs", "actions", "rewards")
+    }
+    assert along(saved(arrays), "action") == [[0, 1], [0, 1, 2]]
