@@ -37,17 +37,16 @@ def quantified(evaluator: Evaluator, node: n.Quantifier, value: bool) -> Mask:
     return some if (node.op == "exists") == value else ~some
 
 
-def witnesses(evaluator: Evaluator, node: n.Quantifier, row: int) -> Cells | None:
-    """The values that refute a `forall` at this row, or that satisfy an `exists`."""
+def witnesses(evaluator: Evaluator, node: n.Quantifier, row: int) -> Cells:
+    """The values that refute a `forall` at this row, or that satisfy an `exists`. It has some."""
     parts = []
     for copies, found, ends in _stretches(evaluator, node, node.op == "exists"):
         covers = copies.rows == row if ends is None else (copies.rows <= row) & (row < ends)
         parts.append(copies.variable.take(np.flatnonzero(found & covers)))
-    values = np.concatenate([part.values for part in parts]) if parts else np.zeros(0)
-    return replace(parts[0], values=values) if len(values) else None
+    return replace(parts[0], values=np.concatenate([part.values for part in parts]))
 
 
-def moved_inward(node: n.Quantifier) -> n.Expr | None:
+def moved_inward(node: n.Quantifier) -> n.Window | None:
     """`forall v: G φ` as `G forall v: φ`, and so on: only φ then has to be sliced."""
     body = node.body
     if isinstance(body, n.Quantifier) and body.op == node.op:

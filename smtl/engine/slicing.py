@@ -109,22 +109,24 @@ class _Analysis:
                 return -_all([self.formula(left), -self.formula(right)])
             case n.Iff(left, right):
                 return _loosely([self.formula(left), self.formula(right)])
-            case n.Shift(_, operand):
+            case n.Shift("X" | "WX" | "Y", operand):
                 inner, edge = self.formula(operand), TRUE if node.op == "WX" else FALSE
                 least, most = min(np.min(inner.least), edge), max(np.max(inner.most), edge)
                 return Idle(least, most, inner.is_steady, inner.shifts + 1)
-            case n.Window(_, operand, bounds) if not (bounds and bounds.rate):
+            case n.Window("F" | "O" | "G" | "H", operand, bounds) if not (bounds and bounds.rate):
                 inner = self.formula(operand)
                 seeks_truth = node.operator in (Operator.EVENTUALLY, Operator.ONCE)
                 return self._window(bounds, inner if seeks_truth else -inner)
-            case n.Until(_, left, right, bounds) if not (bounds and bounds.rate):
+            case n.Until("U" | "S" | "R" | "W", left, right, bounds) if not (
+                bounds and bounds.rate
+            ):
                 hold, goal = self.formula(left), self.formula(right)
                 is_release = node.operator is Operator.RELEASE
                 return self._window(bounds, *((hold, -goal) if is_release else (-hold, goal)))
             case n.Quantifier(op, variable, _, body) if variable != self.variable:
                 inner = self.formula(body)  # or, where there are no values, the vacuous verdict
                 return replace(inner, most=TRUE) if op == "forall" else replace(inner, least=FALSE)
-            case n.Window() | n.Until() | n.Quantifier():
+            case n.Temporal() | n.Quantifier():
                 raise _NeedsEveryStep
         return self._value(node)
 

@@ -147,6 +147,10 @@ class Timeline:
             np.minimum(lows, highs, out=lows)
         return self._facing(np.where(ever, values[events[highs]], -np.inf))
 
+    def length_at(self, row: int) -> int:
+        """What a rate is a share of at this row."""
+        return int(self._facing(self._whole_totals)[row])
+
     @cached_property
     def windows(self) -> tuple[Indices, Indices]:
         """Each window's first row and the row after its last, as the kernels face them."""

@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from smtl.analysis.explaining.reasons import Reasons
-from smtl.analysis.explaining.witnesses import FALSE, TRUE, UNKNOWN, Signal, deciding, operands_of
-from smtl.engine.rows import steps_where
+from smtl.analysis.explaining.witnesses import TRUE, UNKNOWN, Evidence, Signal
 from smtl.syntax import nodes as n
 from smtl.syntax.words import quote
 from smtl.traces.columns import Mask
@@ -25,6 +24,7 @@ class Line:
     node: n.Expr
     signal: Signal
     decides: Mask
+    is_atom: bool = True  # whether nothing lies under it
 
     @cached_property
     def formula(self) -> str:
@@ -55,7 +55,7 @@ class Explanation:
         """A line for each distinct atom, with the steps at which it decides anywhere."""
         found: dict[n.Expr, Line] = {}
         for line in self.lines:
-            if not operands_of(line.node) and not isinstance(line.node, n.Truth):
+            if line.is_atom and not isinstance(line.node, n.Truth):
                 earlier = found.get(line.node, line)
                 found[line.node] = replace(line, decides=line.decides | earlier.decides)
         return list(found.values())
@@ -76,25 +76,17 @@ class Explanation:
 def explain(formula: n.Expr, traces: Traces, position: int) -> Explanation:
     """`formula` is checked, and `position` is the trace's place in `traces`."""
     trace = traces.take(np.array([position]))
-    signals: dict[n.Expr, Signal] = {}
-
-    def signal_of(node: n.Expr) -> Signal:
-        if node not in signals:
-            false = np.where(steps_where(trace, node, False), np.int8(FALSE), np.int8(UNKNOWN))
-            signals[node] = np.where(steps_where(trace, node), np.int8(TRUE), false)
-        return signals[node]
-
+    evidence = Evidence(trace)
     lines: list[Line] = []
-    pending = [(0, formula, np.arange(trace.steps) == 0)]
+    pending = [(0, formula, evidence.only(0))]
     is_complete = True
     while pending and len(lines) < MOST_LINES:
         depth, node, steps = pending.pop()
-        operands = operands_of(node)
-        lines.append(Line(depth, node, signal_of(node), steps))
-        marked = list(zip(operands, deciding(node, steps, signal_of), strict=True))
+        marked = evidence.parts(node, steps)
+        lines.append(Line(depth, node, evidence.signal(node), steps, is_atom=not marked))
         is_complete &= len(marked) <= MOST_OPERANDS
         pending += [(depth + 1, *pair) for pair in _chosen(marked)][::-1]
-    focus, sentence = Reasons(trace, signal_of).verdict(formula)
+    focus, sentence = Reasons(evidence).verdict(formula)
     name = quote(key) if isinstance(key := trace.ids[0], str) else str(key)
     return Explanation(name, tuple(lines), sentence, focus, is_complete and not pending)
 

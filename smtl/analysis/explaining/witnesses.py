@@ -4,17 +4,22 @@ The steps are enough: whatever the operands were at all other steps, the value w
 rule is one pass over the trace.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeGuard, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
+from smtl.analysis.explaining.instances import Instance, instance_of
+from smtl.engine.quantifiers import moved_inward, witnesses
+from smtl.engine.rows import steps_where, values_of
+from smtl.engine.timeline import Timeline, timeline_of
 from smtl.syntax import nodes as n
-from smtl.syntax.bounds import interval
-from smtl.syntax.words import PAST_OPERATORS
+from smtl.syntax.functions import FUNCTIONS
+from smtl.syntax.operators import Operator
 from smtl.traces.columns import Indices, Mask
+from smtl.traces.traces import Traces
 
 Signal = NDArray[np.int8]  # a formula's value at each step
 TRUE, UNKNOWN, FALSE = 1, 0, -1  # so that negation is a minus sign
@@ -34,19 +39,77 @@ def operands_of(node: n.Expr) -> tuple[n.Expr, ...]:
     return ()
 
 
-def deciding(node: n.Expr, steps: Mask, signal_of: Callable[[n.Expr], Signal]) -> list[Mask]:
-    """For each of the node's operands, the steps that decide its value at `steps`."""
-    own, operands = signal_of(node), [signal_of(operand) for operand in operands_of(node)]
-    match node:
-        case n.Chain():
-            return _first_that_settles(steps, operands, FALSE if isinstance(node, n.And) else TRUE)
-        case n.Implies():
-            return [steps, steps & (operands[0] != FALSE)]
-        case n.Shift() | n.Window() | n.Until():
-            way = -1 if node.op in PAST_OPERATORS else 1
-            marks = _ahead(node, steps[::way], own[::way], [signal[::way] for signal in operands])
-            return [mask[::way] for mask in marks]
-    return [steps] * len(operands)
+@dataclass(frozen=True)
+class Evidence:
+    """Subformulas along one trace, and the steps that decide them."""
+
+    trace: Traces
+    _signals: dict[n.Expr, Signal] = field(default_factory=dict)
+
+    def signal(self, node: n.Expr) -> Signal:
+        if node not in self._signals:
+            true, false = (steps_where(self.trace, node, value) for value in (True, False))
+            self._signals[node] = np.subtract(true, false, dtype=np.int8)
+        return self._signals[node]
+
+    def only(self, step: int) -> Mask:
+        return np.arange(self.trace.steps) == step
+
+    def parts(self, node: n.Expr, steps: Mask) -> list[tuple[n.Expr, Mask]]:
+        """What to show under a node, with the steps that decide: its operands; for a quantifier
+        the instance that settles it; and for a comparison what it counts."""
+        match node:
+            case n.Quantifier():
+                if not steps.any() or not (instance := self.instance(node, int(steps.argmax()))):
+                    return []
+                return [(instance.body, steps & (self.signal(instance.body) == self.signal(node)))]
+            case n.Compare(_, left, right):
+                counts = (side for side in (left, right) if _is_count(side))
+                return [(c.arguments[0], self.counted(c, steps)) for c in counts]
+        return list(zip(operands_of(node), self.deciding(node, steps), strict=True))
+
+    def deciding(self, node: n.Expr, steps: Mask) -> list[Mask]:
+        """For each of the node's operands, the steps that decide its value at `steps`."""
+        operands = [self.signal(operand) for operand in operands_of(node)]
+        match node:
+            case n.Chain():
+                settling = FALSE if isinstance(node, n.And) else TRUE
+                return _first_that_settles(steps, operands, settling)
+            case n.Implies():
+                return [steps, steps & (operands[0] != FALSE)]
+            case n.Shift() | n.Window() | n.Until():
+                way = -1 if node.operator.is_past else 1
+                windows = _Windows(self.timeline(node), np.flatnonzero(steps[::way]))
+                own, *faced = (signal[::way] for signal in (self.signal(node), *operands))
+                return [mask[::way] for mask in _ahead(node.operator, windows, own, faced)]
+        return [steps] * len(operands)
+
+    def instance(self, node: n.Quantifier, step: int) -> Instance | None:
+        """One that refutes a `forall` at this step, or satisfies an `exists`; the soonest to."""
+        if self.signal(node)[step] != (TRUE if node.op == "exists" else FALSE):
+            return None
+        inner = node
+        while moved := moved_inward(inner):
+            assert isinstance(moved.operand, n.Quantifier)
+            inner, step = moved.operand, int(self.deciding(moved, self.only(step))[0].argmax())
+        return instance_of(node, witnesses(values_of(self.trace), inner, step))
+
+    def timeline(self, node: n.Shift | n.Window | n.Until | n.Call) -> Timeline:
+        is_past = (FUNCTIONS[node.name] if isinstance(node, n.Call) else node.operator).is_past
+        return timeline_of(self.trace, None if isinstance(node, n.Shift) else node.bounds, is_past)
+
+    def window(self, node: n.Window | n.Until | n.Call, steps: Mask) -> Mask:
+        """The steps in the node's window at any of `steps`."""
+        timeline = self.timeline(node)
+        way = -1 if timeline.is_past else 1
+        return _Windows(timeline, np.flatnonzero(steps[::way])).whole()[::way]
+
+    def counted(self, count: n.Call, steps: Mask) -> Mask:
+        return self.window(count, steps) & (self.signal(count.arguments[0]) == TRUE)
+
+
+def _is_count(node: n.Expr) -> TypeGuard[n.Call]:
+    return isinstance(node, n.Call) and FUNCTIONS[node.name].aggregate == "count"
 
 
 def _first_that_settles(steps: Mask, operands: list[Signal], settling: int) -> list[Mask]:
@@ -61,17 +124,20 @@ def _first_that_settles(steps: Mask, operands: list[Signal], settling: int) -> l
 class _Windows:
     """For each of some steps `starts`, the steps `firsts` to `lasts`, which may be none."""
 
+    timeline: Timeline
     starts: Indices
-    firsts: Indices
-    lasts: Indices
-    length: int
 
-    @staticmethod
-    def of(bounds: n.Bounds | None, steps: Mask) -> "_Windows":
-        window, starts, length = interval(bounds), np.flatnonzero(steps), len(steps)
-        high = length if window.high is None else min(window.high, length)
-        firsts = np.minimum(starts + min(window.low, length), length)
-        return _Windows(starts, firsts, np.minimum(starts + high, length - 1), length)
+    @cached_property
+    def firsts(self) -> Indices:
+        return self.timeline.windows[0][self.starts]
+
+    @cached_property
+    def lasts(self) -> Indices:
+        return self.timeline.windows[1][self.starts] - 1
+
+    @property
+    def length(self) -> int:
+        return len(self.timeline.clock)
 
     def covered(self, firsts: Indices, lasts: Indices) -> Mask:
         kept = firsts <= lasts
@@ -90,26 +156,34 @@ def next_among(steps: Mask, origins: Indices) -> Indices:
 
 
 def _ahead(
-    node: n.Shift | n.Window | n.Until, steps: Mask, own: Signal, operands: list[Signal]
+    operator: Operator, windows: _Windows, own: Signal, operands: list[Signal]
 ) -> list[Mask]:
-    if isinstance(node, n.Shift):
-        return [np.concatenate([[False], steps[:-1]])]
-    windows, rate = _Windows.of(node.bounds, steps), interval(node.bounds).rate
-    holds = own[windows.starts] == TRUE
-    match node.op, operands:
-        case "G" | "H", [_, condition]:
-            return [windows.whole() & (condition == TRUE), windows.whole()]
-        case "G" | "H", [_] if rate:
-            return [windows.whole()]
-        case "F" | "O" | "G" | "H", [operand]:
-            witness = next_among(operand == (TRUE if node.op in "FO" else FALSE), windows.firsts)
-            firsts = np.where(witness <= windows.lasts, witness, windows.firsts)
-            return [windows.covered(firsts, np.minimum(witness, windows.lasts))]
-        case _, [hold, goal] if rate:
-            return _soft_until(windows, holds, hold, goal, rate)
-        case "R", [hold, goal]:
-            return _until(windows, -hold, -goal)
-    return _until(windows, *operands)
+    is_rated = windows.timeline.rate is not None
+    match operator:
+        case Operator.NEXT | Operator.WEAK_NEXT | Operator.PREVIOUSLY:
+            nexts = windows.starts + 1
+            return [windows.covered(nexts, np.minimum(nexts, windows.length - 1))]
+        case Operator.EVENTUALLY | Operator.ONCE:
+            return _sought(windows, operands[0] == TRUE)
+        case Operator.ALWAYS | Operator.HISTORICALLY:
+            if len(operands) > 1:
+                return [windows.whole() & (operands[1] == TRUE), windows.whole()]
+            return [windows.whole()] if is_rated else _sought(windows, operands[0] == FALSE)
+        case Operator.UNTIL | Operator.SINCE | Operator.WEAK_UNTIL:
+            if is_rated:
+                return _soft_until(windows, own[windows.starts] == TRUE, *operands)
+            return _until(windows, *operands)
+        case Operator.RELEASE:
+            return _until(windows, -operands[0], -operands[1])
+        case _:
+            assert_never(operator)
+
+
+def _sought(windows: _Windows, steps: Mask) -> list[Mask]:
+    """The first of `steps` in each window, or all of a window that has none."""
+    witness = next_among(steps, windows.firsts)
+    firsts = np.where(witness <= windows.lasts, witness, windows.firsts)
+    return [windows.covered(firsts, np.minimum(witness, windows.lasts))]
 
 
 def _until(windows: _Windows, hold: Signal, goal: Signal) -> list[Mask]:
@@ -129,12 +203,12 @@ def _until(windows: _Windows, hold: Signal, goal: Signal) -> list[Mask]:
     ]
 
 
-def _soft_until(
-    windows: _Windows, holds: Mask, hold: Signal, goal: Signal, rate: Fraction
-) -> list[Mask]:
-    if len(holds) != 1 or not holds[0]:
+def _soft_until(windows: _Windows, holds: Mask, hold: Signal, goal: Signal) -> list[Mask]:
+    timeline, rate = windows.timeline, windows.timeline.rate
+    if len(holds) != 1 or not holds[0] or rate is None:
         return [windows.covered(windows.starts, windows.lasts), windows.whole()]
-    balance = np.cumsum(rate.denominator * (hold == TRUE) - rate.numerator)
+    lasting = timeline.durations[:: -1 if timeline.is_past else 1].astype(object)  # past 64 bits
+    balance = np.cumsum((rate.denominator * (hold == TRUE) - rate.numerator) * lasting)
     balance = np.concatenate([[0], balance[:-1]])
     reached = next_among((goal == TRUE) & (balance >= balance[windows.starts]), windows.firsts)
     return [windows.covered(windows.starts, reached - 1), windows.covered(reached, reached)]
