@@ -39,8 +39,8 @@ def bind(command: s.Learn, options: Options, binder: Binder) -> None:
 
 
 def run(command: s.Learn, options: Options, workspace: Workspace) -> Result:
-    from smtl.analysis.search.enumeration import sentences
     from smtl.analysis.search.enumeration.learner import MOST_ROWS, Limits, learn
+    from smtl.display.sentences import learn as sentences
     from smtl.statements.framework.comparing import set_up
 
     setup = set_up(workspace, command.subject, command.baseline, options)

@@ -49,7 +49,7 @@ def test_taxi_is_pickup_dropoff(agent):
 
 
 def test_the_robots_plan_has_its_true_thresholds():
-    assert plan_lines(plan_for(SAMPLES / "agent.csv")[0])[1:] == [
+    assert plan_lines(plan_for(SAMPLES / "agent.csv")[0], 200)[1:] == [
         "  move until battery < 25 (99%, 8 steps) → charge until battery >= 80 (95%, 8 steps)"
         ' → move until status = "delivered" (86%, 11 steps)'
     ]
@@ -80,7 +80,7 @@ def test_alternatives_are_branches(scripts):
     plan, _ = plan_for(calls(*scripts))
     assert sorted(goals(plan)) == sorted([f'tool = "{t}"' for t in s.split()] for s in scripts)
     assert [route.stages[-1].share for route in plan.routes] == [0.5, 0.5]
-    assert plan_lines(plan)[2].startswith("  Or, after ")
+    assert plan_lines(plan, 200)[2].startswith("  Or, after ")
 
 
 @pytest.mark.parametrize("source", [lambda: zoo("taxi_bug"), lambda: SAMPLES / "agent.csv"])

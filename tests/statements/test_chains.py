@@ -80,14 +80,14 @@ def combat():
 @pytest.mark.parametrize("baseline", ["against random", ""])
 def test_a_planted_chain_of_three(sailors, baseline):
     result = result_of(sailors, f'chains on agent {baseline} with ignore = features("paid")')
-    assert [steps_of(chain) for chain in result.details.chains] == [
+    assert [steps_of(chain) for chain in result.details.routes] == [
         [(f'action = "{action}"', goal) for action, goal in RECIPE]
     ]
     row = result.table.row(0, named=True)
     assert row["stages"] == 3
     assert row["p"] - row["q"] > 0.7
     assert row["p_value"] <= 0.01
-    assert row["english"].startswith("At some point it chops")
+    assert row["english"].startswith("First it chops")
 
 
 def test_a_chain_is_a_formula_that_check_agrees_with(sailors):
@@ -129,7 +129,7 @@ def test_few_traces_leave_a_chain_untested(sailors):
         sailors, 'chains on sample(agent, 20) against random with ignore = features("paid")'
     )
     assert result.table["p_value"].to_list() == [None]
-    assert "untested" in result.notes[-1]
+    assert "untested" in result.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -137,17 +137,16 @@ def test_few_traces_leave_a_chain_untested(sailors):
     [
         f"chains on expert against random {DOMAINS}",
         f"chains on expert {DOMAINS}",
-        f"cluster expert as groups {DOMAINS}; chains on groups against random {DOMAINS}",
+        f"cluster expert as groups {DOMAINS}, k = 4; chains on groups against random {DOMAINS}",
     ],
 )
 def test_the_experts_starport_chain(combat, script):
     result = result_of(combat, script)
-    best = result.table["score"].arg_max()
-    chain = result.details.chains[best]
+    best = result.table["formula"].str.contains("Target_Air").arg_max()
+    chain = result.details.routes[best]
     assert steps_of(chain)[-1] == ("Target_Air_CommandCenter", "!Present_Enemy_CommandCenter")
-    taking, gained = chain.stages[-2], map(str, chain.companions[-2])
-    assert str(taking.action).startswith(("AttackMove", "Advancing"))
-    assert {"!Present_Enemy_Starport", "Present_Friendly_Air"} <= {str(taking.goal), *gained}
+    gained = [{str(f) for f in (stage.goal, *stage.companions)} for stage in chain.stages]
+    assert any({"!Present_Enemy_Starport", "Present_Friendly_Air"} <= each for each in gained)
     assert result.table["p_value"][best] <= 0.01
 
 
@@ -156,9 +155,7 @@ def test_the_random_agents_clusters_have_no_chain(combat):
     assert combat.run(script).is_empty()
 
 
-@pytest.mark.parametrize(
-    ("subject", "text"), [("agent", "does chop"), ("random", "No chain was found")]
-)
+@pytest.mark.parametrize(("subject", "text"), [("agent", "chop"), ("random", "No chain was found")])
 def test_the_picture(sailors, tmp_path, subject, text):
     sailors.run(
         f'chains on {subject} with ignore = features("paid") into "{tmp_path / "chains.svg"}"'

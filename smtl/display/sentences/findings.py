@@ -76,7 +76,7 @@ def notes(findings: Findings) -> list[str]:
         )
     for key, gap in list(findings.lengths.items())[:MOST_GROUPS]:
         if len(findings.contrasts) > 1:
-            said += [_group(key, findings) + _lengths(gap)] * gap.is_significant
+            said += [group_label(key, findings) + _lengths(gap)] * gap.is_significant
         elif gap.is_significant:
             said.append("To compare traces of one length, cut them: with horizon = N.")
         else:
@@ -100,7 +100,7 @@ def _told(row: dict[str, Any], findings: Findings) -> str:
         figures += f"; triggered in {row['triggered']:,}"
     if row.get("caveat"):
         figures += f"; {CAVEATS[row['caveat']]}"
-    return f"{_group(row['group'], findings)}{row['english'].removesuffix('.')} ({figures})."
+    return f"{group_label(row['group'], findings)}{row['english'].removesuffix('.')} ({figures})."
 
 
 def _nothing(findings: Findings) -> str:
@@ -129,6 +129,7 @@ def _lengths(gap: LengthGap) -> str:
     )
 
 
-def _group(key: Key, findings: Findings) -> str:
+def group_label(key: Key, findings: Findings) -> str:
+    """What opens a sentence about one of several groups."""
     name = "missing" if key is None else str(key).lower() if isinstance(key, bool) else key
     return f"Group {name}: " if len(findings.contrasts) > 1 else ""

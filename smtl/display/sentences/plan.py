@@ -7,28 +7,33 @@ from smtl.feedback import counted
 from smtl.syntax import nodes as n
 from smtl.syntax.english import english
 from smtl.syntax.phrases import NAME_MARK, fact_of
+from smtl.syntax.source import printable
 
 
-def plan_lines(plan: Plan) -> list[str]:
-    """A heading and a line for each route; nothing for an empty plan."""
+def plan_lines(plan: Plan, width: int = 100) -> list[str]:
+    """A heading and each route, broken between stages to fit; nothing for an empty plan."""
     if not plan:
         return []
     lines = [
-        f"Its plan, with the share of {counted(plan.traces, 'episode')} that get so far "
-        "and each stage's usual length:"
+        f"Its plan (share of {counted(plan.traces, 'episode')} that get so far, usual length):"
     ]
     for place, route in enumerate(plan.routes):
         shared = max((_shared(route, other) for other in plan.routes[:place]), default=0)
-        told = [f"{stage_text(s, plan.actions)} {_figures(s)}" for s in route.stages[shared:]]
+        first, *rest = (
+            f"{stage_text(s, plan.actions)} {_figures(s)}" for s in route.stages[shared:]
+        )
         fork = route.stages[shared - 1].goal if shared else None
         opening = f"Or, after {_event(fork, plan.actions)}: " if fork else "Or: " * bool(place)
-        text = opening + " → ".join(told)
-        lines.append(f"  {text}")
+        lines.append(f"  {opening}{first}")
+        for told in rest:
+            if len(lines[-1]) + len(told) + 3 > width:
+                lines.append("   ")
+            lines[-1] += f" → {told}"
     return lines
 
 
 def stage_text(stage: Stage, actions: Collection[str]) -> str:
-    """As in "forward until at_goal" or "pickup, so that has_key holds"."""
+    """As in "forward until at_goal" or "pickup gives has_key"."""
     way = stage.action and deed(stage.action, actions)
     if stage.goal is None:
         return f"{way} to the end"
@@ -71,7 +76,7 @@ def deed(action: n.Expr, actions: Collection[str]) -> str:
     """An action by its label alone, where that is clear."""
     match action:
         case n.Compare("=", n.Name(name), n.Label(label)) if list(actions) == [name] and label:
-            return label
+            return printable(label)
     return str(action)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from smtl.analysis import scores
 from smtl.analysis.comparison import sample_of
+from smtl.analysis.scores import Floats
 from smtl.analysis.search.plans.events import (
     FEWEST_TRACES,
     MOSTLY,
@@ -34,30 +35,42 @@ MARKED = 0.15  # by which that share must exceed the action's share elsewhere
 HAZARD_RATIO = 3  # by which a stage must raise the odds of taking up some action
 
 
-def plan_of(traces: Traces, columns: Roles | Atoms, most: int = 3, seed: int = 0) -> Plan:
+def plan_of(
+    traces: Traces,
+    columns: Roles | Atoms,
+    most: int = 3,
+    seed: int = 0,
+    parent: Traces | None = None,
+) -> Plan:
     """The events that most traces pass in one order, as up to `most` alternative routes.
 
-    It is empty where there is no such order, or where the world alone imposes it.
+    It is empty where there is no such order, or where the world alone imposes it. If the traces
+    were picked from a `parent`, such as the winners, it is there that the agent must follow it.
     """
     atoms = columns if isinstance(columns, Atoms) else Atoms(columns, Schema(traces))
-    fewest, enough = SEARCHED_TRACES
-    steps = min(SEARCHED_STEPS, enough * traces.steps // len(traces))
-    sample = sample_of(traces, steps, fewest, seed).with_columns({})  # in memory, if streamed
-    nothing = Plan((), len(traces), atoms.roles.actions)
-    if len(sample) < FEWEST_TRACES:
-        return nothing
-    tallies = ActionTallies(sample, atoms.actions)
-    events = events_of(tallies, atoms)
-    search = RouteSearch(tallies, events, is_event_log(atoms, sample))
-    followed = [o for o in search.routes(most) if _is_followed(o, tallies, len(events))]
-    routes = [Route(tuple(_stages(ordering, search))) for ordering in followed]
+    tallies = ActionTallies(_sampled(traces, seed), atoms.actions)
+    events = events_of(tallies, atoms) if len(traces) >= FEWEST_TRACES else []
+    search = RouteSearch(tallies, events, is_event_log(atoms, traces))
+    orderings = search.routes(most)
+    whole = (
+        ActionTallies(_sampled(parent, seed), atoms.actions) if parent and orderings else tallies
+    )
+    usual = whole.totals[0] / max(whole.totals[1], 1)
+    routes = [Route(tuple(_stages(ordering, search, usual))) for ordering in orderings]
+    routes = [route for route in routes if _is_followed(route, whole, len(events))]
     # A single stage is worth telling only as the short way to a longer route's goal.
     goals = {route.stages[-1].goal for route in routes if len(route.stages) > 1}
     routes = [route for route in routes if route.stages[-1].goal in goals]
-    begun = np.any([ordering.events[0].rows != NEVER for ordering in followed], axis=0)
-    if not routes or begun.mean() < 0.5:
-        return replace(nothing, candidates=len(events))
+    if np.any([route.steps(tallies.traces)[0] != NEVER for route in routes], axis=0).mean() < 0.5:
+        routes = []
     return measured(Plan(tuple(routes), 0, atoms.roles.actions, len(events)), traces)
+
+
+def _sampled(traces: Traces, seed: int) -> Traces:
+    """In memory, also where the set is streamed."""
+    fewest, enough = SEARCHED_TRACES
+    steps = min(SEARCHED_STEPS, enough * traces.steps // len(traces))
+    return sample_of(traces, steps, fewest, seed).with_columns({})
 
 
 def measured(plan: Plan, traces: Traces) -> Plan:
@@ -79,7 +92,7 @@ def measured(plan: Plan, traces: Traces) -> Plan:
     return replace(plan, routes=tuple(routes), traces=len(traces))
 
 
-def _is_followed(ordering: Ordering, tallies: ActionTallies, events: int) -> bool:
+def _is_followed(route: Route, tallies: ActionTallies, events: int) -> bool:
     """Whether how far it has got changes what the agent takes up next.
 
     An agent that flails passes a locked door after its key too. But its hazard of taking up an
@@ -87,11 +100,10 @@ def _is_followed(ordering: Ordering, tallies: ActionTallies, events: int) -> boo
     and not only in those that go on to finish. The test is a likelihood ratio on those hazards,
     with Bonferroni's correction.
     """
-    edges, is_on_course = [tallies.starts], np.ones(len(tallies.traces), bool)
-    for event in ordering.events:
-        is_on_course &= event.rows > edges[-1]
-        edges.append(np.where(is_on_course, event.rows, tallies.ends))
-    hits, chances = tallies.hazards(np.array([*edges, tallies.ends]))
+    delays = np.array([[stage.is_on_own_row] for stage in route.milestones])
+    steps = route.steps(tallies.traces)
+    edges = np.where(steps == NEVER, tallies.ends, tallies.starts + steps + delays)
+    hits, chances = tallies.hazards(np.vstack([tallies.starts, edges, tallies.ends]))
     other_hits, other_chances = hits.sum(axis=0) - hits, chances.sum(axis=0) - chances
     z = scores.z_score(hits, chances, other_hits, other_chances)
     is_marked = hits * other_chances >= HAZARD_RATIO * other_hits * chances
@@ -100,11 +112,11 @@ def _is_followed(ordering: Ordering, tallies: ActionTallies, events: int) -> boo
     )
 
 
-def _stages(ordering: Ordering, search: RouteSearch) -> Iterator[Stage]:
+def _stages(ordering: Ordering, search: RouteSearch, usual: Floats) -> Iterator[Stage]:
     tallies, edges = search.tallies, search.edges(ordering.events, ordering.members)
     before = None
     for place, event in enumerate(ordering.events):
-        action, rate = _dominant(tallies, edges[place], edges[place + 1])
+        action, rate = _dominant(tallies, edges[place], edges[place + 1], usual)
         last = None if event.nature is Nature.DEED else tallies.cause(edges[place + 1])
         yield Stage(
             event.formula,
@@ -117,15 +129,18 @@ def _stages(ordering: Ordering, search: RouteSearch) -> Iterator[Stage]:
         )
         before = action
     if not ordering.events[-1].is_ending and np.median(edges[-1] - edges[-2]) > 2:
-        action, rate = _dominant(tallies, edges[-2], edges[-1])
+        action, rate = _dominant(tallies, edges[-2], edges[-1], usual)
         if action not in (None, before) and (before or ordering.events[-1].nature < Nature.SWITCH):
             yield Stage(None, action=action, rate=rate)
 
 
 def _dominant(
-    tallies: ActionTallies, firsts: Indices, stops: Indices
+    tallies: ActionTallies, firsts: Indices, stops: Indices, usual: Floats
 ) -> tuple[n.Expr | None, Decimal]:
-    """The action that fills these stretches and is most particular to them, and a round rate."""
+    """The action that fills these stretches and is most particular to them, and a round rate.
+
+    Of two that go together here, it is the one with the lower `usual` share in all the traces.
+    """
     hits, steps = tallies.between(firsts, stops)
     shares = hits[steps > 0] / steps[steps > 0, None]
     if not len(shares):
@@ -134,7 +149,7 @@ def _dominant(
     elsewhere = (all_hits - hits.sum(axis=0)) / max(all_steps - steps.sum(), 1)
     lead = np.where(shares.mean(axis=0) >= DOMINANT, shares.mean(axis=0) - elsewhere, 0)
     lead[tallies.is_graded & ((lead < 0.5) | (shares.mean(axis=0) < 0.9))] = 0  # ranges overlap
-    if lead[best := int(lead.argmax())] < MARKED:
+    if lead[best := int(np.where(lead < MARKED, -1, lead - usual / 4).argmax())] < MARKED:
         return None, Decimal(1)
     tenths = int(10 * np.quantile(shares[:, best], 0.05, method="lower") + 1e-9)
     return (tallies.actions[best], Decimal(tenths).scaleb(-1)) if tenths else (None, Decimal(1))
