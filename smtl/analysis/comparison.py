@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from smtl.analysis.groups import group_by
+from smtl.analysis.repeats import firsts, originals
 from smtl.analysis.samples import Samples
 from smtl.analysis.scores import Floats
 from smtl.analysis.selection import ClusterSelection
@@ -44,7 +45,7 @@ class Contrast:
 
     key: Key
     samples: Samples  # every trace: what a row's figures count, as `check` would
-    searched: Samples  # those that a search may see
+    searched: Samples  # those that a search may see, each episode once
     held_out: Samples | None = None  # those that it may not
     # For a cluster: everyone that was clustered against the baseline, counting only the traces
     # that the clusters' rule puts in this one. Picking the cluster cannot flatter that.
@@ -64,6 +65,7 @@ class Comparison:
     has_baseline: bool
     design: Design
     is_held_out: Mask
+    is_distinct: Mask  # false for a trace that repeats an earlier one of its group
 
     @cached_property
     def schema(self) -> Schema:
@@ -120,9 +122,11 @@ def compare(
     size = sum(map(len, sets))
     selection = baseline and ClusterSelection(subject, baseline, sets)
     strata = None if design.within is None else _strata(sets, design.within)
-    held = np.zeros(size, bool)
+    distinct, held = np.ones(size, bool), np.zeros(size, bool)
     for side, own in zip((subject, baseline or subject), places, strict=True):
-        held[own] = _held_out(side, design)
+        if design.is_guarded and (baseline or design.holdout):
+            distinct[own] = _distinct(side)
+        held[own] = _held_out(side, distinct[own], design)
     if design.holdout and strata is not None and np.median(np.bincount(strata)) < _SMALL_STRATUM:
         lots = np.random.default_rng(design.seed).random(strata.max() + 1)
         held = _lowest(lots, design.holdout)[strata] & held.any()
@@ -141,13 +145,15 @@ def compare(
             theirs[places[1][others]] = True
         samples = samples_of(ours, theirs)
         parent = subject.parent if members.all() else subject.parent or subject.traces
-        found = Contrast(key, samples, samples, parent=parent)
-        if (ours & held).any() and (others is None or (theirs & held).any()):
-            found = replace(found, searched=samples.among(~held), held_out=samples.among(held))
+        found = Contrast(key, samples, samples.among(distinct), parent=parent)
+        if held.any():
+            parts = samples.among(distinct & ~held), samples.among(distinct & held)
+            if all(part.ours.any() and (others is None or part.theirs.any()) for part in parts):
+                found = replace(found, searched=parts[0], held_out=parts[1])
         if selection and selection.is_circular(ours, theirs):
             return replace(found, testable=False)
         if selection and (everyone := selection.undone(ours, theirs)):
-            return replace(found, unselected=samples_of(*everyone))
+            return replace(found, unselected=samples_of(*everyone).among(distinct))
         return found
 
     contrasts = [contrast(*group) for group in _matched(subject, baseline)]
@@ -157,7 +163,7 @@ def compare(
     if baseline and not any(contrast.samples.sizes.any() for contrast in contrasts):
         raise Error(f"no value of {design.within} has traces on both sides to compare")
     cut = tuple(TraceSet(traces).cut(design.horizon).traces for traces in sets)
-    return Comparison(cut, tuple(contrasts), baseline is not None, design, held)
+    return Comparison(cut, tuple(contrasts), baseline is not None, design, held, distinct)
 
 
 def sample_of(traces: Traces, steps: int, fewest: int = 1, seed: int = 0) -> Traces:
@@ -209,15 +215,22 @@ def _strata(sets: tuple[Traces, ...], value: n.Expr) -> Indices:
     return np.concatenate(parts)
 
 
-def _held_out(side: TraceSet, design: Design) -> Mask:
-    """The traces of each group with the lowest lots."""
+def _distinct(side: TraceSet) -> Mask:
+    groups = 0 if side.membership is None else side.membership
+    return firsts(originals(side.traces) * len(side.keys or [None]) + groups)
+
+
+def _held_out(side: TraceSet, distinct: Mask, design: Design) -> Mask:
+    """The episodes of each group with the lowest lots, and all their repeats."""
     held = np.zeros(len(side.traces), bool)
-    if design.holdout:
-        lots = side.traces.lots(design.seed, "holdout")
-        for _, members in side.groups():
-            if members.sum() >= design.holdout_from:
-                held[members] = _lowest(lots[members], design.holdout)
-    return held
+    if not design.holdout:
+        return held
+    episodes = originals(side.traces) if design.is_guarded else side.traces.lineage[1]
+    lots = side.traces.lineage[0].lots(design.seed, "holdout")[episodes]
+    for _, members in side.groups():
+        if (own := members & distinct).sum() >= design.holdout_from:
+            held[own] = _lowest(lots[own], design.holdout)
+    return np.isin(episodes, episodes[held])
 
 
 def _lowest(lots: Floats, share: float) -> Mask:

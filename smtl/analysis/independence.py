@@ -16,6 +16,7 @@ import numpy as np
 from smtl.analysis import scores
 from smtl.analysis.comparison import Comparison, sample_of
 from smtl.analysis.own_past import OwnPast, Signals
+from smtl.analysis.repeats import without_repeats
 from smtl.analysis.scores import Floats
 from smtl.engine.rows import rows_where
 from smtl.engine.store import store_of
@@ -29,6 +30,9 @@ SAMPLED_STEPS = 30_000
 # No model of the past is perfect, and with enough steps its flaws would pass any test. So a
 # condition must also move the action's odds by this much.
 LEAST_LIFT = 0.03
+# A false response is the worst that can be said of an agent, and one statement tests several
+# families of pairs. So the level is 0.005.
+_STRICTER = 10
 _CELLS = 1 << 21  # of signals, held at once
 
 
@@ -53,7 +57,7 @@ class Dependence:
 
     def is_shown(self, tests: int, either_way: bool = False) -> Mask:
         """One-sided, at Bonferroni's level for this many tests."""
-        critical = scores.critical_t(tests, self.freedom)
+        critical = scores.critical_t(_STRICTER * tests, self.freedom)
         return (self.t > critical) & (self.lift > LEAST_LIFT) | (
             self.spread > critical
         ) & either_way
@@ -96,8 +100,8 @@ def dependence(comparison: Comparison, traces: Traces, pairs: Pairs, roles: Role
 
 
 def sampled(traces: Traces, steps: int = SAMPLED_STEPS) -> Traces:
-    """About so many steps, of enough traces. It is in memory, even if they are streamed."""
-    few = sample_of(traces, steps, fewest=30)
+    """About so many steps, of enough distinct traces."""
+    few = sample_of(without_repeats(traces), steps, fewest=30)
     if few.steps > 2 * steps:
         ordered = np.sort(few.lengths)
         cut = ordered.cumsum() + ordered * np.arange(len(few))[::-1]

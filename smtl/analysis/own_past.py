@@ -41,8 +41,9 @@ class OwnPast:
         is_used = np.any(known, axis=0) if columns and len(known) == len(columns) else steps >= 0
         self.rows = np.flatnonzero(is_used)
         owners = traces.at_each_step(np.arange(len(traces)))[self.rows]
-        self.starts = np.flatnonzero(np.diff(owners, prepend=-1))
-        ages = np.arange(len(owners)) - np.repeat(self.starts, np.diff([*self.starts, len(owners)]))
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        ages = np.arange(len(owners)) - np.repeat(starts, np.diff([*starts, len(owners)]))
+        self.ages = ages  # how many actions came before
         # Surprises are uncorrelated along a trace, so a long one may count as several units.
         self.units = np.flatnonzero(ages % np.clip(len(ages) // _BLOCKS, *_BLOCK_STEPS) == 0)
         choices = joint_codes([codes_of(column.take(self.rows), LEVELS) for column in columns])
@@ -53,7 +54,8 @@ class OwnPast:
             terms += _past_sums(tracks_of(column.take(self.rows)), ages, WINDOWS)
         for name in others[:MOST_OTHERS]:
             terms += _past_sums(tracks_of(traces.columns[name].take(self.rows)), ages, (1,))
-        self._basis = _orthonormal(self._without_means(np.array(terms, np.float32)))
+        self._basis = orthonormal(self._without_means(np.array(terms, np.float32)))
+        self.parameters = int(self.contexts.max() + self.times.max()) + len(self._basis) + 1
 
     def surprises(self, signals: Signals) -> Signals:
         """What the model leaves unexplained of signals that have a value for each of `rows`."""
@@ -92,6 +94,12 @@ def codes_of(column: Column, levels: int) -> Indices:
         cuts = ordered[np.arange(1, levels) * len(ordered) // levels]
         codes = np.searchsorted(cuts, column.values)
     return codes + 1 if column.known is None else (codes + 1) * column.known
+
+
+def numbers_of(column: Column) -> NDArray[np.floating]:
+    """Its values, with NaN where they are missing."""
+    values = column.values if column.values.dtype.kind == "f" else column.values.astype(float)
+    return values if column.known is None else np.where(column.known, values, np.nan)
 
 
 def joint_codes(codes: Sequence[Indices]) -> Indices:
@@ -152,7 +160,8 @@ def _past_sums(tracks: Signals, ages: Indices, windows: Sequence[int]) -> list[N
     return [row for each in sums for row in each]
 
 
-def _orthonormal(terms: Signals) -> Signals:
+def orthonormal(terms: Signals) -> Signals:
+    """A basis for the space that these span."""
     terms = terms / (np.linalg.norm(terms, axis=1, keepdims=True) + np.float32(1e-3))
     variances, directions = np.linalg.eigh((terms @ terms.T).astype(np.float64))
     kept = variances > 1e-4  # single precision says nothing of smaller ones

@@ -43,7 +43,7 @@ class Assignment:
     reason: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Roles:
     """The role of every column of one statement's sets, in the columns' order."""
 

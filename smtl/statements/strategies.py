@@ -42,7 +42,7 @@ def run(command: s.Strategies, options: Options, workspace: Workspace) -> Result
     if atoms.actions and needs_conditions and not (atoms.conditions or atoms.outcomes):
         raise Error("there are no conditions: every column is an action, or was passed over")
     if options[METHOD] == "paper":
-        found = papers_table(setup.comparison(HOLDOUT), atoms, top)
+        found = papers_table(setup.comparison(HOLDOUT, is_guarded=False), atoms, top)
         return Result(found.table, notes=("The paper's method: no row is tested.",), details=found)
     comparison = setup.comparison(HOLDOUT, atoms.roles.actions, overview=True)
     *overview, found = strategies(comparison, atoms, top)

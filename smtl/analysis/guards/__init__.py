@@ -1,5 +1,7 @@
 """Duller explanations of a finding, a module each. A row's caveat is the first that applies."""
 
-from smtl.analysis.guards import chance, ending, length, selection, timing
+from smtl.analysis.guards import blind, chance, ending, label, late, length, selection, timing
 
-GUARDS = (chance.GUARD, timing.GUARD, selection.GUARD, ending.GUARD, length.GUARD)
+GUARDS = tuple(
+    module.GUARD for module in (chance, label, late, timing, selection, blind, ending, length)
+)

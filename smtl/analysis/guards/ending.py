@@ -32,7 +32,7 @@ def judge(counted: Counted, columns: Columns) -> Rulings:
         return rulings(flagged)
     search = Search(_EARLY_AND_LATE, sets, Grid({"atom": instances}), comparison.schema)
     seen = search.counts(np.ones((1, sum(map(len, sets))), bool))[:, 0] > 0
-    is_ending, first = (seen[1::2] & ~seen[::2]).any(axis=0), 0
+    is_ending, first = (seen[1] & ~seen[0]) | (seen[3] & ~seen[2]), 0
     for atom, (own, which) in atoms.items():
         is_action = target.reads(atom, counted.inquiry.roles.actions, candidates)
         flagged |= is_ending[first + which] & ~is_action

@@ -16,8 +16,10 @@ from smtl.semantics.domains import literals
 
 
 def papers_table(comparison: Comparison, atoms: Atoms, top: int) -> Findings:
-    """For each group the features f with the best `F f`, and the best two tactics of each."""
-    comparison = replace(comparison, design=replace(comparison.design, is_guarded=False))
+    """For each group the features f with the best `F f`, and the best two tactics of each.
+
+    The comparison should not be guarded.
+    """
     features = dict.fromkeys(
         ["feature", "goal", "condition"], literals(atoms.conditions + atoms.outcomes)
     )

@@ -56,6 +56,7 @@ class Setup:
         shifting: tuple[str, ...] = (),
         overview: bool = False,
         fewest: int = FEWEST_TO_HOLD_OUT,
+        is_guarded: bool = True,
     ) -> Comparison:
         """With no baseline, the traces face themselves with the columns of `shifting` rotated.
 
@@ -69,6 +70,7 @@ class Setup:
             options[holdout],
             self.reading.value(within)[0] if (within := options[WITHIN]) else None,
             holdout_from=2 if holdout in options else fewest,
+            is_guarded=is_guarded,
         )
         if baseline is None and shifting:
             baseline = self.subject.shifted(Rotation(shifting, design.seed))
