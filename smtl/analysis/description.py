@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from smtl.analysis.groups import group_column
 from smtl.semantics.roles import Roles
@@ -12,6 +13,7 @@ from smtl.traces.columns import Column, Indices, Kind
 from smtl.traces.sets import TraceSet
 
 LONGEST_LABEL = 40  # characters; a column may hold whole prompts
+_ROOM = 100  # characters, for the labels of a column
 _SCHEMA = {
     "column": pl.String,
     "type": pl.String,
@@ -68,14 +70,19 @@ def _facts(column: Column, kind: Kind | None) -> dict[str, Any]:
         if kind is Kind.BOOLEAN
         else f"{low:.6g} to {high:.6g}"
     )
+    if column.dates is not None:
+        values = _span_of(column.dates if column.known is None else column.dates[column.known])
     return facts | {"values": values, "min": low, "mean": mean, "max": high}
 
 
 def _in_brief(labels: tuple[str, ...], order: Indices) -> str:
-    """The first few, each on one short line. Of prose, two are enough."""
-    first = [labels[i] for i in order[:8]]
-    if all(len(label) <= LONGEST_LABEL for label in first):
-        return abridged((" ".join(labels[i].splitlines()) for i in order), 8)
-    lines = (" ".join(labels[i][: 2 * LONGEST_LABEL].split()) for i in order)
-    cut = (line[: LONGEST_LABEL - 1] + "…" if len(line) > LONGEST_LABEL else line for line in lines)
-    return abridged(cut, 2)
+    """The first few, each cut to one short line: as many of eight as fit, and at least two."""
+    lines = [" ".join(labels[i][: 2 * LONGEST_LABEL].splitlines()) for i in order]
+    cut = [line[: LONGEST_LABEL - 1] + "…" if len(line) > LONGEST_LABEL else line for line in lines]
+    fitting = int(np.searchsorted(np.cumsum([len(line) for line in cut[:8]]), _ROOM, "right"))
+    return abridged(cut, max(2, fitting))
+
+
+def _span_of(dates: NDArray[np.datetime64]) -> str:
+    first, last = np.datetime_as_string(np.array([dates.min(), dates.max()]), "s")
+    return f"{first} to {last}".replace("T", " ")

@@ -24,8 +24,9 @@ Values = Mapping[str, n.Expr]  # each checked value, under its column's heading
 
 
 def values_behind(formula: n.Expr, traces: Traces) -> Values:
-    """The actions, and the columns that a checked formula reads."""
-    names = [*action_columns(traces.columns), *columns_of(formula)]
+    """The actions, with a tool call's arguments, and the columns that a checked formula reads."""
+    call = ["arguments"] if "arguments" in traces.columns else []
+    names = [*action_columns(traces.columns), *call, *columns_of(formula)]
     return {name: n.Name(name) for name in names}
 
 

@@ -1,17 +1,16 @@
 """The `%%smtl` and `%smtl` magics, which `%load_ext smtl` adds."""
 
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from smtl.display.progress import TerminalListener
 from smtl.feedback import listening
+from smtl.semantics.binder import Binder
+from smtl.statements import described
 from smtl.statements.framework.failure import AssertionFailed
 from smtl.statements.framework.session import Session, explained
-from smtl.syntax import nodes as n
-from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
 from smtl.syntax.parser import parse_script
 from smtl.traces.traces import Traces
@@ -66,9 +65,11 @@ class Magic:
 
     def _take_frames(self, text: str) -> None:
         """A set that a statement named hides a frame of the same name."""
-        session, named = self.session, set()
+        session, named = self.session, set[str]()
         for statement in parse_script(text, SOURCE_NAME).statements:
-            for node in _set_names(statement):
+            binder = Binder(statement, session.scope, {}, session.folder)
+            described(statement.command.keyword).bound(binder)
+            for node in binder.wanted:
                 name, source = node.name, self.shell.user_ns.get(node.name)
                 held = session.sets.get(name)
                 is_ours = held is not None and held.traces is session.given.get(name)
@@ -76,8 +77,7 @@ class Magic:
                 if name not in named and _is_source(source) and (is_free or is_ours):
                     with explained(node):
                         self._take(name, source, is_ours)
-            if isinstance(command := statement.command, s.Load | s.Let | s.Split | s.Cluster):
-                named.add(command.name.name)
+            named.update(binder.named)
 
     def _take(self, name: str, source: Any, is_held: bool) -> None:
         old: Any = self._copies.get(name)
@@ -94,24 +94,6 @@ class Magic:
 def _is_source(value: object) -> bool:
     pandas = sys.modules.get("pandas")
     return isinstance(value, (Traces, pl.DataFrame, *([pandas.DataFrame] if pandas else [])))
-
-
-def _set_names(node: n.Node | None) -> Iterator[n.Name]:
-    """The names that stand where a set may. A column may share its name with any variable."""
-    match node:
-        case n.Name():
-            yield node
-        case s.Statement(command, options):
-            parts = [getattr(command, field, None) for field in ("subject", "baseline")]
-            parts += [command.body] if isinstance(command, s.Let) else []
-            parts += [option.value for option in options if option.name.name == "test"]
-            for part in parts:
-                yield from _set_names(part)
-        case s.Where(source) | s.Index(source) | s.Apply("sample" | "shifted", (source, *_)):
-            yield from _set_names(source)
-        case s.Except(source, removed):
-            yield from _set_names(source)
-            yield from _set_names(removed)
 
 
 def register(shell: Any) -> None:

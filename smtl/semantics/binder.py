@@ -16,7 +16,7 @@ from smtl.semantics.scope import DOMAIN_FUNCTIONS, Expander, Scope
 from smtl.semantics.symbols import Symbol, Symbols
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
-from smtl.syntax.bounds import interval, range_size
+from smtl.syntax.bounds import range_size, window_of
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.expansion import Definition, callee
 from smtl.syntax.functions import FUNCTIONS
@@ -356,4 +356,4 @@ def way_to_use(template: Definition) -> str:
 def _check_numbers(expanded: n.Node) -> None:
     for node in walk(expanded):
         if isinstance(node, n.Bounds | n.Range) and not parameters_of(node):
-            _ = interval(node) if isinstance(node, n.Bounds) else range_size(node)
+            _ = window_of(node) if isinstance(node, n.Bounds) else range_size(node)

@@ -11,6 +11,7 @@ from smtl.statements.framework.description import Statement
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
+from smtl.traces.choices import CHOICES, check_options
 
 if TYPE_CHECKING:
     from smtl.traces.traces import Traces
@@ -25,13 +26,13 @@ OPTIONS = (
     o.choice(
         "recurring",
         "whether an id that comes again is the same trace or a new one",
-        ["join", "split"],
+        CHOICES["recurring"],
         None,
     ),
     o.choice(
         "observed",
         "whether a row's state is from before or after its action",
-        ["before", "after"],
+        CHOICES["observed"],
         None,
     ),
     o.words(
@@ -54,11 +55,11 @@ OPTIONS = (
         None,
         most=10**6,
     ),
-    o.choice("decimal", "the mark before decimals", [".", ","], None),
+    o.choice("decimal", "the mark before decimals", CHOICES["decimal"], None),
     o.choice(
         "dates",
         "how to read 01/02/2024, or whether 45365.5 is a spreadsheet's date",
-        ["day first", "month first", "serial", "none"],
+        CHOICES["dates"],
         None,
     ),
     o.words("missing", "words that stand for a missing value"),
@@ -69,6 +70,7 @@ OPTIONS = (
 
 def bind(command: s.Load, options: Options, binder: Binder) -> None:
     binder.name_set(command.name, Shape(source=command))
+    check_options(options.given())
 
 
 def run(command: s.Load, options: Options, workspace: Workspace) -> Result:

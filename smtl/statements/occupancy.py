@@ -1,6 +1,7 @@
 """`occupancy on SET`."""
 
 from fnmatch import fnmatchcase
+from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
 
 from smtl.display.result import Display, Result
@@ -11,7 +12,7 @@ from smtl.statements.framework.description import Statement
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
-from smtl.syntax.errors import Error, suggest
+from smtl.syntax.errors import Error
 
 if TYPE_CHECKING:
     from smtl.analysis.occupancy import Point
@@ -29,14 +30,11 @@ def _position(name: str, about: str) -> o.Setting[n.Expr | None]:
 
 AXES = {
     "agent": (
-        _position(
-            "x",
-            'a column, a named value, or a glob with a column per unit ("X_Friendly_*", or else X)',
-        ),
+        _position("x", "a column, a named value, or a glob with a column for each unit (x)"),
         _position("y", "likewise"),
     ),
     "enemy": (
-        _position("enemy_x", 'the same for a second force ("X_Enemy_*")'),
+        _position("enemy_x", "the same for a second force"),
         _position("enemy_y", "likewise"),
     ),
 }
@@ -75,17 +73,20 @@ def run(command: s.Occupancy, options: Options, workspace: Workspace) -> Result:
 
 
 def _conventional(traces: "Traces") -> dict[str, tuple[n.Expr, n.Expr]]:
-    forces: dict[str, tuple[n.Expr, n.Expr]] = {
-        force: (n.Label(f"X_{side}_*"), n.Label(f"Y_{side}_*"))
-        for force, side in (("agent", "Friendly"), ("enemy", "Enemy"))
-        if any(name.startswith(f"X_{side}_") for name in traces.columns)
-    }
+    """The globs that an extractor has registered, or else the columns x and y."""
+    for point in entry_points(group="smtl.positions"):
+        registered: dict[str, tuple[str, str]] = point.load()
+        forces = {
+            force: (n.Label(x), n.Label(y))
+            for force, (x, y) in registered.items()
+            if any(fnmatchcase(name, x) for name in traces.columns)
+        }
+        if forces:
+            return dict(forces)
     xs, ys = ([name for name in traces.columns if name.lower() == axis] for axis in "xy")
-    if not forces and len(xs) == len(ys) == 1:
+    if len(xs) == len(ys) == 1:
         return {"agent": (n.Label(xs[0]), n.Label(ys[0]))}
-    if not forces:
-        raise Error("it is not clear which columns are positions", hint="add `with x = …, y = …`")
-    return forces
+    raise Error("it is not clear which columns are positions", hint="add `with x = …, y = …`")
 
 
 def _points(x: n.Expr, y: n.Expr, reading: "Reading", traces: "Traces") -> "list[Point]":
@@ -98,17 +99,12 @@ def _points(x: n.Expr, y: n.Expr, reading: "Reading", traces: "Traces") -> "list
 def _columns(written: n.Expr, reading: "Reading", traces: "Traces") -> "list[Column]":
     """A glob's columns are in the order of their names, which pairs each x with its y."""
     from smtl.engine.rows import column_of
+    from smtl.semantics.features import columns_like
     from smtl.traces.columns import Kind
 
     if isinstance(written, n.Label):
-        glob = written.text
-        names = [glob] if glob in traces.columns else sorted(traces.columns)
-        columns = {
-            name: traces.columns[name] for name in names if name == glob or fnmatchcase(name, glob)
-        }
-        if not columns:
-            hint = suggest(glob, traces.columns, "columns")
-            raise Error(f"no column matches {written}", written.span, hint)
+        names = sorted(columns_like(written, reading.schema))
+        columns = {name: traces.columns[name] for name in names}
     else:
         value, type_ = reading.value(written)
         if type_.kind is not Kind.NUMBER:

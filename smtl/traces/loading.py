@@ -1,6 +1,5 @@
 """From a path, a glob or a frame to a set of traces."""
 
-import codecs
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from smtl.forking import refuse_if_forked
 from smtl.syntax.errors import Error
 from smtl.traces import readers
 from smtl.traces.assembly import assemble
+from smtl.traces.choices import check_options
 from smtl.traces.frames import as_polars
 from smtl.traces.labelling import labelled
 from smtl.traces.late_logs import realigned
@@ -22,8 +22,6 @@ from smtl.traces.renaming import renamed
 from smtl.traces.stacking import Part, stacked
 from smtl.traces.streaming.opening import streamed_if_due
 from smtl.traces.structure import Structure, column_named
-from smtl.traces.text.dates import DAY_FIRST, MONTH_FIRST
-from smtl.traces.text.serials import NONE, SERIAL
 from smtl.traces.traces import Traces
 
 Names = str | Sequence[str]
@@ -60,36 +58,34 @@ def load(
 
     The options are those of the `load` statement. A relative path starts at `folder`.
     """
+    options = dict(locals())
     refuse_if_forked()
     for given in (step, time, key, format, members, steps, sheet, encoding, separator):
         if not isinstance(given, str | None):
             raise Error(f"{given!r} is given where load takes text")
     if not isinstance(header, int | None) or not isinstance(rename, Mapping | None):
         raise Error("header is the number of a line, and rename a dictionary")
+    check_options(options)
     settings = Settings(
         Structure(
             None if trace is None else _names(trace),
             step,
             _names(end),
-            _choice("recurring", recurring, "join", "split"),
+            recurring,
         ),
         format=format,
         members=members,
         steps=steps,
         sheet=sheet,
-        encoding=_encoding(encoding),
-        separator=_separator(separator),
+        encoding=encoding,
+        separator=separator,
         header=header,
-        decimal=_choice("decimal", decimal, ".", ","),
-        dates=_choice("dates", dates, DAY_FIRST, MONTH_FIRST, SERIAL, NONE),
+        decimal=decimal,
+        dates=dates,
         missing=_names(missing),
         text=_names(text),
     )
-    if key is not None and labels is None:
-        raise Error("key names a column of the labels, and there are none", hint='labels = "FILE"')
-    is_late = _choice("observed", observed, "before", "after") == "after"
-    if unmoved and not is_late:
-        raise Error('unmoved names the columns that observed = "after" leaves in place')
+    is_late = observed == "after"
     label_files = _files(labels, folder)
     files = _files(source, folder)
     # A glob may well match the labels too.
@@ -156,24 +152,3 @@ def _names(given: Names) -> tuple[str, ...]:
     if not all(isinstance(name, str) for name in names):
         raise Error(f"{given!r} is neither text nor a list of texts")
     return tuple(str(name) for name in names if name)
-
-
-def _choice(option: str, given: str | None, *choices: str) -> str | None:
-    if given is not None and given not in choices:
-        listed = " or ".join(f'"{choice}"' for choice in choices)
-        raise Error(f'{option} is {listed}, and not "{given}"')
-    return given
-
-
-def _encoding(name: str | None) -> str | None:
-    try:
-        "".encode(codecs.lookup(name or "utf-8").name)
-    except (LookupError, ValueError):
-        raise Error(f"there is no encoding {name}", hint='try "cp1252" or "utf-16"') from None
-    return name
-
-
-def _separator(given: str | None) -> str | None:
-    if given is not None and (len(given.encode()) != 1 or given in '"\r\n'):
-        raise Error(f'separator is one ASCII character, such as ";" or "\\t", and not "{given}"')
-    return given

@@ -1,14 +1,20 @@
 """Lint and a run bind statements with the same code, so they refuse the same ones."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import smtl
 from smtl.cli.editing.analysis import analyse
-from tests.support import traces_of
+from smtl.statements import described
+from smtl.syntax.vocabulary import STATEMENT_WORDS
+from tests.support import SAMPLES, traces_of
 
 
 def linted(script, severity="error"):
@@ -107,3 +113,64 @@ def test_a_glob_protects_only_what_it_could_match(tmp_path, monkeypatch):
     assert linted('check a on t into "new.csv"; load "*.csv" as b')
     assert not linted('check a on t into "out/new.csv"; load "*.csv" as b')
     assert not linted('load "*.csv" as b; check a on b into "new.csv"')
+
+
+SETS = ["agent", "rest", "parts", "parts[true]", "agent[0]", "nowhere", "things", "{obstacle}"]
+SETS += ["agent except random", "parts where battery > 0", "sample(agent, 2.5)", "sample(agent)"]
+SETS += ["shifted(agent, things, seed = -1)", "shifted(agent, agent)"]
+VALUES = ["0", "1", "2", "0.5", "-1", "1000000000", "true", '"paper"', '"ward"', '"step"', '"ab"']
+VALUES += ["status", "things", "rest", "random", "2..3", 'features("action", cuts = 0)']
+CLAUSES = [
+    " against rest",
+    " against random",
+    " per trace",
+    " per step",
+    " top 2 per z",
+    " top all",
+]
+CLAUSES += [" having q > 0", ' into "a.png"', ' into "a.gif"', ' into "a.doc"', ' into "a.csv"']
+FORMULAS = ["3", '"a"', "nope(obstacle)", "abs(1, 2) > 0", "F[2,1] obstacle", "F[0,d] obstacle"]
+PRELUDE = "let things = {obstacle}; split agent by true as parts;"
+# A refusal in these words is of what the traces hold, or do not.
+OF_THE_DATA = r"column|file|no traces|holds labels|cannot read|too few|at least|every trace"
+
+
+@st.composite
+def near_misses(draw):
+    """A statement's example, with one or two of its parts changed at random."""
+    description = described(draw(st.sampled_from(STATEMENT_WORDS)))
+    text, _, written = description.example.partition(" with ")
+    options = dict(re.findall(r"(\w+) = (\d+|\S+\))$", written))
+    for _ in range(draw(st.integers(1, 2))):
+        match draw(st.sampled_from(["set", "option", "option", "clause", "formula"])):
+            case "set":
+                text = text.replace(" agent", " " + draw(st.sampled_from(SETS)), 1)
+            case "option":
+                names = [setting.name for setting in description.options] or ["seed"]
+                options[draw(st.sampled_from(names))] = draw(st.sampled_from(VALUES))
+            case "clause":
+                text += draw(st.sampled_from(CLAUSES))
+            case "formula":
+                text = text.replace("obstacle", f"({draw(st.sampled_from(FORMULAS))})", 1)
+    return text + " with " * bool(options) + ", ".join(map(" = ".join, options.items()))
+
+
+@pytest.fixture(scope="module")
+def small_robots():
+    few = np.arange(12)
+    return {name: smtl.load(SAMPLES / f"{name}.csv").take(few) for name in ("agent", "random")}
+
+
+@settings(max_examples=100)
+@given(near_misses())
+def test_lint_refuses_what_a_run_refuses_without_data(small_robots, tmp_path_factory, statement):
+    session, script = smtl.Session(**small_robots), PRELUDE + statement
+    session.folder = tmp_path_factory.mktemp("scripts")
+    found = analyse(script, "test.smtl", session.folder, sets=small_robots).findings
+    errors = [each.error.message for each in found if each.severity == "error"]
+    try:
+        session.run(script)
+    except smtl.Error as error:
+        assert error.message in errors or (not errors and re.search(OF_THE_DATA, error.message))
+    else:
+        assert not errors

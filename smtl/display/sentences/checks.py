@@ -7,7 +7,7 @@ import polars as pl
 
 from smtl.analysis.checking import Shares
 from smtl.analysis.scores import SIGNIFICANCE
-from smtl.display.findings import percent
+from smtl.display.sentences.figures import percent
 from smtl.engine.undecided import Gap
 from smtl.feedback import counted
 from smtl.syntax.errors import abridged
@@ -77,9 +77,9 @@ def on_regression(row: Mapping[str, Any], group: str) -> str:
     p, q = shares_of(row)
     alike = ", like for like" * ("p_within" in row)
     return (
-        f"assertion fails: it holds in {percent(p)} of {counted(row['total'], 'trace')}{group} and "
-        f"in {percent(q)} of the baseline's {row['base_total']:,}{alike}, which is worse beyond "
-        f"chance (p_value {row['p_value']:.2g})"
+        f"assertion fails: it holds in {percent(p, q)} of {counted(row['total'], 'trace')}{group} "
+        f"and in {percent(q, p)} of the baseline's {row['base_total']:,}{alike}, which is worse "
+        f"beyond chance (p_value {row['p_value']:.2g})"
     )
 
 

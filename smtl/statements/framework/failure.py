@@ -13,4 +13,4 @@ class AssertionFailed(Error):
     @property
     def evidence(self) -> list[Result]:
         """What to show after the message."""
-        return [result for result in (self.offenders, self.counterexample) if result]
+        return [result for result in (self.counterexample, self.offenders) if result]

@@ -22,6 +22,14 @@ def inputs_of(statement: s.Statement) -> list[n.Label]:
     return description.reads(statement.command, options)
 
 
+def check_script(statements: Sequence[s.Statement], folder: Path | None) -> None:
+    """The checks that come before any statement runs. With no `folder`, no file is looked at."""
+    for statement in statements:
+        inputs_of(statement)
+    for error in overwritten_inputs(statements, folder) if folder else ():
+        raise error
+
+
 def overwritten_inputs(statements: Sequence[s.Statement], folder: Path) -> Iterator[Error]:
     """An error for each `into` whose file a later statement reads."""
     later: list[n.Label] = []

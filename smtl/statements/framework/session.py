@@ -13,7 +13,7 @@ from smtl.forking import refuse_if_forked
 from smtl.semantics.binder import Binder, Shape, check_set_name
 from smtl.semantics.scope import Scope
 from smtl.statements import described
-from smtl.statements.framework.inputs import inputs_of, overwritten_inputs
+from smtl.statements.framework.inputs import check_script, inputs_of
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -57,18 +57,9 @@ class Session(Workspace):
 
         Nothing runs if the syntax or an option is wrong, or if `into` would overwrite an input.
         """
-        refuse_if_forked()
         statements = parse_script(text, name).statements
-        inputs = [inputs_of(statement) for statement in statements]
-        if self.may_use_files:
-            for error in overwritten_inputs(statements, self.folder):
-                raise error
-        for statement, paths in zip(statements, inputs, strict=True):
-            with explained(statement):
-                for path in paths:
-                    self.path(path)
-                result = self._execute(statement)
-            yield result
+        check_script(statements, self.folder if self.may_use_files else None)
+        yield from map(self.perform, statements)
 
     def execute_file(self, path: Path) -> Iterator[Result]:
         """As `execute`, for a script whose paths start at its own folder."""
@@ -80,7 +71,15 @@ class Session(Workspace):
         finally:
             self.folder = outer
 
-    def _execute(self, statement: s.Statement) -> Result:
+    def perform(self, statement: s.Statement) -> Result:
+        """Binds and runs one statement that is parsed already."""
+        refuse_if_forked()
+        with explained(statement):
+            for path in inputs_of(statement):
+                self.path(path)
+            return self._perform(statement)
+
+    def _perform(self, statement: s.Statement) -> Result:
         description = described(statement.command.keyword)
         shapes = {name: _shape_of(each) for name, each in self.sets.items()}
         binder = Binder(statement, self.scope, shapes, self.folder, follows_table=self._has_tables)

@@ -10,19 +10,13 @@ from importlib.metadata import EntryPoint, entry_points
 import polars as pl
 
 from smtl.syntax.errors import Error, suggest
+from smtl.traces.choices import formats
 from smtl.traces.readers.base import Reader, Settings, Source, Table, unreadable
 from smtl.traces.structure import Structure
 
 __all__ = ["Reader", "Settings", "Source", "Structure", "Table", "formats", "read"]
 
 _PICKLES = ("pkl", "pickle", "pt", "pth", "joblib")
-
-
-@cache
-def formats() -> dict[str, EntryPoint]:
-    """Installing a package adds formats, and never changes how a built-in one is read."""
-    found = sorted(entry_points(group="smtl.readers"), key=lambda e: e.module.startswith(__name__))
-    return {entry.name.lower(): entry for entry in found}
 
 
 def read(source: Source, settings: Settings) -> Table:
@@ -36,8 +30,6 @@ def read(source: Source, settings: Settings) -> Table:
 
 def _format(source: Source, asked: str | None) -> str:
     if asked is not None:
-        if asked.lower() not in formats():
-            raise Error(f"there is no format {asked}", hint=suggest(asked, formats(), "formats"))
         return asked.lower()
     if source.ending in formats():
         return source.ending
