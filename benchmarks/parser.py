@@ -1,18 +1,21 @@
-"""The parser's start-up against `import lark`, and how its time grows with its input."""
+"""The parser's start-up against that of version 0.1, and how its time grows with its input."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from smtl.syntax import Error, definitions_of, format_script, parse_script
 from smtl.syntax.recovery import recover
 
+ROOT = Path(__file__).parents[1]
+RELEASE = "96087f5"
 STARTS = {
-    "import lark": "import lark",
     "first formula": "import smtl; smtl.parse('F(c & X G[0,20;0.9] speed > 3)')",
     "first script": "import smtl.syntax as s; s.parse_script('check F(c & X a) on runs where w')",
 }
@@ -45,11 +48,16 @@ REFUSALS = {
 }
 
 
-def fresh(code, cache):
+def fresh(code, cache, tree=ROOT):
     """With bytecode cached, as it is for a package that pip has installed."""
     timed = f"import time; start = time.process_time(); {code}; print(time.process_time() - start)"
-    environment = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
-    return float(subprocess.check_output([sys.executable, "-c", timed], env=environment))
+    environment = os.environ | {
+        "PYTHONPYCACHEPREFIX": f"{cache}/bytecode",
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPATH": os.pathsep.join([str(tree), f"{tree}/grammar"]),
+        "XDG_CACHE_HOME": cache,
+    }
+    return float(subprocess.check_output([sys.executable, "-c", timed], env=environment, cwd=tree))
 
 
 def seconds(function, text):
@@ -59,13 +67,27 @@ def seconds(function, text):
     return time.process_time() - start
 
 
+def start_up(folder):
+    """Prints the time to a first tree: warm, against the release's, and with no cached grammar."""
+    archive, released = f"{folder}/release.tar", f"{folder}/release"
+    subprocess.run(
+        ["git", "archive", "-o", archive, RELEASE, "smtl", "grammar"], cwd=ROOT, check=True
+    )
+    shutil.unpack_archive(archive, released, filter="data")
+    for name, code in STARTS.items():
+        rounds = [[fresh(code, folder, tree) for tree in (ROOT, released)] for _ in range(16)][1:]
+        ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+        shutil.rmtree(f"{folder}/smtl")
+        cold = fresh(code, folder)
+        print(
+            f"  {name:32} {1000 * ours:6.0f} ms  {ours / theirs:5.2f} × 0.1's; cold, {cold:.2f} s"
+        )
+
+
 def main():
     print("Start-up: processor time in a fresh process, the median of 15")
-    with TemporaryDirectory() as cache:
-        rounds = [[fresh(code, cache) for code in STARTS.values()] for _ in range(16)][1:]
-    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    for name, median in zip(STARTS, medians, strict=True):
-        print(f"  {name:32} {1000 * median:6.0f} ms  {median / medians[0]:5.2f} × import lark")
+    with TemporaryDirectory() as folder:
+        start_up(folder)
     print("Growth: 200 kB, and its time for a byte against that of 25 kB")
     for name, (function, text_of) in SHAPES.items():
         small = statistics.mean(seconds(function, text_of(25_000)) for _ in range(8))

@@ -7,6 +7,7 @@ import json
 import re
 from pathlib import Path
 
+from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.highlighting import patterns
 from smtl.syntax.operators import Operator, Shape
 from smtl.syntax.words import RESERVED_WORDS
@@ -16,11 +17,13 @@ TEXTMATE = Path(__file__).parent / "textmate" / "smtl.tmLanguage.json"
 
 
 def generated() -> dict[Path, str]:
-    return {FORMULA: _with_operators(FORMULA.read_text("utf-8")), TEXTMATE: _textmate()}
+    return {FORMULA: _with_terminals(FORMULA.read_text("utf-8")), TEXTMATE: _textmate()}
 
 
-def _with_operators(grammar: str) -> str:
+def _with_terminals(grammar: str) -> str:
     terminals = {"_RESERVED": rf"/(?!(?ai:{'|'.join(sorted(RESERVED_WORDS))})(?!\w|\.\w))/"}
+    aggregates = "|".join(name for name, function in FUNCTIONS.items() if function.aggregate)
+    terminals["AGGREGATE.2"] = f"/(?:{aggregates})/ _BEFORE_BOUNDS"
     for shape in Shape:
         operators = [operator for operator in Operator if operator.shape is shape]
         letters, words = "|".join(operators), "|".join(op.word for op in operators if op.word)

@@ -67,11 +67,14 @@ class FormulaBuilder(Transformer[Any, Any]):
     def truth(self, token: Token) -> n.Truth:
         return n.Truth(token.lower() == "true", span=span_of(token))
 
-    def call(
-        self, name: Token, bounds: n.Bounds | None, _: Token, arguments: Any, end: Token
+    def call(self, name: Token, _: Token, arguments: Any, end: Token) -> n.Call:
+        return within_limits(n.Call(_name(name), arguments, span=span_of(name, end)))
+
+    def aggregate(
+        self, name: Token, bounds: n.Bounds, _: Token, arguments: Any, end: Token
     ) -> n.Call:
-        refuse_two_readings(_name(name), bounds)
-        return within_limits(n.Call(_name(name), arguments, bounds, span=span_of(name, end)))
+        refuse_two_readings(name, bounds)
+        return within_limits(n.Call(str(name), arguments, bounds, span=span_of(name, end)))
 
     def arguments(self, *items: Any) -> tuple[Any, ...]:
         return items

@@ -6,6 +6,7 @@ from contextlib import suppress
 from lark import UnexpectedInput
 
 from smtl.syntax.errors import Error
+from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.parser import as_span, feed_all, lark_for
 from smtl.syntax.recovery import pieces
 from smtl.syntax.source import Source, Span
@@ -23,6 +24,7 @@ _AFTER_LETTER_NAME = {
 _SEQUELS = {
     **dict.fromkeys(LETTER_OPERATORS, (" in",)),
     **dict.fromkeys(spellings("QUANTIFIER"), (" in", " v in")),
+    **{name: (" [",) for name, function in FUNCTIONS.items() if function.aggregate},
     "case": (" {",),
 }
 _BLANK = re.compile(r"(?:[\s\ufeff]|#[^\r\n]*+[\r\n])*+")

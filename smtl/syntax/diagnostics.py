@@ -3,11 +3,12 @@
 import re
 
 from smtl.syntax.bounds import UNITS
-from smtl.syntax.errors import IncompleteInput, ParseError, suggest
+from smtl.syntax.errors import IncompleteInput, ParseError, nearest, suggest
+from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.source import Span
 from smtl.syntax.tokens import END, Reading, Token, acceptable
 from smtl.syntax.vocabulary import STATEMENT_WORDS, spellings
-from smtl.syntax.words import LETTER_OPERATORS, RESERVED_WORDS
+from smtl.syntax.words import LETTER_OPERATORS, RESERVED_WORDS, WORD_OPERATORS
 
 _OPERATORS = {"SHIFT", "WINDOW", "UNTIL"}
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
@@ -61,7 +62,7 @@ def _describe(expected: set[str]) -> str:
     choices = []
     if expected & _INFIX and "NUMBER" not in expected:
         choices.append("an operator")
-        expected = expected - {"_IN", "LPAR", "_LSQB"}
+        expected = expected - {"_IN", "LPAR"}
     choices += sorted(_KINDS.get(t) or f"`{spellings(t)[0]}`" for t in expected - _INFIX)
     return " or ".join(filter(None, [", ".join(choices[:-1]), *choices[-1:]]))
 
@@ -83,9 +84,6 @@ def _hint(found: str, expected: set[str], seen: list[Token]) -> str | None:
         return hint
     if found == last == "*":
         return "a power is written x ^ 2"
-    if expected == {"LPAR"} and len(seen) > 3 and seen[-4].type == "NAME":
-        name, index = seen[-4], seen[-2]
-        return f"a vector's parts are named as in {name}_{index}; {name}[{index}] needs `backticks`"
     if found.lower() in RESERVED_WORDS and "NAME" in expected:
         return f"{found} is a word of the language; a name spelled so is written `{found}`"
     if found in ("<", ">", "<=", ">=", "=", "!=") and "_AND" in expected:
@@ -96,6 +94,11 @@ def _hint(found: str, expected: set[str], seen: list[Token]) -> str | None:
         return "join the two formulas with &, |, -> or U"
     if last is not None and last.type == "NAME" and re.fullmatch(r"[fgxyoh]|[FGX]{2,}", last):
         return f"letter operators are capitals, set apart: {' '.join(last.upper())}"
+    if found == "[" and last is not None and last.type == "NAME" and "_AND" in expected:
+        takers = [*WORD_OPERATORS, *(name for name in FUNCTIONS if FUNCTIONS[name].aggregate)]
+        if near := nearest(last, takers, likeness=0.8):
+            return f"did you mean {near}?"
+        return f"{last} takes no bounds; the parts of a vector are named as in {last}_0"
     if opening := unclosed(seen):
         if _CLOSING[opening] != found and not found.isidentifier():
             place = opening.span

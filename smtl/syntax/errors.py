@@ -1,6 +1,6 @@
 """Errors as data: a cause, where it is, and a way out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from smtl.syntax.source import Span, printable
 
@@ -67,15 +67,21 @@ def _width(text: str) -> int:
 
 def suggest(word: str, known: Iterable[str], plural: str = "choices") -> str | None:
     """A hint that names the nearest of `known`, or else lists a few."""
-    from difflib import get_close_matches
-
     names = list(dict.fromkeys(known))
-    folded = {name.casefold(): name for name in reversed(names)}
-    if near := get_close_matches(word.casefold()[:200], folded, n=1):
-        return f"did you mean {folded[near[0]]}?"
+    if (near := nearest(word, names)) is not None:
+        return f"did you mean {near}?"
     if not names:
         return None
     return f"the {plural} are {abridged(names, 12)}"
+
+
+def nearest(word: str, names: Sequence[str], likeness: float = 0.6) -> str | None:
+    """The name that `word` may be a slip for, in any letter case."""
+    from difflib import get_close_matches
+
+    folded = {name.casefold(): name for name in reversed(names)}
+    near = get_close_matches(word.casefold()[:200], folded, 1, likeness)
+    return folded[near[0]] if near else None
 
 
 def abridged(items: Iterable[object], most: int = 5) -> str:

@@ -179,6 +179,9 @@ class _Writer:
 def _spelled(token: Token) -> str:
     if token.type == "STRING" and not set(token) & set('"\\'):
         return f'"{token[1:-1]}"'
-    if token.type in ("NAME", "STRING", "NUMBER", "DURATION") or token in LETTER_OPERATORS:
+    if (
+        token.type in ("NAME", "AGGREGATE", "STRING", "NUMBER", "DURATION")
+        or token in LETTER_OPERATORS
+    ):
         return str(token)
     return _SIGNS.get(token, token.lower())

@@ -158,6 +158,8 @@ class Variable(Expr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Number(Expr):
+    """An exact decimal."""
+
     value: Decimal
 
 
@@ -170,21 +172,29 @@ class Duration(Number):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Label(Expr):
+    """Text in quotes."""
+
     text: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Truth(Expr):
+    """`true` or `false`."""
+
     value: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Minus(Expr):
+    """`-x`. A minus before a number is part of that `Number`."""
+
     operand: Expr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Arithmetic(Expr):
+    """`left op right`, on numbers."""
+
     op: str  # + - * / ^
     left: Expr
     right: Expr
@@ -210,11 +220,15 @@ class Branch(Node):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Case(Expr):
+    """The value of the first branch whose condition holds."""
+
     branches: tuple[Branch, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Compare(Expr):
+    """`left op right`, an atom."""
+
     op: str  # = != < <= > >=
     left: Expr
     right: Expr
@@ -231,17 +245,23 @@ class Range(Expr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Enumeration(Node):
+    """Values and ranges in braces."""
+
     items: tuple[Expr, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Member(Expr):
+    """`value in {…}`."""
+
     value: Expr
     choices: Enumeration
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Not(Expr):
+    """`!φ`."""
+
     operand: Expr
 
 
@@ -261,22 +281,26 @@ class Chain(Expr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class And(Chain):
-    pass
+    """`φ & ψ & …`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Or(Chain):
-    pass
+    """`φ | ψ | …`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Implies(Expr):
+    """`φ -> ψ`."""
+
     left: Expr
     right: Expr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Iff(Expr):
+    """`φ <-> ψ`."""
+
     left: Expr
     right: Expr
 
@@ -330,12 +354,16 @@ class Temporal(Expr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Shift(Temporal):
+    """An operator that reads one neighbouring step: X, WX or Y."""
+
     shape = Shape.SHIFT
     operand: Expr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Window(Temporal):
+    """An operator that reads one operand over a window: F, G, O or H."""
+
     shape = Shape.WINDOW
     operand: Expr
     bounds: Bounds | None = None
@@ -343,6 +371,8 @@ class Window(Temporal):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Until(Temporal):
+    """An operator with two operands: U, R, W or S."""
+
     shape = Shape.UNTIL
     left: Expr
     right: Expr

@@ -25,6 +25,7 @@ _CONTRARIES = {
 }
 _TIMES = {"prev": "previous", "initial": "initial", "final": "final", "last": "last known"}
 _AGGREGATES = {"sum": "total", "mean": "mean", "highest": "highest", "lowest": "lowest"}
+_DEEPEST_NOUN = 5  # a value that nests more is easier to read as it is written
 _FLOAT_DIGITS = 15  # a number with so many was computed, and nobody would read them all out
 _SPOKEN_DIGITS = 6
 
@@ -134,6 +135,8 @@ def noun_of(node: n.Expr, actions: Collection[str] = (), moment: str = "now") ->
         return f"({text})" if isinstance(value, n.Arithmetic) else text
 
     match node:
+        case _ if node.depth > _DEEPEST_NOUN:
+            pass
         case n.Name(text) | n.Label(text) | n.Variable(text) if text.strip():
             return NAME_MARK + printable(text)
         case n.Duration():

@@ -8,6 +8,8 @@ from smtl.syntax.nodes import Branch, Expr, Label, Name, Node, Number
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Option(Node):
+    """`name = value`, after `with` or as an argument."""
+
     name: Name
     value: Node
 
@@ -22,18 +24,24 @@ class Apply(Node):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Where(Node):
+    """The part of a set that satisfies a condition."""
+
     source: Node
     condition: Expr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Except(Node):
+    """A set or a domain, less another."""
+
     source: Node
     removed: Node
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Index(Node):
+    """One group of a set that was split or clustered."""
+
     source: Node
     key: Expr
 
@@ -48,6 +56,8 @@ class Binding(Node):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Top(Node):
+    """How many rows to keep: in all, or for each value of a parameter."""
+
     count: Number | None  # None for `top all`
     per: Name | None = None
 
@@ -65,6 +75,8 @@ class Statement(Node):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Script(Node):
+    """Statements in the order in which they run."""
+
     statements: tuple[Statement, ...]
 
 
@@ -81,6 +93,7 @@ class Command(Node):
 
     def __init_subclass__(cls) -> None:
         cls.keyword = cls.form.replace("[", " ").split()[0]
+        cls.__doc__ = cls.__doc__ or cls.form  # or `dataclass` would make one, which is slow
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,6 +11,7 @@ STATEMENT_WORDS = tuple(dict.fromkeys(command.keyword for command in Command.__s
 _SPELLINGS = {
     "NAME": NAME,
     "NUMBER": NUMBER,
+    "AGGREGATE": NAME,
     "DURATION": NUMBER,
     "QUANTIFIER": "forall exists",
     "POWER": "^",

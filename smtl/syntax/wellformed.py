@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from smtl.syntax.bounds import is_timed, rate_of, window_of
 from smtl.syntax.errors import Error, ParseError
-from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.nodes import (
     Bounds,
     Call,
@@ -113,10 +112,6 @@ def _check_bounds(op: Operator, bounds: Bounds) -> None:
 
 
 def _check_aggregate(name: str, bounds: Bounds) -> None:
-    if name not in FUNCTIONS or not FUNCTIONS[name].aggregate:
-        *others, last = (f.name for f in FUNCTIONS.values() if f.aggregate and not f.is_past)
-        hint = f"{', '.join(others)} and {last} do, and past_count and so on"
-        raise Error(f"{name} takes no bounds", bounds.span, hint)
     if bounds.rate is not None:
         raise Error(f"{name} takes no rate", bounds.span, f"for a window write {name}[0,9]")
     _check_window(bounds)

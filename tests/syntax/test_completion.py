@@ -10,7 +10,7 @@ from smtl.syntax.recovery import Broken, recover
 from smtl.syntax.vocabulary import LABEL, NAME, NUMBER, STATEMENT_WORDS
 from tests.syntax.generators import random_script
 
-KINDS = {"NAME": NAME, "NUMBER": NUMBER, "DURATION": NUMBER, "STRING": LABEL}
+KINDS = {"NAME": NAME, "NUMBER": NUMBER, "DURATION": NUMBER, "AGGREGATE": NAME, "STRING": LABEL}
 
 
 @pytest.mark.parametrize(

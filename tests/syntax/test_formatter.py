@@ -31,6 +31,13 @@ def test_formatting_keeps_the_tree_and_the_comments_and_then_changes_nothing(see
     assert not re.search(r"[ \t]\n|\n\n\n", formatted)
 
 
+def test_a_long_quantifier_breaks_after_its_variables():
+    rule = "G(tool = cancel & arguments.id = r -> O[0,90s](tool = lookup & arguments.id = r))"
+    assert format_script(
+        f"assert FORALL r in id , s in k :{rule} & sum [0, 9] (x^2) < s on runs"
+    ) == (f"assert forall r in id, s in k:\n    {rule}\n    & sum[0,9](x ^ 2) < s\n    on runs;\n")
+
+
 @given(st.integers(0, 2**32))
 def test_spacing_within_a_statement_makes_no_difference(seed):
     text = random_script(random.Random(seed))

@@ -88,6 +88,12 @@ def test_names_text_and_comments(highlight):
     assert found.items() >= {'"a # \\" b"': "string", "`F a`": "name", "# so": "comment"}.items()
 
 
+def test_times_and_bounded_aggregates(highlight):
+    found = dict(highlight("count[0,90ms](a) > count ^ 2"))
+    assert found.items() >= {"90ms": "number", "count": "name", "^": "word"}.items()
+    assert highlight("past_sum[0,9](x)")[0] == ("past_sum", "function")
+
+
 def test_the_vocabulary_has_the_words_of_the_grammar():
     spelled = {word for terminal in TERMINALS for word in spellings(terminal)}
     assert {word for word in spelled if word.isalpha()} == {*WORDS, *LETTER_OPERATORS}

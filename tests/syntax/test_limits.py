@@ -5,6 +5,7 @@ import pytest
 
 from smtl.syntax import (
     Error,
+    english,
     expand,
     format_script,
     from_json,
@@ -24,6 +25,9 @@ NESTINGS = {
     "to the left": lambda depth: "x + " * (depth - 1) + "x > 0",
     "chains": lambda depth: "".join(f"a {'&|'[i % 2]} (" for i in range(depth)) + "a" + ")" * depth,
     "calls": lambda depth: "prev(" * depth + "a" + ")" * depth,
+    "aggregates": lambda depth: "count(" * depth + "a" + ")" * depth,
+    "quantifiers": lambda depth: "forall v in x: " * depth + "v",
+    "powers": lambda depth: "x ^ " * depth + "x",
     "cases": lambda depth: 'case { "a": ' * depth + "a" + " }" * depth,
 }
 
@@ -38,6 +42,7 @@ def test_a_tree_200_deep_works_everywhere(nested):
     assert expand(tree) is tree
     assert negation_normal_form(tree).size >= 1 <= reach(tree).ahead + 1
     assert to_dialect(tree, "latex")
+    assert english(tree).endswith(".")
     assert parse_script(format_script(f"check {tree} on s")).statements[0].command.queries == (
         tree,
     )

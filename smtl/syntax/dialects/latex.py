@@ -67,9 +67,9 @@ def write(formula: Expr) -> str:
 
 def _piece(token: Token) -> str:
     match token.type:
-        case "NAME" if token.isascii() and token.isalnum():
+        case "NAME" | "AGGREGATE" if token.isascii() and token.isalnum():
             return rf"\mathit{{{token}}}"  # which, unlike text, shrinks in a subscript
-        case "NAME":
+        case "NAME" | "AGGREGATE":
             return rf"\textit{{{_escaped(unquote(token) if token[0] == '`' else token)}}}"
         case "STRING":
             return rf"\textrm{{``{_escaped(unquote(token))}''}}"
