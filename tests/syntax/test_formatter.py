@@ -33,9 +33,13 @@ def test_formatting_keeps_the_tree_and_the_comments_and_then_changes_nothing(see
 
 def test_a_long_quantifier_breaks_after_its_variables():
     rule = "G(tool = cancel & arguments.id = r -> O[0,90s](tool = lookup & arguments.id = r))"
-    assert format_script(
-        f"assert FORALL r in id , s in k :{rule} & sum [0, 9] (x^2) < s on runs"
-    ) == (f"assert forall r in id, s in k:\n    {rule}\n    & sum[0,9](x ^ 2) < s\n    on runs;\n")
+    text = f"assert FORALL r in id , s in k :{rule} & sum [0, 9] (x^2) < s on runs"
+    assert format_script(text).splitlines() == [
+        "assert forall r in id, s in k:",
+        f"    {rule}",
+        "        & sum[0,9](x ^ 2) < s",
+        "    on runs;",
+    ]
 
 
 @given(st.integers(0, 2**32))

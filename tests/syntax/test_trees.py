@@ -14,6 +14,7 @@ from smtl.engine import reference
 from smtl.syntax import Error, Reach, features, fold, parse, reach, rewrite, substitute, walk
 from smtl.syntax import negation_normal_form as normal_form
 from smtl.syntax import nodes as n
+from tests.engine.generators import Formulas, trace
 from tests.strategies import random_trace
 from tests.syntax.generators import any_atom, random_formula
 
@@ -126,6 +127,26 @@ def test_the_normal_form_keeps_the_verdicts_and_the_unknowns():
                 assert not isinstance(node, n.Implies | n.Iff)
                 if isinstance(node, n.Not) and not isinstance(inner := node.operand, n.Name):
                     assert inner.op == "S" or inner.bounds.rate, signed
+
+
+def test_so_it_does_with_quantifiers_and_clock_time():
+    for seed in range(100):
+        formulas = Formulas(seed)
+        formula, rows = parse(f"!{formulas.quantified()}"), trace(formulas.rng, 1 + seed % 7)
+        assert reference.evaluate(normal_form(formula), rows) == reference.evaluate(formula, rows)
+
+
+def test_aggregates_read_no_step_out_of_reach():
+    bounded = 0
+    for seed in range(300):
+        formulas = Formulas(seed, timed=0)
+        formula, rows = parse(f"{formulas.value(1)} > 0.3"), trace(formulas.rng, 24)
+        far = reach(formula)
+        first, last = max(0, 12 - far.back), min(24, 12 + far.ahead)
+        cut = reference.evaluate(formula, rows[first : last + 1])
+        assert cut[12 - first] == reference.evaluate(formula, rows)[12], formula
+        bounded += 1 < far.ahead + far.back < 12
+    assert bounded > 10
 
 
 def test_a_normal_form():
