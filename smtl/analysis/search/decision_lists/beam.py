@@ -29,11 +29,12 @@ class CandidatePool:
         self.predicates: list[p.Predicate] = []
         self.words: Bits = np.zeros((-(-len(sample) // 64), 0), np.int64)
         self.sizes = np.zeros((2, 0))  # of each test, and of its complement
+        self.sums = np.zeros(0, np.int64)  # the hash of each one's weighted sum, or 0
         self.add(predicates)
 
     def add(self, predicates: Iterable[p.Predicate]) -> None:
         """Those that hold nowhere are left out."""
-        rows, sizes = [], []
+        rows, sizes, sums = [], [], []
         for given in predicates:
             known = self.sample.truth(given)[1]
             is_patchy = known is not None and known.mean() < _MOSTLY_KNOWN
@@ -41,8 +42,10 @@ class CandidatePool:
                 if (test := self.sample.test(predicate)).bits.any():
                     self.predicates.append(predicate)
                     rows.append(test.bits)
+                    sums.append(test.total[0] if test.total else 0)
                     sizes.append((test.size, np.inf if is_patchy else test.size + 0.01))
         if rows:
+            self.sums = np.concatenate([self.sums, sums])
             self.words = np.ascontiguousarray(np.hstack([self.words, np.array(rows).T]))
             self.sizes = np.hstack([self.sizes, np.array(sizes).T])
 
@@ -77,6 +80,8 @@ def insertions(
     regions, left = code.regions(rules)
     cells = (regions[:, None] & code.class_bits).reshape(-1, regions.shape[1])
     totals, price = code.counts(rules), code.price(left)
+    paid = dict(test.total for rule in rules for test in rule if test.total)
+    sizes = (pool.sizes - sum(size * (pool.sums == key) for key, size in paid.items())).ravel()
 
     def extended(prefix: Conjunction) -> Iterator[Insertion]:
         taken = pool.counts(cells, code.bits(prefix)).reshape(len(regions), code.kinds, -1)
@@ -84,7 +89,7 @@ def insertions(
         work = np.zeros((code.kinds + 2, taken.shape[2]), np.int64)
         insertion_lengths(changes, taken, totals, code.by_count, code.by_size, work)
         size = RULE_SIZE + sum(test.size for test in prefix)
-        costs = changes.min(axis=0) + price * (size + pool.sizes.ravel())
+        costs = changes.min(axis=0) + price * (size + sizes)
         if shunned is not None:
             share = totals[:, shunned].sum() / totals.sum()
             costs[taken[:, shunned].sum(axis=0) >= share * taken.sum(axis=(0, 1))] = np.inf

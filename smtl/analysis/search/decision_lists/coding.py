@@ -101,7 +101,9 @@ class ListCode:
 
 def size_of_list(rules: Conjunctions) -> float:
     """In units of one threshold."""
-    return sum([test.size for rule in rules for test in rule]) + RULE_SIZE * len(rules)
+    sums = [test.total for rule in rules for test in rule if test.total]
+    again = sum(size for _, size in sums) - sum(size for _, size in set(sums)) if sums else 0
+    return sum([test.size for rule in rules for test in rule]) + RULE_SIZE * len(rules) - again
 
 
 def first_fitting(sample: StepSample, rules: Conjunctions) -> Indices:

@@ -21,7 +21,7 @@ from smtl.analysis.search.decision_lists.refitting import (
     rounded,
     weighted_sums,
 )
-from smtl.analysis.search.decision_lists.vocabulary import FEW_QUANTILES, thresholds_on
+from smtl.analysis.search.decision_lists.vocabulary import thresholds_on
 from smtl.traces.columns import Indices
 
 _NOTICEABLE = 0.01  # nats; less is rounding error, and could make a search go round in circles
@@ -130,11 +130,8 @@ class ListLearner:
 
     def _pool_sums(self, tests: Iterable[p.Predicate]) -> None:
         for test in tests:
-            is_sum = isinstance(test, p.Intervals) and isinstance(test.quantity, p.WeightedSum)
-            if is_sum and self._is_new(test.quantity):  # type: ignore[union-attr]
-                self.pool.add(
-                    [test, *thresholds_on(self.code.sample, test.quantity, FEW_QUANTILES)]
-                )  # type: ignore[union-attr]
+            if (total := p.sum_in(test)) and self._is_new(total):
+                self.pool.add([test, *thresholds_on(self.code.sample, total)])
 
     def _is_new(self, *attempt: object) -> bool:
         """Fitting a sum is dear, so it is not done twice on about as many steps."""

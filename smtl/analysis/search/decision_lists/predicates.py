@@ -114,7 +114,7 @@ def size_of(predicate: Predicate) -> float:
         case Among(_, labels):
             return FLAG_SIZE + _EXTRA_LABEL * (len(labels) - 1)
         case Intervals(quantity, cuts):
-            return 1 + _EXTRA_CUT * (len(cuts) - 1) + _surcharge(quantity)
+            return 1 + _EXTRA_CUT * (len(cuts) - 1) + surcharge_of(quantity)
         case Negation(operand):
             return size_of(operand) + _NEGATION
         case Ago(operand, steps):
@@ -126,7 +126,14 @@ def size_of(predicate: Predicate) -> float:
     assert_never(predicate)
 
 
-def _surcharge(quantity: Quantity) -> float:
+def sum_in(predicate: Predicate) -> WeightedSum | None:
+    """The weighted sum that a test cuts, if any."""
+    quantity = predicate.quantity if isinstance(predicate, Intervals) else None
+    return quantity if isinstance(quantity, WeightedSum) else None
+
+
+def surcharge_of(quantity: Quantity) -> float:
+    """What it takes to describe beyond a plain column."""
     if isinstance(quantity, Observable):
         return quantity.surcharge
     fitted = sum(abs(weight) != 1 for weight in quantity.weights)

@@ -23,6 +23,7 @@ class StepTest:
     predicate: p.Predicate
     bits: Bits
     size: float
+    total: tuple[int, float] | None  # the hash and size of a weighted sum, which is paid for once
 
 
 class StepSample:
@@ -61,7 +62,10 @@ class StepSample:
         return np.unpackbits(bits.view(np.uint8), -1, len(self), "little").view(bool)
 
     def _test(self, predicate: p.Predicate) -> StepTest:
-        return StepTest(predicate, self.pack(self.truth(predicate)[0]), p.size_of(predicate))
+        total = p.sum_in(predicate)
+        shared = total and (hash(total), p.surcharge_of(total))
+        bits = self.pack(self.truth(predicate)[0])
+        return StepTest(predicate, bits, p.size_of(predicate), shared)
 
     def _values(self, quantity: p.Quantity) -> Numbers:
         """Floats, with NaN where missing. A float32 column stays one, to compare as it would."""
