@@ -1,5 +1,6 @@
 """What comes before a failure, as a table and in words. Nothing here says that it is the cause."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +10,7 @@ from smtl.analysis.groups import group_column
 from smtl.analysis.search.plans.stages import Stage
 from smtl.analysis.search.why.episodes import Sign
 from smtl.analysis.search.why.exceptions import Departure
+from smtl.analysis.search.why.hazards import Hazard
 from smtl.analysis.search.why.loops import Cycle, Standstill
 from smtl.analysis.search.why.signs import Conduct, Diagnoses, Stopping, WarningSign
 from smtl.display.sentences.conduct import (
@@ -21,6 +23,7 @@ from smtl.display.sentences.conduct import (
     witness_text,
 )
 from smtl.display.sentences.figures import percent
+from smtl.display.sentences.plan import deed
 from smtl.feedback import counted
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import abridged
@@ -63,22 +66,23 @@ def english(sign: WarningSign, found: Diagnoses) -> str:
         case Stopping(passed, missed):
             after = f"get as far as {_stage(passed, columns)}, but " if passed else ""
             return f"They {after}never get to {_stage(missed, columns)}: {shares}."
-        case Departure(action, usual, instead, _, place):
+        case Departure(action, usual, instead, place):
             there = "" if place == n.TRUE else f"When {where(place, columns)}, "
             does, should = verb_of(action, instead, columns)[1], choice_text(action, usual)
-            told = f'{there}it {does} where its own rules give "{should}"'
+            told = f'{there}it {does} where its other rules would give "{should}"'
             return f"{told[0].upper()}{told[1:]}: in {shares}{early}."
+        case Hazard(first, last, there, elsewhere):
+            window = "at the next step" if last == 1 else f"{first} to {last} steps later"
+            return (
+                f"When {where(sign.condition, columns)}, it happens {window} "
+                f"{percent(there, elsewhere)} of the time, against {percent(elsewhere, there)} "
+                f"otherwise. That comes before {percent(sign.p, sign.q)} of these endings, "
+                f"and {percent(sign.q, sign.p)} of the others."
+            )
         case Cycle():
             return f"It loops, {_cycle(detail, columns)}: in {shares}{onset}."
-        case Standstill(steps, positions):
-            held = all_of([f"{value} by more than {reach:g}" for value, reach, _ in positions])
-            usual = ", ".join(
-                f"{value} = {value_text(round(at, 2) + 0.0)}" for value, _, at in positions
-            )
-            return (
-                f"It stands still, typically near {usual}: for {counted(steps, 'step')} it changes "
-                f"none of {held}. That is in {shares}{onset}."
-            )
+        case Standstill():
+            return f"It stands still {_standstill(detail, columns)}: in {shares}{onset}."
     if sign.kind is Sign.START:
         return f"At the start, {where(sign.condition, columns)}: in {shares}."
     told = f"It gets to where {where(sign.condition, columns)}: in {shares}{early}."
@@ -90,7 +94,19 @@ def english(sign: WarningSign, found: Diagnoses) -> str:
 
 def _stage(stage: Stage, columns: tuple[str, ...]) -> str:
     assert stage.goal
-    return f'"{where(stage.goal, columns)}"'
+    return f'"{deed(stage.goal, columns)}"'
+
+
+def _standstill(still: Standstill, columns: tuple[str, ...]) -> str:
+    def held(value: n.Expr, reach: float, usual: float) -> str:
+        if not reach:
+            return f"{value} unchanged"
+        decimals = max(0, -math.floor(math.log10(reach)))
+        return f"{value} within a span of {reach:g} (typically at {round(usual, decimals) + 0:g})"
+
+    place = "" if still.place == n.TRUE else f" while {where(still.place, columns)}"
+    positions = all_of([held(*position) for position in still.positions])
+    return f"for {counted(still.steps, 'step')}{place}, with {positions}"
 
 
 def _cycle(cycle: Cycle, columns: tuple[str, ...]) -> str:
@@ -107,7 +123,7 @@ def _cycle(cycle: Cycle, columns: tuple[str, ...]) -> str:
         for own in [clause([test for test in tests if test not in shared])]
     ]
     told = f"repeating {' then '.join(steps)} at least {cycle.rounds} times running"
-    return told + (f", mostly while {clause(shared)}" if shared else "")
+    return told + (f", while {clause(shared)}" if shared else "")
 
 
 def example(sign: WarningSign) -> str:

@@ -35,11 +35,7 @@ class BoxInputs:
                 sample.truth(t)[0]
                 for t in dict.fromkeys([*self.inputs.atoms[:_MOST_ATOMS], *tests])
             ),
-            *(
-                np.all([sample.truth(t)[0] for t in rule], 0)
-                for rule in self.rules
-                if len(rule) > 1
-            ),
+            *(sample.where(rule) for rule in self.rules if len(rule) > 1),
         ]
         table = np.array(columns or [np.zeros(len(sample))], float).T
         return np.where(np.isinf(table), np.sign(table) * 1e300, table)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import numpy as np
 
@@ -195,8 +196,12 @@ def best_region(
 
 
 def in_telling_order(rule: Conjunction) -> tuple[p.Predicate, ...]:
-    """The past comes first, as one would tell it."""
-    return tuple(sorted((test.predicate for test in rule), key=lambda t: not p.has_memory(t)))
+    """The past comes first, as one would tell it, and two bounds on one quantity are a range."""
+    tests = sorted((test.predicate for test in rule), key=lambda t: not p.has_memory(t))
+    for first, second in combinations(tests, 2):
+        if (both := p.between(first, second)) and first in tests and second in tests:
+            tests = [both if test == first else test for test in tests if test != second]
+    return tuple(tests)
 
 
 def _quickly(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:

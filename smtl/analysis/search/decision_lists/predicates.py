@@ -106,6 +106,16 @@ def negated(predicate: Predicate) -> Predicate:
     return Negation(predicate)
 
 
+def between(first: Predicate, second: Predicate) -> Intervals | None:
+    """One test for a lower and an upper bound on the same quantity."""
+    match first, second:
+        case Intervals(quantity, (low,), False), Intervals(same, (high,), True) if quantity == same:
+            return Intervals(quantity, (low, high)) if low.value <= high.value else None
+        case Intervals(starts_inside=True), Intervals(starts_inside=False):
+            return between(second, first)
+    return None
+
+
 def size_of(predicate: Predicate) -> float:
     """What it takes to describe the test."""
     match predicate:

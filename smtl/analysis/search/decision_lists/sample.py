@@ -1,5 +1,6 @@
 """The steps that a search looks at, and where each test holds among them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import assert_never
@@ -60,6 +61,10 @@ class StepSample:
     def unpack(self, bits: Bits) -> Mask:
         """Bit rows as masks over the sample."""
         return np.unpackbits(bits.view(np.uint8), -1, len(self), "little").view(bool)
+
+    def where(self, tests: Iterable[p.Predicate]) -> Mask:
+        """The steps at which all of these hold."""
+        return np.all([np.ones(len(self), bool), *(self.truth(t)[0] for t in tests)], axis=0)
 
     def _test(self, predicate: p.Predicate) -> StepTest:
         total = p.sum_in(predicate)

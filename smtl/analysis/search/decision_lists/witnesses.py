@@ -11,7 +11,7 @@ from smtl.traces.columns import Mask
 from smtl.traces.sets import Key
 from smtl.traces.traces import Traces
 
-_MOST_VALUES = 8
+_MOST_VALUES = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ def witness_among(traces: Traces, steps: Mask, read: Sequence[n.Expr]) -> Witnes
         return None
     row = rows[len(rows) // 2 :][:1]
     position = int(np.searchsorted(traces.offsets, row[0], "right")) - 1
-    names = columns_of(*read)[-_MOST_VALUES:]
+    names = columns_of(*read)
+    names = [*names[: _MOST_VALUES - 1], names[-1]] if len(names) > _MOST_VALUES else names
     values = tuple((name, traces.columns[name].take(row).to_series()[0]) for name in names)
     return Witness(traces.ids[position], int(row[0] - traces.offsets[position]), values)

@@ -1,6 +1,6 @@
 """Learns where the new agent does what the old would not, and tests that on unseen episodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from smtl.analysis.search.decision_lists import vocabulary
 from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.black_box import TREES, BoxInputs, boosted_odds
 from smtl.analysis.search.decision_lists.learner import best_region
-from smtl.analysis.search.decision_lists.sample import StepSample, affordable
+from smtl.analysis.search.decision_lists.sample import affordable
 from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.diff.overlap import Overlap
@@ -183,7 +183,7 @@ class _Pair:
             region = best_region(pool, np.where(taken[gained], -1, wanted[gained]), terms)
             if region or not taken[gained].any():
                 yield region, gained
-            taken[gained] |= _where(sample, region)
+            taken[gained] |= sample.where(region)
             least = max(least, 0.1 * changed.sum())  # what is left after a change is often noise
 
     def _changed(self) -> Mask:
@@ -236,7 +236,7 @@ class _Pair:
     def tested(self, region: Region, gained: int, tests: int) -> Change | None:
         """With Bonferroni's correction for the regions that were tried."""
         agents, choices = (self.old, self.new), self.new.action.choices
-        inside = [_where(agent.unseen, region) for agent in agents]
+        inside = [agent.unseen.where(region) for agent in agents]
         before, now = (
             np.bincount(agent.unseen_classes[steps], minlength=len(choices) + 1)[:-1]
             / max(1, steps.sum())
@@ -267,7 +267,7 @@ class _Pair:
         )
 
     def _departures(self) -> Mask:
-        departs = self.old.gives(self.new.unseen) != self.new.unseen_classes
+        departs = self.old.fitted.codes(self.new.unseen) != self.new.unseen_classes
         return departs & self.old.is_exact & self.new.is_exact
 
     def territory(self) -> Territory | None:
@@ -279,7 +279,7 @@ class _Pair:
         plain = [test for test in self._present if not p.has_memory(test)]
         region = best_region(CandidatePool(self.new.seen, plain), is_foreign.astype(int), (), 2)
         samples = self.old.unseen, self.new.unseen
-        old, new = inside = [_where(sample, region) for sample in samples]
+        old, new = inside = [sample.where(region) for sample in samples]
         entering = [len(set(s.owners[own])) for s, own in zip(samples, inside, strict=True)]
         z = z_score(entering[1], len(samples[1].traces), entering[0], len(samples[0].traces))
         if new.mean() < max(_TERRITORY, _RARER * old.mean()) or z < _SURE:
@@ -291,10 +291,6 @@ class _Pair:
 def _reweighted(probabilities: Floats, factor: float) -> Floats:
     """With their odds multiplied."""
     return probabilities * factor / (probabilities * factor + 1 - probabilities)
-
-
-def _where(sample: StepSample, region: Sequence[p.Predicate]) -> Mask:
-    return np.all([np.ones(len(sample), bool), *(sample.truth(t)[0] for t in region)], axis=0)
 
 
 def _witness(agent: Agent, steps: Mask, condition: n.Expr) -> Witness | None:

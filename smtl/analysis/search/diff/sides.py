@@ -51,17 +51,12 @@ class Agent:
     @cached_property
     def is_exact(self) -> bool:
         """Whether its list is all there is to it."""
-        return bool((self.gives(self.seen) == self.seen_classes).mean() >= EXACT)
-
-    def gives(self, sample: StepSample) -> Indices:
-        """What its list gives at any agent's steps."""
-        codes = np.array([self.action.choices.index(choice) for choice in self.fitted.gives])
-        return codes[self.fitted.first_rules(sample)]
+        return bool((self.fitted.codes(self.seen) == self.seen_classes).mean() >= EXACT)
 
     def odds(self, sample: StepSample, inputs: BoxInputs) -> Floats:
         """What it would do at any agent's steps."""
         kinds = len(self.action.choices) + 1
         if self.is_exact:
-            return np.eye(kinds)[self.gives(sample)]
+            return np.eye(kinds)[self.fitted.codes(sample)]
         known, asked = inputs.table(self.seen), inputs.table(sample)
         return boosted_odds(known, self.seen_classes, asked, TREES // 2, kinds)

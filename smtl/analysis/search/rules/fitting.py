@@ -18,7 +18,7 @@ from smtl.analysis.search.decision_lists.coding import (
 from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
 from smtl.analysis.search.decision_lists.sample import StepSample, thinned
 from smtl.analysis.search.decision_lists.vocabulary import Inputs
-from smtl.analysis.search.rules.actions import Action, Amount, Choice
+from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
 from smtl.analysis.search.rules.linear import LinearCode
 from smtl.analysis.search.rules.question import Question
 from smtl.engine.rows import column_of
@@ -67,7 +67,14 @@ class FittedList:
 
     def first_rules(self, sample: StepSample) -> Indices:
         """The place of the first rule that fits at each step of any sample."""
-        return first_fitting(sample, tuple(tuple(map(sample.test, rule)) for rule in self.rules))
+        fitting = [sample.where(rule) for rule in (*self.rules, ())]
+        return np.argmax(fitting, axis=0)
+
+    def codes(self, sample: StepSample) -> Indices:
+        """The code of the choice that it gives at each step of any sample."""
+        assert isinstance(self.action, Choices)
+        codes = np.array([self.action.choices.index(choice) for choice in self.gives])
+        return codes[self.first_rules(sample)]
 
 
 def fit_list(traces: Traces, action: Action, question: Question, effort: Effort) -> FittedList:

@@ -130,7 +130,7 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
 
     def rule(place: int) -> PolicyRule:
         own, condition = first == place, conditions[place]
-        shown = (*conditions[: place + 1], *fitted.gives[place], *fitted.action.values)
+        shown = (*conditions[place::-1], *fitted.gives[place], *fitted.action.values)
         return PolicyRule(
             condition,
             fitted.gives[place],

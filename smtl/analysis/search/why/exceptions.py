@@ -1,13 +1,17 @@
-"""Steps at which failing episodes depart from the rules that the others follow."""
+"""Steps at which failing episodes depart from the rules that the agent otherwise follows.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+A slip departs from the agent's list. A flaw is part of the list: a test without which the list
+would be simpler, and would give another action there.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.beam import CandidatePool
-from smtl.analysis.search.decision_lists.learner import best_region, in_telling_order
+from smtl.analysis.search.decision_lists.learner import in_telling_order
 from smtl.analysis.search.rules.actions import Choice, Choices
 from smtl.analysis.search.rules.fitting import Effort, FittedList, fit_list
 from smtl.analysis.search.rules.question import Question
@@ -15,19 +19,21 @@ from smtl.analysis.search.why.episodes import Episodes, Lead, Sign
 from smtl.analysis.search.why.situations import EntrySearch
 from smtl.syntax import nodes as n
 
-_FOLLOWED = 0.85  # a choice that its rules give is made this often, or they are no rules of its own
-_EFFORT = Effort(size=6, steps=6000, is_thorough=False)
-_MOST_PAIRS = 8
+_FOLLOWED = 0.75  # elsewhere it makes the choice that a rule gives this often, or that is no rule
+_EXACT = 0.93  # where a list is right less often, its mistakes would pass for the agent's slips
+_EFFORT = Effort(steps=8000, is_thorough=False)
+_MOST_PAIRS = 3
+
+Place = tuple[p.Predicate, ...]
 
 
 @dataclass(frozen=True)
 class Departure:
-    """Where its rules give `usual` and `place` holds, it chooses `instead`."""
+    """Where its rules would give `usual` and `place` holds, it chooses `instead`."""
 
     action: Choices
     usual: Choice
     instead: Choice
-    expected: n.Expr  # where the rules give `usual`
     place: n.Expr
 
 
@@ -35,53 +41,63 @@ def exception(
     episodes: Episodes, pool: CandidatePool, action: Choices, question: Question
 ) -> Lead | None:
     """The departure that best tells the failures from the rest, if any does."""
-    sample, traces = episodes.sample, episodes.traces
-    if (action.codes(others := traces.take(~episodes.fails)) < 0).all():
+    sample, kinds = episodes.sample, len(action.choices)
+    actual = action.codes(episodes.traces)[sample.rows]
+    known, fails = (actual >= 0) & (actual < kinds), episodes.fails[sample.owners]
+    if (
+        not known.any()
+        or not (fitted := fit_list(episodes.traces, action, question, _EFFORT)).rules
+    ):
         return None
-    fitted = fit_list(others, action, question, _EFFORT)
-    gives = np.array([action.choices.index(choice) for choice in fitted.gives])
-    given, actual = gives[fitted.first_rules(sample)], action.codes(traces)[sample.rows]
-    fails, kinds = episodes.fails[sample.owners], len(action.choices)
-    known = (actual >= 0) & (actual < kinds)
-    healthy, failing = (
-        np.bincount((given * kinds + actual)[known & side], minlength=kinds**2).reshape(kinds, -1)
-        for side in (~fails, fails)
-    )
-    is_followed = healthy.diagonal() >= _FOLLOWED * healthy.sum(axis=1).clip(1)
-    failing *= is_followed[:, None] & ~np.eye(kinds, dtype=bool)
+    is_exact = (fitted.codes(sample) == actual)[known].mean() >= _EXACT
     departures = {}
-    for cell in np.argsort(-failing, axis=None)[: min(_MOST_PAIRS, np.count_nonzero(failing))]:
-        usual, instead = (action.choices[i] for i in divmod(int(cell), kinds))
-        formula = p.conjunction([_giving(fitted, usual), action.formula(instead)])
-        departures[sample.test(p.Flag(formula))] = usual, instead
-    search = EntrySearch(episodes, pool, episodes.fails)
-    if not fitted.rules or not (rule := search.best([(test,) for test in departures], 2)):
+    for simpler, place in [(fitted, ())] * bool(is_exact) + list(_simplifications(fitted)):
+        given, there = simpler.codes(sample), sample.where(place)
+        is_odd = there & (given != fitted.codes(sample)) if place else there
+        pairs = np.bincount((given * kinds + actual)[known & fails & is_odd & (given != actual)])
+        for cell in np.argsort(-pairs)[: min(_MOST_PAIRS, np.count_nonzero(pairs))].tolist():
+            usual, instead = divmod(cell, kinds)
+            elsewhere = actual[known & (given == usual) & (~there if place else ~fails)]
+            is_flaw = not place or (actual[is_odd & (given == usual)] == instead).mean() > 0.5
+            if is_flaw and len(elsewhere) and (elsewhere == usual).mean() >= _FOLLOWED:
+                choices = action.choices[usual], action.choices[instead]
+                parts = [_giving(simpler, choices[0]), action.formula(choices[1])]
+                departures[tuple(map(sample.test, (p.Flag(p.conjunction(parts)), *place)))] = (
+                    choices
+                )
+    if not (rule := EntrySearch(episodes, pool, episodes.fails).best(list(departures), 0)):
         return None
-    (usual, instead), place = departures[rule[0]], in_telling_order(rule[1:])
-    # Step by step, the edge of the exception is sharper than it is episode by episode.
-    expected = (given == action.choices.index(usual)) & known
-    marks = np.where(expected, actual == action.choices.index(instead), -1)
-    if place and (sharper := best_region(pool, marks, (), 2)):
-        sharpened = (rule[0], *map(sample.test, sharper))
-        if search.net(sharpened) > search.net(rule) - 2 * search.price:
-            place = sharper
-    where = p.conjunction(list(map(p.formula_of, place)))
-    found = Departure(action, usual, instead, _giving(fitted, usual), where)
-    parts = [*map(p.formula_of, place), p.formula_of(rule[0].predicate)]
-    return Lead(Sign.EXCEPTION, p.conjunction(parts), detail=found)
+    place_tests = list(map(p.formula_of, in_telling_order(rule[1:])))
+    found = Departure(action, *departures[rule], p.conjunction(place_tests))
+    condition = p.conjunction([*place_tests, p.formula_of(rule[0].predicate)])
+    return Lead(Sign.EXCEPTION, condition, detail=found)
+
+
+def _simplifications(fitted: FittedList) -> Iterator[tuple[FittedList, Place]]:
+    """The list less one rule or test, with the place at which that could matter."""
+    rules, gives = fitted.rules, fitted.gives
+    for i, rule in enumerate(rules):
+        without = replace(
+            fitted, rules=rules[:i] + rules[i + 1 :], gives=gives[:i] + gives[i + 1 :]
+        )
+        yield without, rule
+        for test in rule:
+            rest = tuple(other for other in rule if other != test)
+            yield replace(fitted, rules=(*rules[:i], rest, *rules[i + 1 :])), (p.negated(test),)
 
 
 def _giving(fitted: FittedList, choice: Choice) -> n.Expr:
     """Where the list gives a choice: at one of its rules, and at no earlier one for another."""
-    rules: Sequence[tuple[p.Predicate, ...]] = (*fitted.rules, ())
-    ways, barred = [], []
-    for rule, gives in zip(rules, fitted.gives, strict=True):
+    ways: list[n.Expr] = []
+    barred: list[n.Expr] = []
+    for rule, gives in zip((*fitted.rules, ()), fitted.gives, strict=True):
         tests = list(map(p.formula_of, rule))
         if gives == choice:
             ways.append(p.conjunction([*tests, *barred]))
+        elif len(rule) == 1:
+            barred.append(p.formula_of(p.negated(rule[0])))
         else:
-            is_single = len(rule) == 1
-            barred.append(
-                p.formula_of(p.negated(rule[0])) if is_single else n.Not(p.conjunction(tests))
-            )
+            barred.append(n.Not(p.conjunction(tests)))
+        if not rule:
+            break
     return p.disjunction(ways)

@@ -6,22 +6,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.rules.actions import Choice, Choices
 from smtl.analysis.search.why.episodes import Episodes, Lead, Sign
-from smtl.analysis.thresholds import number, roundest
+from smtl.analysis.search.why.situations import EntrySearch
+from smtl.analysis.thresholds import number
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
 
 _LONGEST_CYCLE, _FEWEST_ROUNDS = 6, 3
 _TELLING = 0.25  # the least lead of the failures' share over the others'
-_SETTLED = 0.9  # a test that holds at this share of a loop's steps says where it is
+_SETTLED = 0.98  # a test that holds at this share of a loop's steps says where it is
 _SMOOTH, _MOST_POSITIONS = 0.9, 3  # a number this correlated with its last value is a position
+_SMOOTH_CELLS = 0.6  # on a small grid, one move is a long way
 _STILL = 0.1  # of a position's usual range
 _FEWEST_STILL = 5
+_UNUSUAL = 0.15  # of the others' steps; to move so little in that time is otherwise just its pace
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,32 @@ class Standstill:
 
     steps: int
     positions: tuple[tuple[n.Expr, float, float], ...]  # each with its reach and its usual value
+    place: n.Expr
+
+
+def loop(
+    episodes: Episodes, pool: CandidatePool, inputs: Inputs, action: Choices | None
+) -> Lead | None:
+    """In a continuous world, actions that alternate are no loop while it still gets somewhere."""
+    is_continuous = any(not reading.has_few_values for reading in inputs.readings)
+    going_round = cycle(episodes, action, inputs) if action and not is_continuous else None
+    found = going_round or standstill(episodes, pool, inputs)
+    if action and is_continuous and not found and (found := cycle(episodes, action, inputs)):
+        return found if _goes_nowhere(episodes, inputs, found) else None
+    return found
+
+
+def _goes_nowhere(episodes: Episodes, inputs: Inputs, found: Lead) -> bool:
+    """Whether some smooth number comes back each round. A clock or a battery may run on."""
+    assert isinstance(found.detail, Cycle)
+    whole, period = StepSample(episodes.traces), len(found.detail.choices)
+    steps = whole.where([p.Flag(found.condition)]) & episodes.fails[whole.owners]
+    rows, rounds = np.flatnonzero(steps), found.detail.rounds - 1
+    return len(rows) > 0 and any(
+        np.median(np.abs(values[rows + rounds * period] - values[rows])) <= reach / 10
+        for reading, reach in _positions(episodes, inputs)
+        for values in [whole.values(reading)]
+    )
 
 
 def cycle(episodes: Episodes, action: Choices, inputs: Inputs) -> Lead | None:
@@ -68,36 +97,44 @@ def cycle(episodes: Episodes, action: Choices, inputs: Inputs) -> Lead | None:
     choices = tuple(action.choices[code] for code in pattern)
     places = tuple(_place(episodes, inputs, looping & (codes == code)) for code in pattern)
     turns = [_sequence([action.formula(choice) for choice in turn]) for turn in _rotations(choices)]
-    condition = _lasting(p.disjunction(turns), (rounds - 1) * len(pattern) + 1)
+    opening = _sequence(list(places)) if len(set(places)) > 1 else places[0]
+    repeating = _lasting(p.disjunction(turns), (rounds - 1) * len(pattern) + 1)
+    condition = p.conjunction(
+        [*[opening] * (opening != n.TRUE), action.formula(choices[0]), repeating]
+    )
     return Lead(Sign.LOOP, condition, detail=Cycle(action, choices, rounds, places))
 
 
-def standstill(episodes: Episodes, inputs: Inputs) -> Lead | None:
-    """The shortest time that the failures stand still for, and the others do not."""
-    traces, whole = episodes.traces, StepSample(episodes.traces)
-    positions = _positions(episodes, whole, inputs)
+def standstill(episodes: Episodes, pool: CandidatePool, inputs: Inputs) -> Lead | None:
+    """How long the failures stand still while the others do not; and where, if that tells."""
+    traces, sample = episodes.traces, episodes.sample
+    positions = _positions(episodes, inputs)
     typical = int(np.median(traces.lengths[episodes.fails]))
-    found = []
-    for steps in sorted({typical * part // 16 for part in (1, 2, 3, 4, 6, 8)} if positions else ()):
-        still = episodes.is_early & (
-            whole.step_numbers < traces.at_each_step(traces.lengths) - steps
-        )
-        for reading, reach in positions if steps >= _FEWEST_STILL else ():
-            still &= _range_ahead(whole.values(reading), steps) <= reach
-        stands = np.logical_or.reduceat(still, traces.offsets[:-1]) * (steps >= _FEWEST_STILL)
-        found.append((_best_least(stands.astype(int), episodes.fails, 1)[0], steps, still))
-    most = max((lead for lead, _, _ in found), default=0)
-    if most <= _TELLING:
+    spans = {max(_FEWEST_STILL, typical // part) for part in (12, 6, 3)} if positions else set()
+    stills = {sample.test(p.Flag(_still(positions, steps))): steps for steps in sorted(spans)}
+    others = ~episodes.fails[sample.owners]
+    unusual = [(test,) for test in stills if sample.unpack(test.bits)[others].mean() < _UNUSUAL]
+    rule = EntrySearch(episodes, pool, episodes.fails).best(unusual, 1)
+    if not rule:
         return None
-    _, steps, still = next(each for each in found if each[0] >= most - 0.03)
-    still = still & traces.at_each_step(episodes.fails)
-    bounds, tests, held = n.Bounds(number(0), number(steps)), [], []
+    tests = [test.predicate for test in rule]
+    steps = np.flatnonzero(sample.where(tests) & ~others)
+    steps = steps[np.unique(sample.owners[steps], return_index=True)[1]]  # each episode's first
+    held = tuple(
+        (reading.value, reach, float(np.median(sample.values(reading)[steps])))
+        for reading, reach in positions
+    )
+    place = p.conjunction(list(map(p.formula_of, tests[1:])))
+    condition = p.conjunction(list(map(p.formula_of, tests[::-1])))
+    return Lead(Sign.LOOP, condition, detail=Standstill(stills[rule[0]], held, place))
+
+
+def _still(positions: list[tuple[p.Observable, float]], steps: int) -> n.Expr:
+    bounds, tests = n.Bounds(number(0), number(steps)), []
     for reading, reach in positions:
         highest, lowest = (n.Call(name, (reading.value,), bounds) for name in ("highest", "lowest"))
         tests.append(n.Compare("<=", n.Arithmetic("-", highest, lowest), number(reach)))
-        held.append((reading.value, reach, float(np.median(whole.values(reading)[still]))))
-    goes_on = n.Window("F", n.TRUE, n.Bounds(number(steps), number(steps)))
-    return Lead(Sign.LOOP, p.conjunction([*tests, goes_on]), detail=Standstill(steps, tuple(held)))
+    return p.conjunction([*tests, n.Window("F", n.TRUE, n.Bounds(number(steps), number(steps)))])
 
 
 def _run_lengths(steps: Mask) -> Indices:
@@ -165,11 +202,13 @@ def _place(episodes: Episodes, inputs: Inputs, steps: Mask) -> n.Expr:
     return p.conjunction([p.formula_of(test) for test in tests if test in kept[:4]])
 
 
-def _positions(
-    episodes: Episodes, whole: StepSample, inputs: Inputs
-) -> list[tuple[p.Observable, float]]:
-    """The smoothest numbers that move within an episode, each with a reach that counts as still."""
-    found, starts = [], episodes.traces.offsets[:-1]
+def _positions(episodes: Episodes, inputs: Inputs) -> list[tuple[p.Observable, float]]:
+    """The smoothest numbers that move within an episode, each with a reach that counts as still.
+
+    The others' episodes tell what is smooth, since a failure may shuttle to and fro.
+    """
+    others = episodes.traces.take(~episodes.fails)
+    whole, starts, found = StepSample(others), others.offsets[:-1], []
     for reading in inputs.readings:
         values = whole.values(reading).astype(float)
         if reading.surcharge or not np.isfinite(values).all():
@@ -177,20 +216,12 @@ def _positions(
         ranges = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
         moves = np.diff(values)[whole.step_numbers[1:] > 0]
         smoothness = 1 - (moves**2).mean() / (2 * values.var() + 1e-300) if len(moves) else 0
-        if (usual := float(np.median(ranges[~episodes.fails]))) and smoothness >= _SMOOTH:
-            reach = _STILL * max(usual, float(np.ptp(np.quantile(values, [0.01, 0.99]))))
+        if np.median(ranges) and smoothness >= (
+            _SMOOTH_CELLS if reading.has_few_values else _SMOOTH
+        ):
+            reach = _STILL * float(np.ptp(np.quantile(values, [0.01, 0.99])))
             found.append(
-                (smoothness, reading, roundest(reach, lambda x, r=reach: -abs(x / r - 1), 0.1))
-            )  # type: ignore[misc]
+                (smoothness, reading, 0 if reading.has_few_values else float(f"{reach:.1g}"))
+            )
     found.sort(key=lambda each: -each[0])
     return [(reading, reach) for _, reading, reach in found[:_MOST_POSITIONS]]
-
-
-def _range_ahead(values: Floats, steps: int) -> Floats:
-    """Over each step and the next so many."""
-    from scipy.ndimage import maximum_filter1d, minimum_filter1d
-
-    size, origin = steps + 1, -((steps + 1) // 2)
-    return maximum_filter1d(values, size, origin=origin) - minimum_filter1d(
-        values, size, origin=origin
-    )

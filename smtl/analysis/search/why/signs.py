@@ -8,6 +8,7 @@ import numpy as np
 from smtl.analysis.assess import examined
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.findings import Candidates
+from smtl.analysis.samples import Samples
 from smtl.analysis.scores import SIGNIFICANCE
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
@@ -19,7 +20,7 @@ from smtl.analysis.search.plans.finding import plan_of
 from smtl.analysis.search.plans.stages import Stage
 from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices
 from smtl.analysis.search.rules.question import Question
-from smtl.analysis.search.why import loops
+from smtl.analysis.search.why import hazards, loops
 from smtl.analysis.search.why.episodes import Episodes, Lead, Sign, ends_of, event_of, first_steps
 from smtl.analysis.search.why.exceptions import Departure, exception
 from smtl.analysis.search.why.situations import situations
@@ -35,6 +36,10 @@ _MOST_TRACES, _FEWEST_TRACES, _STEPS = 300, 60, 40_000  # of each side, to learn
 _MOST_STARTS = 10_000
 _MOST_SITUATIONS, _MOST_READINGS = 2, 24
 _LEAST_LEAD = 2  # steps; a state that is entered later than this is the ending itself
+_START = 0.75  # its earliness: the first state foretells, but does not show what goes wrong
+_FORETOLD = 0.5  # a situation with this merit leaves little for a hazard to add
+_KINDS = {Sign.EXCEPTION: 1.6, Sign.LOOP: 1.2, Sign.STAGE: 0.6}  # what it does wrong tells the most
+_WEAK = 0.5  # of the best sign's lead over the other episodes
 _POWER = 2.5  # standard errors: the test's 1.65, and 0.85 more to pass it four times in five
 
 
@@ -68,7 +73,7 @@ class WarningSign:
     lead: float  # the median number of steps from it to the failure, or to the end
     earliness: float  # the same, as a share of each trace
     p_value: float | None
-    detail: Stopping | Conduct | Departure | loops.Cycle | loops.Standstill | None
+    detail: Stopping | Conduct | Departure | hazards.Hazard | loops.Cycle | loops.Standstill | None
     witness: Witness | None
 
 
@@ -118,12 +123,31 @@ def diagnoses(
             for lead, row in zip(leads, rows, strict=False)
             if _stands(lead, row)
         ]
+        signs = list(_with_hazards(signs, whole, comparison, contrast, event))
         sizes = contrast.held_out.sizes.sum(axis=1).clip(1) if contrast.held_out else np.ones(2)
         missable = min(1.0, _POWER * float(np.sqrt((0.25 / sizes).sum())))
         found.append(
             Diagnosis(contrast.key, _ranked(signs, shown), failing, others, missable, numbers)
         )
     return tuple(found)
+
+
+def _episodes(
+    whole: Traces,
+    comparison: Comparison,
+    samples: Samples,
+    event: n.Expr | None,
+    starts: bool = False,
+) -> Episodes:
+    """Some traces of both sides as one set in memory; or only the first step of many."""
+    chosen = []
+    for side in map(comparison.traces, (samples.ours, samples.theirs)):
+        count = np.clip(_STEPS * len(side) // side.steps, _FEWEST_TRACES, _MOST_TRACES)
+        order = np.argsort(side.lots(comparison.design.seed, "why"))
+        chosen.append(side.positions_in(whole)[order[: _MOST_STARTS if starts else count]])
+    places = np.sort(np.concatenate(chosen))
+    traces = whole.take(places, 1 if starts else 20 * _STEPS // len(places)).with_columns({})
+    return Episodes(traces, np.isin(places, chosen[0]), event, comparison.design.seed)
 
 
 def _proposals(
@@ -133,26 +157,34 @@ def _proposals(
     event: n.Expr | None,
     question: Question,
 ) -> Iterator[Lead]:
-    seed, searched = comparison.design.seed, contrast.searched
     if contrast.held_out is None and comparison.design.holdout:
         return
-    sides = [comparison.traces(side) for side in (searched.ours, searched.theirs)]
-
-    def episodes_of(most_traces: int, most_steps: int | None = None) -> Episodes:
-        chosen = []
-        for side in sides:
-            count = np.clip(_STEPS * len(side) // side.steps, _FEWEST_TRACES, most_traces)
-            order = np.argsort(side.lots(seed, "why"))[: most_traces if most_steps else count]
-            chosen.append(side.positions_in(whole)[order])
-        places = np.sort(np.concatenate(chosen))
-        longest = most_steps or 20 * _STEPS // len(places)
-        traces = whole.take(places, longest).with_columns({})
-        return Episodes(traces, np.isin(places, chosen[0]), event, seed)
-
-    episodes = episodes_of(_MOST_TRACES)
-    yield from _start(episodes_of(_MOST_STARTS, 1), question)
+    yield from _start(_episodes(whole, comparison, contrast.searched, event, starts=True), question)
+    episodes = _episodes(whole, comparison, contrast.searched, event)
     for lead in _along_the_way(episodes, question):
         yield replace(lead, formula=lead.formula or _coming(lead.condition, episodes))
+
+
+def _with_hazards(
+    signs: list[WarningSign],
+    whole: Traces,
+    comparison: Comparison,
+    contrast: Contrast,
+    event: n.Expr | None,
+) -> Iterator[WarningSign]:
+    """Measures and tests each hazard on the held-out traces, with Bonferroni's correction."""
+    tests = sum(isinstance(sign.detail, hazards.Hazard) for sign in signs)
+    for sign in signs:
+        if isinstance(sign.detail, hazards.Hazard):
+            unseen = _episodes(whole, comparison, contrast.held_out or contrast.searched, event)
+            hazard, p_value = hazards.measured(unseen, sign.condition, sign.detail)
+            is_raised = hazard.there >= hazards.LEAST_RATIO * hazard.elsewhere
+            if is_raised and p_value * tests <= SIGNIFICANCE:
+                yield replace(
+                    sign, detail=hazard, p_value=sign.p_value and max(sign.p_value, p_value * tests)
+                )
+        else:
+            yield sign
 
 
 def _start(episodes: Episodes, question: Question) -> Iterator[Lead]:
@@ -174,17 +206,22 @@ def _along_the_way(episodes: Episodes, question: Question) -> Iterator[Lead]:
         sample, inputs, episodes.fails[sample.owners].astype(int), _MOST_READINGS
     )
     actions = shared_choices([episodes.traces], question.actions)[:1]
+    choices = [p.Flag(action.formula(choice)) for action in actions for choice in action.choices]
     tests = list(vocabulary.present_tests(sample, inputs))
     if not inputs.readings:  # in a log of calls or events, what was done is all the situation
         earlier = vocabulary.inputs_of(sample, question.earlier).atoms
-        tests += [*earlier, *(p.Flag(a.formula(choice)) for a in actions for choice in a.choices)]
+        tests += [*earlier, *choices]
     pool = CandidatePool(sample, tests)
-    for region in situations(episodes, pool, _MOST_SITUATIONS):
+    is_foretold = False
+    for region, merit in situations(episodes, pool, _MOST_SITUATIONS):
+        is_foretold |= merit > _FORETOLD
         yield Lead(Sign.SITUATION, p.conjunction(list(map(p.formula_of, region))))
-    found = [loops.standstill(episodes, inputs)]
+    if not is_foretold:
+        yield from hazards.hazards(episodes, pool, choices)
+    yield from filter(None, [loops.loop(episodes, pool, inputs, next(iter(actions), None))])
     for action in actions:
-        found += loops.cycle(episodes, action, inputs), exception(episodes, pool, action, question)
-    yield from filter(None, [*found, _stage(episodes, question) if actions else None])
+        found = exception(episodes, pool, action, question), _stage(episodes, question)
+        yield from filter(None, found)
 
 
 def _stage(episodes: Episodes, question: Question) -> Lead | None:
@@ -217,9 +254,10 @@ def _coming(condition: n.Expr, episodes: Episodes) -> n.Expr:
 
 
 def _stands(lead: Lead, row: dict[str, float | str | None]) -> bool:
-    """A loop or a stall is what makes its traces long, so length does not explain it away."""
+    """A loop or a stall is what makes its traces long, and a hazard is timed from their ends."""
     p_value, caveat = row["p_value"], row["caveat"]
-    excused = ("length",) if lead.kind in (Sign.LOOP, Sign.STAGE) else ()
+    is_excused = lead.kind in (Sign.LOOP, Sign.STAGE) or isinstance(lead.detail, hazards.Hazard)
+    excused = ("length", "ending") if is_excused else ()
     is_real = p_value is None or float(p_value) <= SIGNIFICANCE  # None with no holdout
     return is_real and caveat not in {"chance", "ending", "length"}.difference(excused)
 
@@ -231,12 +269,18 @@ def _sign(
     steps = steps_where(failing, lead.condition) & failing.at_each_step(
         holds(failing, lead.formula)
     )
+    if isinstance(window := lead.detail, hazards.Hazard):
+        steps &= (
+            failing.at_each_step(ends_of(failing, event) - window.last) <= failing.step_numbers()
+        )
     firsts, ends = first_steps(failing, steps), ends_of(failing, event)
     comes = firsts <= ends
     leads = (ends - firsts)[comes] if comes.any() else np.zeros(1)
     onsets = np.zeros(failing.steps, bool)
     onsets[(failing.offsets[:-1] + firsts)[comes]] = True
-    detail = _conduct(failing, steps, question) if lead.kind is Sign.SITUATION else lead.detail
+    detail = lead.detail or (
+        _conduct(failing, steps, question) if lead.kind is Sign.SITUATION else None
+    )
     return WarningSign(
         lead.kind,
         lead.condition,
@@ -262,16 +306,24 @@ def _conduct(failing: Traces, steps: Mask, question: Question) -> Conduct | None
 def _ranked(signs: list[WarningSign], failing: Traces) -> tuple[WarningSign, ...]:
     """An early warning outranks a late symptom. Never reaching the goal only restates a failure."""
 
-    def is_late(sign: WarningSign) -> bool:
-        least = min(_LEAST_LEAD, np.median(failing.lengths) // 3)
-        return sign.kind is Sign.SITUATION and sign.lead < max(1, least)
+    def is_idle(sign: WarningSign) -> bool:
+        if isinstance(sign.detail, hazards.Hazard):
+            return False
+        least = max(1, min(_LEAST_LEAD, np.median(failing.lengths) // 3))
+        is_late = sign.kind is Sign.SITUATION and sign.lead < least
+        return is_late or (sign.kind is Sign.EXCEPTION and 3 * sign.q > sign.p)
 
     def restates(sign: WarningSign) -> bool:
         return isinstance(sign.detail, Stopping) and sign.detail.is_last
 
     def merit(sign: WarningSign) -> float:
-        weight = 0 if restates(sign) else 0.6 if sign.kind is Sign.STAGE else 1
-        return weight * (sign.p - sign.q) * (1 + sign.earliness)
+        weight = 0 if restates(sign) else _KINDS.get(sign.kind, 1)
+        earliness = _START if sign.kind is Sign.START else sign.earliness
+        return weight * (sign.p - sign.q) ** 2 * (1 + earliness)
 
-    kept = sorted((sign for sign in signs if not is_late(sign)), key=lambda sign: -merit(sign))
-    return () if all(map(restates, kept)) else tuple(kept)
+    kept = sorted((sign for sign in signs if not is_idle(sign)), key=lambda sign: -merit(sign))
+    best = max((sign.p - sign.q for sign in kept if not restates(sign)), default=0)
+    single = (Sign.START, Sign.STAGE, Sign.LOOP)
+    kept = [s for s in kept if s.kind not in single or s.p - s.q > _WEAK * best]
+    telling = [sign for sign in kept if not restates(sign)]
+    return tuple(kept if len(telling) == 1 else telling)

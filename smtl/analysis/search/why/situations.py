@@ -22,6 +22,7 @@ from smtl.traces.columns import Mask
 
 _PHASES = (0.25, 0.5, 0.75, 1.0)  # of a failing episode, by which it may have entered
 _WIDTH = 4
+_EARLINESS = 0.3  # the weight of how soon they enter, beside whether they do
 _DWELLING = 0.3  # the weight of the share of their steps that they spend there
 _LEAST_MERIT = 0.15
 
@@ -43,7 +44,7 @@ class EntrySearch:
         self._cells: Bits = np.vstack([by_phase, starts, own[len(failing) :]])
         self._failing, self._everywhere = len(failing), sample.pack(np.ones(len(sample), bool))
         self._steps = int(open[sample.owners].sum())
-        self.price = 0.02 + 0.25 / np.sqrt(min(len(failing), len(others)))  # of one test
+        self.price = 0.015 + 0.2 / np.sqrt(min(len(failing), len(others)))  # of one test
 
     def best(self, prefixes: Sequence[Conjunction], depth: int) -> Conjunction | None:
         """The best that adds up to `depth` tests to one of the prefixes, fitted and rounded."""
@@ -69,7 +70,9 @@ class EntrySearch:
         edge = len(_PHASES) * self._failing
         by_phase = counts[:edge].reshape(len(_PHASES), self._failing, -1)
         entered = np.logical_or.accumulate(by_phase > 0) & (counts[edge:][: self._failing] == 0)
-        warning = (entered.mean(axis=(0, 1)) + entered[-1].mean(axis=0)) / 2
+        warning = _EARLINESS * entered.mean(axis=(0, 1)) + (1 - _EARLINESS) * entered[-1].mean(
+            axis=0
+        )
         false_alarms = (counts[edge + self._failing :] > 0).mean(axis=0)
         dwelling = by_phase.sum(axis=(0, 1)) / max(1, self._steps)
         return (warning - false_alarms) * (1 + _DWELLING * dwelling)
@@ -113,14 +116,14 @@ class EntrySearch:
 
 def situations(
     episodes: Episodes, pool: CandidatePool, most: int
-) -> Iterator[tuple[p.Predicate, ...]]:
-    """Each is found among the failures that those before it leave."""
+) -> Iterator[tuple[tuple[p.Predicate, ...], float]]:
+    """Each, with its merit, is found among the failures that those before it leave."""
     open = episodes.fails
     for _ in range(most):
         search = EntrySearch(episodes, pool, open)
         if (rule := search.best([()], 4)) is None:
             return
-        yield in_telling_order(rule)
+        yield in_telling_order(rule), search.net(rule)
         open = open & ~search.enters(rule)
         if open.sum() < max(4, episodes.fails.sum() / 5):
             return
