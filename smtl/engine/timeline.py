@@ -36,8 +36,7 @@ def timeline_of(traces: Traces, bounds: Bounds | None, is_past: bool) -> "Timeli
         rate = rate_of(bounds.rate)
 
     def make() -> Timeline:
-        clock = traces.times if timed else np.arange(traces.steps)
-        return Timeline(traces.offsets, clock, is_past, low, high, rate)
+        return Timeline(traces.offsets, traces.times if timed else None, is_past, low, high, rate)
 
     return store_of(traces).recall((timed, is_past, low, high, rate), make)
 
@@ -57,7 +56,7 @@ class Timeline:
     """
 
     offsets: Indices
-    clock: Indices
+    times: Indices | None  # None where the bounds count steps
     is_past: bool
     low: int
     high: int | None
@@ -91,11 +90,11 @@ class Timeline:
         return out
 
     def total(self, x: Floats) -> Floats:
-        return self._slide(x, *self.windows, adds=True)
+        return self._combined(x, adds=True)
 
     def greatest(self, x: Floats) -> Floats:
         """Minus infinity where the window is empty."""
-        return self._slide(x, *self.windows, adds=False)
+        return self._combined(x, adds=False)
 
     def until(self, hold: Floats, goal: Floats) -> Floats:
         """The best, over the window, of the least of `goal` there and `hold` on the way.
@@ -150,6 +149,10 @@ class Timeline:
     def length_at(self, row: int) -> int:
         """What a rate is a share of at this row."""
         return int(self._facing(self._whole_totals)[row])
+
+    @cached_property
+    def clock(self) -> Indices:
+        return np.arange(self.offsets[-1]) if self.times is None else self.times
 
     @cached_property
     def windows(self) -> tuple[Indices, Indices]:
@@ -242,6 +245,14 @@ class Timeline:
 
     def _totals(self, trials: Mask | None) -> Indices:
         return self._whole_totals if trials is None else self._within(self._weighed(trials))
+
+    def _combined(self, x: Floats, adds: bool) -> Floats:
+        width = LONGEST - 1 if self.high is None else self.high - self.low
+        if self.times is not None or width < 0:
+            return self._slide(x, *self.windows, adds)
+        out = np.empty(len(x))
+        sweeping.slide_evenly(*map(self._facing, (out, x)), self._offsets, self.low, width, adds)
+        return out
 
     def _slide(self, x: Floats, firsts: Indices, ends: Indices, adds: bool) -> Floats:
         out, (left, right) = np.empty(len(x)), np.empty((2, len(x) + 1))

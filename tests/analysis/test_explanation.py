@@ -8,7 +8,9 @@ import smtl
 from smtl.analysis.explaining.explanation import MOST_LINES, explain
 from smtl.analysis.explaining.witnesses import TRUE, UNKNOWN
 from smtl.engine import reference
+from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
+from tests.engine import generators
 from tests.support import traces_of
 
 WINDOWS = ["", "[0,2]", "[1,3]", "[2,2]", "[2,inf]", "[9,99999999999999999999]"]
@@ -122,6 +124,71 @@ def test_sentences(case):
 def test_the_sentence_gives_the_value_that_was_found(formula, sentence):
     frame = pl.DataFrame({"x": pl.Series([0, 0.1, None], dtype=pl.Float32), "s": ["a", "b", "a"]})
     assert explain(smtl.parse(formula), smtl.load(frame), 0).sentence == sentence
+
+
+CALLS = {
+    "time": [0.0, 0.1, 0.3, 1.0, 2.5, 6.0, 6.2],
+    "tool": [None, "lookup", "cancel", None, "cancel", "cancel", "lookup"],
+    "id": [None, "A", "A", None, "B", "B", "B"],
+    "speed": [1.0, 2.0, 31.5, 4.0, None, 6.0, 7.0],
+}
+WITH_VALUES = """
+forall r in id: G(tool = cancel & id = r -> O(tool = lookup & id = r)) | 4 | fails at step 4 for r = "B": tool is "cancel", and id is "B", and tool = "lookup" & id = "B" never holds from step 0 to 4
+forall r in id: F(tool = lookup & id = r) | 0 | holds: F(tool = "lookup" & id = r) holds for each of the 2 values of id
+exists r in id: F(speed > 50 & id = r) | 0 | fails: F(speed > 50 & id = r) holds for none of the 2 values of id
+exists r in id: F(speed > 30 & id = r) | 2 | holds at step 2 for r = "A": speed > 30 holds (speed is 31.5), and id is "A"
+forall t in tool, r in id: count(tool = t & id = r) < 2 | 5 | fails for t = "cancel", r = "B": count(tool = "cancel" & id = "B") < 2 does not hold (the count is 2, at steps 4, 5)
+G(tool = cancel -> F[0,2s] tool = lookup) | 2 | fails at step 2 (0.3s in): tool is "cancel", and tool = "lookup" does not follow within 2s (it comes after 5.9s)
+G(tool = cancel -> O[0,2s] tool = lookup) | 4 | fails at step 4 (2.5s in): tool is "cancel", and tool = "lookup" never holds from step 3 to 4 (it last did 2.4s before)
+F[3s,4s] tool = cancel | 0 | fails: the window of F[3s,4s](tool = "cancel") at step 0 has no step in it
+G[0,3s;0.8] speed > 3 | 0 | fails: speed > 3 holds for 2.2s of the 6s from step 0, short of the 4.8s that make 80%
+highest(speed) < 30 | 2 | fails: highest(speed) < 30 does not hold (highest(speed) is 31.5, at step 2)
+margin(G(speed < 30)) > 0 | 0 | fails: margin(G(speed < 30)) > 0 does not hold (the margin is -1.5)
+count(tool = cancel) = 2 | 5 | fails: count(tool = "cancel") is 3 (not 2), at steps 2, 4, 5
+G(tool = cancel -> id = last(id, tool = lookup)) | 4 | fails at step 4: tool is "cancel", and id = last(id, tool = "lookup") does not hold (id is "B", and last(id, tool = "lookup") is "A", from step 1)
+G(tool = lookup -> upcoming(time, tool = cancel) - time <= 1) | 6 | fails at step 6: tool is "lookup", and tool = "cancel" never holds after step 6
+tool = cancel | 0 | fails at step 0: tool is empty
+"""  # noqa: E501
+
+
+def on_calls(text):
+    trace = smtl.load(pl.DataFrame(CALLS).with_columns(trace=0), trace="trace")
+    return explain(Schema(trace).formula(smtl.parse(text)), trace, 0)
+
+
+@pytest.mark.parametrize("case", WITH_VALUES.strip().splitlines())
+def test_the_sentence_gives_the_offending_values_and_times(case):
+    formula, focus, sentence = case.split(" | ")
+    assert (on_calls(formula).focus, on_calls(formula).sentence) == (int(focus), sentence)
+
+
+def test_under_a_quantifier_lie_its_instance_and_the_steps_that_are_counted():
+    lines = on_calls("forall r in id: count(tool = cancel & id = r) < 2").lines
+    assert lines[2].formula == 'tool = "cancel" & id = "B"'
+    assert np.flatnonzero(lines[2].decides).tolist() == [4, 5]
+
+
+def test_on_the_clock_the_marked_steps_settle_the_verdict():
+    for seed in range(150):
+        f = generators.Formulas(seed, timed=1)
+        formula, rows = smtl.parse(f.formula(2, f.flag)), generators.trace(f.rng, 9)
+        found = explain(formula, generators.loaded([rows]), 0)
+        kept = {(x.node.name, t) for x in found.atoms() for t in np.flatnonzero(x.decides)}
+        for filler in (True, False):
+            other = [
+                row | {name: filler for name in "abc" if (name, t) not in kept}
+                for t, row in enumerate(rows)
+            ]
+            assert reference.evaluate(formula, other)[0] == found.holds, str(formula)
+
+
+def test_any_quantifier_or_value_can_be_explained():
+    for seed in range(120):
+        f = generators.Formulas(seed)
+        text = f.pick([f.quantified(), f"G({f.value()} > 0)", f"F({f.label_test()})"])
+        trace = generators.loaded([generators.trace(f.rng, 9)])
+        found = explain(smtl.parse(text), trace, 0)
+        assert found.sentence.startswith("holds" if smtl.check(text, trace)[0] else "fails")
 
 
 def test_of_a_long_chain_the_operand_that_decides_is_shown():

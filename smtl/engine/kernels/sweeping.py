@@ -144,6 +144,26 @@ def slide(out: Any, x: Any, firsts: Any, ends: Any, adds: bool, left: Any, right
         t = stop
 
 
+@kernel(f"void(f8[:], {FLOATS}, {INTEGERS}, i8, i8, b1)")
+def slide_evenly(out: Any, x: Any, offsets: Any, low: int, width: int, adds: bool) -> None:
+    """`slide` over the steps `low` to `low + width`, which needs no table of windows."""
+    nothing = 0.0 if adds else -np.inf
+    for trace in range(len(offsets) - 1):
+        start, end = offsets[trace], max(offsets[trace], offsets[trace + 1] - low)
+        for t in range(end, offsets[trace + 1]):
+            out[t] = nothing
+        while start < end:
+            middle, total = min(start + width + 1, end), nothing
+            for t in range(middle - 1, start - 1, -1):
+                out[np.uint64(t)] = total = _joined(total, x[np.uint64(t + low)], adds)
+            total = nothing
+            for t in range(start + 1, middle if middle < end else 0):
+                if t + width < end:
+                    total = _joined(total, x[np.uint64(t + width + low)], adds)
+                out[np.uint64(t)] = _joined(out[np.uint64(t)], total, adds)
+            start = middle
+
+
 @kernel(f"void(f8[:], {FLOATS}, {FLOATS}, {INTEGERS})")
 def until(out: Any, hold: Any, goal: Any, offsets: Any) -> None:
     """The margin of an until with no bounds."""
