@@ -76,15 +76,19 @@ def _summary(measurement: Measurement, groups: Indices) -> pl.DataFrame:
     """The mean has Student's 95% interval. Traces are taken as independent, and steps are not: the
     standard error is the cluster-robust one, which for one result a trace is the usual one."""
     owners, x = measurement.owners, pl.col("x")
-    frame = pl.DataFrame(
-        {"group": groups[owners], "trace": owners, "x": measurement.results.cast(pl.Float64)}
-    ).drop_nulls()
+    frame = (
+        pl.DataFrame(
+            {"group": groups[owners], "trace": owners, "x": measurement.results.cast(pl.Float64)}
+        )
+        .drop_nulls()
+        .rechunk()
+    )
     figures = frame.group_by("group").agg(
         mean=x.mean(), median=x.median(), min=x.min(), max=x.max(), size=pl.len()
     )
     spreads = (
         frame.with_columns(x - x.mean().over("group"))
-        .group_by("group", "trace")
+        .group_by("group", "trace", maintain_order=True)  # so that rounding repeats
         .agg(x.sum())
         .group_by("group")
         .agg(squares=(x**2).sum(), traces=pl.len())

@@ -84,7 +84,7 @@ _MARK = "\0wanted"  # no file's column has this name
 
 def _marked(formula: n.Expr, traces: Traces, counts: Indices) -> Traces:
     holds = steps_where(traces, formula)
-    before = np.cumsum(holds) - holds
+    before: Indices = np.cumsum(holds) - holds
     rank = before - traces.at_each_step(before[traces.offsets[:-1]])
     wanted = holds & (rank < traces.at_each_step(counts))
     return traces.with_columns({_MARK: Column(Kind.BOOLEAN, wanted)})

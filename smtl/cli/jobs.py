@@ -3,7 +3,7 @@
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -33,7 +33,10 @@ class JobCommand(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         own = [p for p in super().get_params(ctx) if isinstance(p, click.Option)]
-        sections = {"Options": own, "Options for loading": self._loading}
+        sections: dict[str, Sequence[click.Parameter]] = {
+            "Options": own,
+            "Options for loading": self._loading,
+        }
         for title, parameters in sections.items():
             with formatter.section(title):
                 formatter.write_dl([row for p in parameters if (row := p.get_help_record(ctx))])

@@ -80,7 +80,8 @@ def main() -> None:
                 smtl.main(prog_name="smtl", standalone_mode=False, windows_expand_args=expands)
             )
         finally:
-            sys.stdout.flush()  # here, where a full disk can still be reported
+            if not sys.stdout.closed:  # the language server closes it
+                sys.stdout.flush()  # here, where a full disk can still be reported
     except click.ClickException as error:
         error.show()
         sys.exit(2)

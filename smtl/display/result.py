@@ -1,7 +1,6 @@
 """What a statement gives back, for a terminal, a file or a page to show."""
 
-import io
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -65,19 +64,3 @@ class Result(Generic[D]):
     def is_silent(self) -> bool:
         """Whether there is nothing to show, as after a definition."""
         return self.table is None and not (self.headline or self.notes or self.preface)
-
-    def of(self, statement: s.Statement, display: Display) -> "Result[D]":
-        """This result, marked with the statement that gave it."""
-        preface = self.preface and self.preface.of(statement, display)
-        return replace(self, statement=statement, display=display, preface=preface)
-
-    def _repr_html_(self) -> str:
-        from smtl.display.pages.page import fragment_of
-
-        return fragment_of(self)
-
-    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
-        from smtl.display.terminal import show_for_people
-
-        show_for_people(self, text := io.StringIO())
-        printer.text(text.getvalue().rstrip())

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from smtl.display.result import Display, Result
+from smtl.display.result import Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
 from smtl.statements.framework.description import Statement
+from smtl.statements.framework.explanations import TIMELINE, result_of
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
@@ -51,20 +52,11 @@ def run(command: Asked, options: Options, workspace: Workspace) -> "Result[Expla
     return result_of(explain(formula, traces, int(verdicts.argmin())), *notes)
 
 
-def result_of(explanation: "Explanation", *notes: str) -> "Result[Explanation]":
-    """An explanation, with its sentences."""
-    from smtl.analysis.explaining.explanation import MOST_LINES
-
-    if not explanation.is_complete:
-        notes += (f"Some subformulas are left out: at most {MOST_LINES} are shown.",)
-    return Result(explanation.table(), (explanation.headline,), notes, explanation)
-
-
 STATEMENT = Statement(
     usage="explain φ on SET [trace ID], or explain ROW [trace ID]",
     summary="Shows why a formula, or a row of the last table, holds or fails along one trace.",
     example='explain G(obstacle -> action = "wait") on agent trace 0',
     bind=bind,
     run=run,
-    display=Display("One trace of {}, step by step", view="explain", picture="explain"),
+    display=TIMELINE,
 )

@@ -23,7 +23,7 @@ def run(command: s.Measure, options: Options, workspace: Workspace) -> Result:
 
     subject = workspace.traces(command.subject).cut(options[HORIZON] or 0)
     reading, per_step = workspace.reading(subject), command.unit == "step"
-    measurements, notes = [], []
+    measurements, notes = [], list[str]()
     for written in command.values:
         value, type_ = reading.value(written)
         if type_.kind is Kind.LABEL and command.unit != "trace":

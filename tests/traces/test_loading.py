@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import smtl
-from smtl.traces import readers
+from smtl.traces import choices, readers
 from tests.support import run_smtl
 from tests.traces.support import FORMATS, along, contents, refused
 
@@ -98,10 +98,10 @@ def test_a_folder_with_glob_signs_in_its_name(session, write, tmp_path):
 
 
 def test_a_third_party_adds_a_reader(monkeypatch, load):
-    own = readers.entry_points(group="smtl.readers")
+    own = choices.entry_points(group="smtl.readers")
     monkeypatch.setitem(sys.modules, "moves", SimpleNamespace(read_moves=read_moves))
     added = [EntryPoint(name, "moves:read_moves", "smtl.readers") for name in ("moves", "csv")]
-    monkeypatch.setattr(readers, "entry_points", lambda group: [*own, *added])
+    monkeypatch.setattr(choices, "entry_points", lambda group: [*own, *added])
     readers.formats.cache_clear()
     try:
         assert along(load("ab", "game.moves"), "move") == [["a", "b"]]

@@ -5,7 +5,7 @@ from typing import Any
 
 from smtl.feedback import notice
 from smtl.syntax.errors import Error
-from smtl_extractors.sc2.sources.abilities import orders_of_function
+from smtl_extractors.sc2.abilities import orders_of_function
 
 Section = dict[str, Any]
 

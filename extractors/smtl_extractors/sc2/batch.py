@@ -13,12 +13,12 @@ import polars as pl
 from smtl.engine.threads import thread_count
 from smtl.feedback import progress
 from smtl.syntax.errors import Error
+from smtl_extractors.sc2.abilities import known_orders
 from smtl_extractors.sc2.config import Config
 from smtl_extractors.sc2.extraction import check_needs, check_orders, extract
+from smtl_extractors.sc2.libraries import library
 from smtl_extractors.sc2.sources import events, observations
-from smtl_extractors.sc2.sources.abilities import known_orders
 from smtl_extractors.sc2.sources.game import step_replay
-from smtl_extractors.sc2.sources.libraries import library
 from smtl_extractors.sc2.units import Recording
 
 Outcome = list[pl.DataFrame] | Error

@@ -15,7 +15,7 @@ from smtl.syntax.errors import abridged
 
 def on_vacuity(table: pl.DataFrame) -> Iterator[str]:
     """A rule that nothing set off has passed no test."""
-    vacuous = table.filter(triggered=0)["formula"] if "triggered" in table else []
+    vacuous = table.filter(triggered=0)["formula"].to_list() if "triggered" in table else []
     where = " in some group" if table["group"].n_unique() > 1 else ""
     for text in dict.fromkeys(vacuous):
         yield f"Nothing{where} triggers {text}, so it holds vacuously."

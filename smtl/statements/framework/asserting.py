@@ -10,9 +10,10 @@ from smtl.analysis.explaining.explanation import explain
 from smtl.analysis.steps import trace_table, values_behind
 from smtl.display.result import Display, Result
 from smtl.display.sentences import checks as sentences
+from smtl.display.shown import shown
 from smtl.engine.search import holds
 from smtl.engine.undecided import first_gap
-from smtl.statements import explain as explaining
+from smtl.statements.framework.explanations import TIMELINE, result_of
 from smtl.statements.framework.failure import AssertionFailed
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -77,10 +78,10 @@ def _failure(
         rows.append(row.select(traces.ids.gather([position]).alias("trace"), pl.exclude("trace")))
     failure = AssertionFailed(message, command.formula.span, hint)
     asked = s.Statement(s.Explain(command.formula, command.subject))
-    timeline = replace(explaining.result_of(first), headline=())
-    failure.counterexample = timeline.of(asked, explaining.STATEMENT.display)
-    offenders = pl.concat(rows, how="diagonal_relaxed")
-    failure.offenders = Result(
-        offenders, ("The steps that decide it:",), display=Display(view="steps")
+    timeline = replace(result_of(first), headline=())
+    failure.counterexample = shown(timeline, asked, TIMELINE)
+    offenders: Result = Result(
+        pl.concat(rows, how="diagonal_relaxed"), ("The steps that decide it:",)
     )
+    failure.offenders = shown(offenders, None, Display(view="steps"))
     return failure

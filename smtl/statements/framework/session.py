@@ -9,6 +9,7 @@ import polars as pl
 
 from smtl.display.files import check_folder, write_result
 from smtl.display.result import Result
+from smtl.display.shown import shown
 from smtl.forking import refuse_if_forked
 from smtl.semantics.binder import Binder, Shape, check_set_name
 from smtl.semantics.scope import Scope
@@ -96,7 +97,7 @@ class Session(Workspace):
             sets, scope = dict(sets), Scope(dict(scope.formulas), dict(scope.domains))
         try:
             result = description.run(statement.command, options, self)
-            result = result.of(statement, description.display)
+            result = shown(result, statement, description.display)
             if target:
                 write_result(result, target)
         except BaseException:

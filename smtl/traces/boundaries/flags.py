@@ -15,10 +15,10 @@ from smtl.traces.boundaries.groups import (
     spelled,
     trace_at,
 )
-from smtl.traces.boundaries.terminals import last_steps
 from smtl.traces.columns import Column, Mask, column_of
 from smtl.traces.names import folded
 from smtl.traces.stacking import Stack
+from smtl.traces.terminals import last_steps
 
 MOST_ENVIRONMENTS = 4096
 FEWEST_TURNS = 4  # fewer may come about by chance

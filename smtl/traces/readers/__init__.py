@@ -4,12 +4,9 @@ A reader is a function from a `Source` and `Settings` to a `Table`. It is regist
 entry-point group `smtl.readers`, under the name of its format or of a file ending.
 """
 
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
-
 import polars as pl
 
-from smtl.syntax.errors import Error, suggest
+from smtl.syntax.errors import Error
 from smtl.traces.choices import formats
 from smtl.traces.readers.base import Reader, Settings, Source, Table, unreadable
 from smtl.traces.structure import Structure

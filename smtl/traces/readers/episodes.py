@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from smtl.feedback import notice
 from smtl.syntax.errors import Error, abridged
-from smtl.traces.boundaries.terminals import last_steps
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.names import ENVIRONMENT_NAMES, conventional
 from smtl.traces.normalisation import MAX_WIDTH, distinctly_named
 from smtl.traces.readers.base import Settings, Table
 from smtl.traces.structure import Structure
+from smtl.traces.terminals import last_steps
 
 T = TypeVar("T")
 Arrays = Mapping[str, NDArray[Any]]

@@ -6,7 +6,7 @@ import polars as pl
 
 from smtl_extractors.sc2.config import config_of
 from smtl_extractors.sc2.extraction import extract
-from smtl_extractors.sc2.sources.libraries import library
+from smtl_extractors.sc2.libraries import library
 from smtl_extractors.sc2.units import Recording
 from tests.support import needs, public_data
 

@@ -12,11 +12,11 @@ import pytest
 import smtl
 from smtl_extractors.sc2.config import read_config
 from smtl_extractors.sc2.extraction import extract
+from smtl_extractors.sc2.libraries import library
 from smtl_extractors.sc2.sources import archive, events
 from smtl_extractors.sc2.sources.archive import Player, read_archive, read_version
 from smtl_extractors.sc2.sources.commands import EVENTS, Console
 from smtl_extractors.sc2.sources.events import Board, Unit, read_replay
-from smtl_extractors.sc2.sources.libraries import library
 from smtl_extractors.sc2.sources.lobby import without_lobby
 from tests.extractors.sc2.support import real
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from smtl.syntax.errors import Error
-from smtl_extractors.sc2.sources.libraries import library
+from smtl_extractors.sc2.libraries import library
 
 _FIRST_WITH_EVENTS, _FIRST_WITH_API = (2, 0, 8), (3, 16, 1)
 _WON = {1: True, 2: False}

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from smtl.syntax.errors import Error
+from smtl_extractors.sc2.libraries import library, prepare_pysc2
 from smtl_extractors.sc2.sources.archive import read_version
-from smtl_extractors.sc2.sources.libraries import library, prepare_pysc2
 from smtl_extractors.sc2.sources.observations import Episode, type_names
 from smtl_extractors.sc2.units import Recording
 

@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 
 from smtl.syntax.errors import Error
+from smtl_extractors.sc2.abilities import known_orders
 from smtl_extractors.sc2.config import Config, read_config
 from smtl_extractors.sc2.extraction import check_needs, check_orders, extract, stacked
-from smtl_extractors.sc2.sources.abilities import known_orders
-from smtl_extractors.sc2.sources.libraries import prepare_pysc2
+from smtl_extractors.sc2.libraries import prepare_pysc2
 from smtl_extractors.sc2.sources.observations import COLUMNS, Episode
 
 __all__ = ["Recorder", "prepare_pysc2"]

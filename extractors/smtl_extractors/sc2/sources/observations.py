@@ -13,9 +13,9 @@ from typing import Any
 import polars as pl
 
 from smtl.syntax.errors import Error
+from smtl_extractors.sc2.abilities import order_name
 from smtl_extractors.sc2.catalogue import standard_name
-from smtl_extractors.sc2.sources.abilities import order_name
-from smtl_extractors.sc2.sources.libraries import library
+from smtl_extractors.sc2.libraries import library
 from smtl_extractors.sc2.units import SIDES, Recording
 
 GAME_INFO = "game_info.pb"

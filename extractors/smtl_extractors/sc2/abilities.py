@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from smtl_extractors.sc2.sources.libraries import library
+from smtl_extractors.sc2.libraries import library
 
 _SCAN_MOVE = 19  # the attack of a unit with no weapon: aimed at a unit, it only follows it
 _SUFFIXES = ("_pt", "_unit", "_quick", "_autocast")

@@ -1,0 +1,28 @@
+"""A result that knows its statement, and so can show itself in a notebook."""
+
+import io
+from typing import Any
+
+from smtl.display.result import Display, Result
+from smtl.display.terminal import show_for_people
+from smtl.syntax import statements as s
+
+
+class ShownResult(Result):
+    """IPython calls these methods."""
+
+    def _repr_html_(self) -> str:
+        from smtl.display.pages.page import fragment_of  # jinja2 is slow to import
+
+        return fragment_of(self)
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        show_for_people(self, text := io.StringIO())
+        printer.text(text.getvalue().rstrip())
+
+
+def shown(result: Result, statement: s.Statement | None, display: Display) -> ShownResult:
+    """`result`, marked with the statement that gave it and with how that is displayed."""
+    preface = result.preface and shown(result.preface, statement, display)
+    marks = {"statement": statement, "display": display, "preface": preface}
+    return ShownResult(**(vars(result) | marks))
