@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from smtl.syntax import nodes, statements
+from smtl.syntax import printer as printer  # which gives nodes their `str`
 from smtl.syntax.english import english
 from smtl.syntax.errors import Error, IncompleteInput, ParseError
 from smtl.syntax.parser import parse, parse_script

@@ -4,14 +4,17 @@ Positional fields make a node what it is. Keyword fields, such as `span`, only s
 written, and take no part in equality.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
-from typing import Any, ClassVar, Self
+from functools import singledispatch
+from typing import Any, ClassVar, Self, TypeVar
 
 from smtl.syntax.errors import Error
 from smtl.syntax.operators import OPERATORS, Operator, Shape
 from smtl.syntax.source import Span
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,8 +80,6 @@ class Node:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Flat, as pickle recurses; and without `_hash`, which differs between processes.
-        from smtl.syntax.traversal import fold
-
         records: list[_Record] = []
 
         def record(node: Node, children: list[int]) -> int:
@@ -93,8 +94,6 @@ class Node:
         return self
 
     def __repr__(self) -> str:
-        from smtl.syntax.traversal import fold
-
         def text(node: Node, children: list[str]) -> str:
             parts = node.parts_with(map(_Verbatim, children))
             pairs = zip(node.__match_args__, parts, strict=True)  # type: ignore[var-annotated]
@@ -103,9 +102,38 @@ class Node:
         return fold(self, text)
 
     def __str__(self) -> str:
-        from smtl.syntax.printer import to_text
+        return text_of(self)
 
-        return to_text(self)
+
+def fold(
+    root: Node, combine: Callable[[Node, list[T]], T], opaque: tuple[type[Node], ...] = ()
+) -> T:
+    """Computes `combine(node, results of its children)` from the leaves up.
+
+    Nodes of the `opaque` classes count as leaves.
+    """
+    if root.size == 1:
+        return combine(root, [])
+    done: dict[int, T] = {}
+    pending = [(root, False)]
+    while pending:
+        node, ready = pending.pop()
+        if ready:
+            done[id(node)] = combine(node, [done[id(child)] for child in node.children()])
+        elif id(node) in done:
+            continue
+        elif isinstance(node, opaque):
+            done[id(node)] = combine(node, [])
+        else:
+            pending.append((node, True))
+            pending += [(child, False) for child in reversed(list(node.children()))]
+    return done[id(root)]
+
+
+@singledispatch
+def text_of(node: object) -> str:
+    """A node as SMTL. The printer, which knows every kind of node, registers itself here."""
+    raise NotImplementedError
 
 
 class _Verbatim(str):

@@ -36,6 +36,7 @@ Piece = tuple[str, Level]
 _OPTIONAL_CLAUSE = re.compile(r"\[([^{]*\{(\w+)\})\]")
 
 
+@n.text_of.register
 def to_text(root: n.Node) -> str:
     return fold(root, _piece)[0]
 

@@ -8,9 +8,9 @@ from typing import TypeVar, cast
 from smtl.syntax.errors import Error
 from smtl.syntax.limits import MAX_DEPTH, MAX_NODES
 from smtl.syntax.nodes import Expr, Minus, Name, Node, Number, Parameter, Quantifier, Variable
+from smtl.syntax.nodes import fold as fold
 
 N = TypeVar("N", bound=Node)
-T = TypeVar("T")
 
 
 def walk(root: Node, without: Iterable[Node] = ()) -> Iterator[Node]:
@@ -23,31 +23,6 @@ def walk(root: Node, without: Iterable[Node] = ()) -> Iterator[Node]:
             seen.add(id(node))
             yield node
             pending += reversed(list(node.children()))
-
-
-def fold(
-    root: Node, combine: Callable[[Node, list[T]], T], opaque: tuple[type[Node], ...] = ()
-) -> T:
-    """Computes `combine(node, results of its children)` from the leaves up.
-
-    Nodes of the `opaque` classes count as leaves.
-    """
-    if root.size == 1:
-        return combine(root, [])
-    done: dict[int, T] = {}
-    pending = [(root, False)]
-    while pending:
-        node, ready = pending.pop()
-        if ready:
-            done[id(node)] = combine(node, [done[id(child)] for child in node.children()])
-        elif id(node) in done:
-            continue
-        elif isinstance(node, opaque):
-            done[id(node)] = combine(node, [])
-        else:
-            pending.append((node, True))
-            pending += [(child, False) for child in reversed(list(node.children()))]
-    return done[id(root)]
 
 
 def with_children(node: N, children: Sequence[Node]) -> N:
