@@ -26,7 +26,7 @@ _SHUFFLED_AT_ONCE = 4_000_000  # traces times permutations
 
 
 def against_baseline(queries: Queries, comparison: Comparison, per_step: bool) -> pl.DataFrame:
-    """For each group and query: the baseline's counts and share q, and the p-value of p = q.
+    """For each group and query: the baseline's total and share q, and the p-value of p = q.
 
     With strata, also both shares as they would be if the sets were spread over them alike. The
     p-values have Bonferroni's correction for the number of groups.
@@ -39,8 +39,8 @@ def against_baseline(queries: Queries, comparison: Comparison, per_step: bool) -
         for hits, trials in zip(tallies[::2], tallies[1::2], strict=True):
             theirs, table = contrast.samples.theirs, _Strata.of(contrast.samples, hits, trials)
             p_value = _p_value(contrast, hits, trials, comparison.design, per_step)
-            row = {"base_satisfied": hits[theirs].sum(), "base_total": trials[theirs].sum()}
-            row["q"] = scores.share(row["base_satisfied"], row["base_total"])
+            row = {"base_total": trials[theirs].sum()}
+            row["q"] = scores.share(hits[theirs].sum(), row["base_total"])
             if comparison.design.within is not None:
                 row["p_within"], row["q_within"] = table.standardised()
             rows.append(row | {"p_value": np.minimum(1, tests * p_value)})

@@ -30,6 +30,7 @@ def bind(command: s.Check, options: Options, binder: Binder) -> None:
 
 def run(command: s.Check, options: Options, workspace: Workspace) -> Result:
     from smtl.analysis.checking import by_trace
+    from smtl.analysis.estimates import of_traces
     from smtl.display.sentences.checks import on_undecided
     from smtl.statements.framework.comparing import set_up
     from smtl.statements.framework.counting import counted_result
@@ -39,7 +40,8 @@ def run(command: s.Check, options: Options, workspace: Workspace) -> Result:
     if command.unit != "trace":
         return counted_result(queries, setup, per_step=command.unit == "step")
     table = by_trace(queries, setup.subject.cut(options[HORIZON] or 0))
-    return Result(table, notes=tuple(on_undecided(table)), is_drawn=False)
+    details = of_traces(table, "formula", "holds")
+    return Result(table, (), tuple(on_undecided(table)), details, is_drawn=False)
 
 
 STATEMENT = Statement(

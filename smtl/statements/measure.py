@@ -17,6 +17,7 @@ def bind(command: s.Measure, options: Options, binder: Binder) -> None:
 
 
 def run(command: s.Measure, options: Options, workspace: Workspace) -> Result:
+    from smtl.analysis.estimates import of_groups, of_traces
     from smtl.analysis.measuring import measured, results_by_trace, summaries
     from smtl.display.sentences.measurements import on_first_steps, on_missing
     from smtl.traces.columns import Kind
@@ -32,9 +33,12 @@ def run(command: s.Measure, options: Options, workspace: Workspace) -> Result:
         measurements.append(measured(str(written), value, subject.traces, per_step))
         notes += [] if per_step else on_first_steps(written, value, subject.traces)
     if command.unit == "trace":
-        return Result(results_by_trace(measurements, subject), notes=tuple(notes), is_drawn=False)
+        table = results_by_trace(measurements, subject)
+        return Result(table, (), tuple(notes), of_traces(table, "value", "result"), is_drawn=False)
     notes += on_missing(measurements, "step" if per_step else "trace")
-    return Result(summaries(measurements, subject), notes=tuple(notes), is_drawn=bool(subject.keys))
+    table = summaries(measurements, subject)
+    details = of_groups(table.rename({"value": "name"}), subject, is_share=False)
+    return Result(table, (), tuple(notes), details, is_drawn=bool(subject.keys))
 
 
 STATEMENT = Statement(

@@ -27,7 +27,14 @@ def run(command: s.Split, options: Options, workspace: Workspace) -> Result:
     value, _ = workspace.reading(subject).value(command.value)
     keys, membership = group_by(subject.traces, value)
     picked_by = subject.picked_by.union(features(value))
-    grouped = replace(subject, keys=keys, membership=membership, rest=None, picked_by=picked_by)
+    grouped = replace(
+        subject,
+        keys=keys,
+        membership=membership,
+        rest=None,
+        picked_by=picked_by,
+        split_by=str(command.value),
+    )
     workspace.name_set(command.name, grouped)
     groups = group_column(keys, np.arange(len(keys)))
     return Result(pl.DataFrame({"group": groups, "traces": np.bincount(membership)}))

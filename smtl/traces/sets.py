@@ -37,6 +37,7 @@ class TraceSet:
     picked_by: frozenset[str] = frozenset()
     # The set that these were picked from, in which a rule of theirs must show too.
     parent: Traces | None = None
+    split_by: str = ""  # where `split` made the groups: the value, as it was written
 
     def groups(self) -> Iterator[tuple[Key, Mask]]:
         """Each group's key and members. An ungrouped set is one group, with the key None."""

@@ -64,5 +64,6 @@ def test_a_set_split_by_a_number_is_drawn_as_a_curve(robots):
     *_, result = robots.execute("split agent by initial(distance) as d; measure length() on d")
     (axes,) = result.display.painter().figure(result).axes
     assert axes.lines[0].get_xydata().tolist() == result.table["group", "mean"].to_numpy().tolist()
+    assert axes.get_xlabel() == "initial(distance)"
     band = np.concatenate([path.vertices for path in axes.collections[0].get_paths()])[:, 1]
     assert (band.min(), band.max()) == (result.table["low"].min(), result.table["high"].max())

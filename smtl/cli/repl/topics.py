@@ -32,8 +32,10 @@ def _operator(operator: Operator) -> Topic:
     if operator.word:
         summary += f" It is also written {operator.word}."
     written = operator + "[0,10]" * operator.takes_bounds
-    left = 'action = "charge" ' * (operator.arity == 2)
-    example = f'F(action = "charge" & {left}{written} (battery < 25))'
+    if operator.arity == 2:
+        example = f'F(action = "charge" {written} battery > 70)'
+    else:
+        example = f'F(action = "charge" & {written} (battery < 25))'
     return Topic(", ".join(usage), summary, example)
 
 

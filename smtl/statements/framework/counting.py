@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from smtl.analysis.checking import Queries, Shares, decided, shares
+from smtl.analysis.checking import Queries, decided, shares
+from smtl.analysis.estimates import Estimates, of_groups
 from smtl.display.result import Result
 from smtl.display.sentences import checks as sentences
 from smtl.statements.framework.comparing import Setup
@@ -13,7 +14,7 @@ from smtl.statements.framework.searching import HORIZON
 
 def counted_result(
     queries: Queries, setup: Setup, per_step: bool = False, is_strict: bool = False
-) -> Result[Shares]:
+) -> Result[Estimates]:
     """If it `is_strict`, an undecided pass is none, in either set."""
     found = shares(queries, setup.subject.cut(setup.options[HORIZON] or 0), per_step)
     notes = [*sentences.on_vacuity(found.table), *sentences.on_unknown_steps(found)]
@@ -28,5 +29,7 @@ def counted_result(
         tests = against_baseline(queries, setup.comparison(), per_step)
         found = replace(found, table=pl.concat([found.table, tests], how="horizontal"))
         notes += sentences.on_tests(found.table)
-    is_curve = found.table["group"].dtype.is_numeric()
-    return Result(found.table, (), tuple(notes), found, is_drawn=is_curve)
+    low, high = found.interval
+    drawn = found.table.rename({"formula": "name", "p": "mean"}).with_columns(low=low, high=high)
+    details = of_groups(drawn, setup.subject, is_share=True)
+    return Result(found.table, (), tuple(notes), details, is_drawn=bool(details.axis))

@@ -52,6 +52,8 @@ def explained_row(asked: s.ExplainRow, workspace: Workspace) -> tuple[Explanatio
         wishes.append(holds(traces, trigger))
     if isinstance(command, s.Why):
         wishes.append(holds(traces, reading.formula(command.formula)))
+    if isinstance(formula, n.Window) and formula.op == "F":
+        wishes.append(~holds(traces, formula.operand))  # so that it is seen to come true
     position = typical(traces, *wishes)
     alike = f"{(verdicts == verdicts[position]).sum():,} of {counted(len(traces), 'trace')}"
     verdict = "holds" if verdicts[position] else "fails"
