@@ -1,9 +1,10 @@
 """Actions, conditions and example steps in words, as `rules`, `diff` and `why` all say them."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from smtl.analysis.search.decision_lists.witnesses import Witness
-from smtl.analysis.search.rules.actions import Action, Choice
+from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
 from smtl.syntax import nodes as n
 from smtl.syntax.conditions import short_clause
 from smtl.syntax.phrases import NAME_MARK, fact_of, listed, rounded
@@ -11,22 +12,35 @@ from smtl.traces.sets import Key
 
 
 def choice_text(action: Action, choice: Choice) -> str:
-    """As short as is clear: "left", "steer = 15, throttle = 1", or the flags that are raised."""
-    pairs = list(zip(action.values, choice, strict=True))
+    """As short as is clear: "left", "steer 15, throttle 1", or the flags that are raised."""
+    if isinstance(action, Amount):
+        return _limited(rounded(choice[0]))
+    action, choice = in_full(action, choice)
+    # Of columns that always agree, one will do.
+    patterns = [tuple(each[i] for each in (choice, *action.choices)) for i in range(len(choice))]
+    is_first = [patterns.index(pattern) == i for i, pattern in enumerate(patterns)]
+    pairs = list(compress(zip(action.values, choice, strict=True), is_first))
     match pairs:
-        case [(_, n.Label(text))]:
+        case [(_, n.Label(text))] if len(choice) == 1:
             return text
         case [(_, n.Compare() | n.And() as level)]:
             return short_clause(level, ())
-        case [(_, literal)] if not isinstance(literal, n.Truth):
-            return _limited(rounded(literal))
-    is_flag = [isinstance(literal, n.Truth) or _is_bit(literal, len(pairs)) for _, literal in pairs]
+    is_flag = [
+        isinstance(literal, n.Truth) or _is_bit(literal, len(choice)) for _, literal in pairs
+    ]
     told = [
-        str(value) if flag else f"{value} = {_literal(literal)}"
+        str(value) if flag else f"{value} {_literal(literal)}"
         for (value, literal), flag in zip(pairs, is_flag, strict=True)
         if not (flag and literal in (n.FALSE, n.Number(0)))  # type: ignore[arg-type]
     ]
     return ", ".join(told) or (f"not {pairs[0][0]}" if len(pairs) == 1 else "none")
+
+
+def in_full(action: Choices, choice: Choice) -> tuple[Choices, Choice]:
+    """The choice by the columns that spell it out, if there are any."""
+    if action.spelled is None:
+        return action, choice
+    return action.spelled, action.spelled.choices[action.choices.index(choice)]
 
 
 def _is_bit(literal: n.Expr, columns: int) -> bool:
@@ -46,11 +60,12 @@ def _limited(amount: n.Expr) -> str:
     return str(amount)
 
 
-def verb_of(action: Action, choice: Choice, columns: Sequence[str]) -> tuple[str, str]:
+def verb_of(action: Action, choice: Choice) -> tuple[str, str]:
     """The choice as a bare verb phrase and as one for "it": "turn left", "turns left"."""
     match action.values, choice:
-        case (value,), (n.Label() | n.Number() as literal,):
-            fact = fact_of(n.Compare("=", value, literal), columns)
+        case (value,), (n.Label() as literal,):
+            column = value if isinstance(value, n.Name) else n.Name("action")
+            fact = fact_of(n.Compare("=", column, literal), [column.name])
             if fact and fact.subject == "it":
                 bare, said = f"{fact.verb} {fact.rest}", fact.said().removeprefix("it ")
                 return bare.replace(NAME_MARK, "").strip(), said.replace(NAME_MARK, "")
@@ -60,7 +75,7 @@ def verb_of(action: Action, choice: Choice, columns: Sequence[str]) -> tuple[str
 
 def where(condition: n.Expr, columns: Sequence[str]) -> str:
     """A condition as a clause."""
-    return short_clause(condition, columns).replace(NAME_MARK, "")
+    return short_clause(condition, columns).replace(NAME_MARK, "").replace("`", "")
 
 
 def value_text(value: Key) -> str:

@@ -6,9 +6,11 @@ import numpy as np
 import polars as pl
 
 from smtl.analysis.groups import group_column
+from smtl.analysis.responsiveness import Driver, Responsiveness
 from smtl.analysis.search.diff.changes import LEAST_CHANGE, Change, Difference, Differences
 from smtl.display.sentences.conduct import choice_text, group_prefix, verb_of, where, witness_text
 from smtl.display.sentences.figures import percent
+from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
 from smtl.syntax import nodes as n
 
@@ -50,7 +52,7 @@ def english(change: Change, found: Differences) -> str:
     """One change, with its figures."""
     columns, is_everywhere = found.question.roles.actions, change.condition == n.TRUE
     place = "Overall" if is_everywhere else f"When {where(change.condition, columns)}"
-    old, new = (verb_of(change.action, choice, columns) for choice in (change.old, change.new))
+    old, new = (verb_of(change.action, choice) for choice in (change.old, change.new))
     (old_before, old_now), (new_before, new_now) = change.old_rates, change.new_rates
     if min(old_before, new_now) > _USUAL:
         told = f"it used to {old[0]} ({percent(old_before)}) and now {new[1]} ({percent(new_now)})"
@@ -100,6 +102,8 @@ def _missable(group: Difference) -> str:
 def notes(found: Differences) -> Iterator[str]:
     """New territory, which is no change of behaviour."""
     for group in found.groups:
+        if group.late_columns:
+            yield why_no_response(Responsiveness(Driver.OWN_EFFECT, 0, 0, 0, group.late_columns))
         if territory := group.territory:
             old, new = map(percent, territory.shares)
             yield (

@@ -1,20 +1,26 @@
 """A policy as a table and in words: its rules, how much they explain, and what the rest is."""
 
+import re
+from collections import defaultdict
+
 import numpy as np
 import polars as pl
 
 from smtl.analysis.groups import group_column
-from smtl.analysis.search.rules.actions import Amount
+from smtl.analysis.search.rules.actions import Amount, Choices
 from smtl.analysis.search.rules.policy import Policies, Policy, PolicyRule
-from smtl.display.sentences.conduct import choice_text, group_prefix, verb_of, where
+from smtl.display.sentences.conduct import choice_text, group_prefix, in_full, verb_of, where
 from smtl.display.sentences.figures import percent
+from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import abridged
+from smtl.syntax.phrases import rounded
 from smtl.syntax.words import spell_name
 
 _SURE = 0.85  # a rule that is right less often shows its odds
-_MOST_ODDS, _LEAST_ODDS = 3, 0.1
+_MOST_ODDS, _LEAST_ODDS, _DOMINANT = 3, 0.1, 0.6
+_NARROW = 30  # characters, past which three actions would crowd a cell
 _EXACT, _NEAR = 0.99, 0.02  # a score that leaves nothing to explain; one as good as another
 _FEW_STEPS = 100
 _SCHEMA = {
@@ -46,11 +52,12 @@ def table_of(found: Policies) -> pl.DataFrame:
 
 
 def _exactly(policy: Policy, rule: PolicyRule) -> str:
-    return (
-        str(rule.gives[0])
-        if isinstance(policy.action, Amount)
-        else choice_text(policy.action, rule.gives)
-    )
+    match rule.gives:
+        case (n.Number() as number,):
+            return str(rounded(number))
+        case (amount,) if isinstance(policy.action, Amount):
+            return str(amount)
+    return choice_text(policy.action, rule.gives)
 
 
 def when(policy: Policy, rule: PolicyRule, columns: tuple[str, ...]) -> str:
@@ -62,18 +69,37 @@ def when(policy: Policy, rule: PolicyRule, columns: tuple[str, ...]) -> str:
 
 def does(policy: Policy, rule: PolicyRule) -> str:
     """The rule's action for a cell, or its odds where the agent often does something else."""
-    if not _is_unsure(rule):
-        return choice_text(policy.action, rule.gives)
-    likely = [each for each in rule.odds[:_MOST_ODDS] if each[1] >= _LEAST_ODDS] or rule.odds[:1]
-    gap = "; " if len(policy.action.values) > 1 else ", "
-    colon = ":" * (gap != ", " or not isinstance(rule.gives[0], n.Label))
-    return gap.join(
-        f"{choice_text(policy.action, c)}{colon} {percent(share)}" for c, share in likely
+    action = policy.action
+    if isinstance(action, Amount) or rule.right is None or rule.right >= _SURE:
+        return choice_text(action, rule.gives)
+    if 1 < len((action.spelled or action).values) <= _MOST_ODDS:
+        return _by_column(action, rule)
+    told = [(choice_text(action, choice), share) for choice, share in rule.odds[:_MOST_ODDS]]
+    room = _MOST_ODDS - (sum(len(text) for text, _ in told) > _NARROW)
+    told = [each for each in told[:room] if each[1] >= _LEAST_ODDS] or told[:1]
+    colon, gap = (
+        (":", "; ") if re.search(r"[,\d]", "".join(text for text, _ in told)) else ("", ", ")
     )
+    return gap.join(f"{text}{colon} {percent(share)}" for text, share in told)
 
 
-def _is_unsure(rule: PolicyRule) -> bool:
-    return bool(rule.odds) and rule.right is not None and rule.right < _SURE
+def _by_column(action: Choices, rule: PolicyRule) -> str:
+    """Combinations thin the odds out, so each column has its own, or else its mean."""
+    told = []
+    for place, value in enumerate((action.spelled or action).values):
+        shares: dict[n.Expr, float] = defaultdict(float)
+        for choice, share in rule.odds:
+            shares[in_full(action, choice)[1][place]] += share
+        usual = max(shares, key=shares.__getitem__)
+        numbers = {float(k.value): share for k, share in shares.items() if isinstance(k, n.Number)}
+        if shares[usual] < _DOMINANT and len(numbers) > 2:
+            mean = np.average(list(numbers), weights=list(numbers.values()))
+            told.append(f"{value} averages {float(f'{mean:.2g}'):g}")
+        else:
+            named = choice_text(Choices((value,), ()), (usual,))
+            named = f"{value} {named}" if isinstance(usual, n.Label) else named
+            told.append(f"{named}: {percent(shares[usual])}")
+    return "; ".join(told)
 
 
 def english(policy: Policy, rule: PolicyRule, columns: tuple[str, ...]) -> str:
@@ -81,7 +107,7 @@ def english(policy: Policy, rule: PolicyRule, columns: tuple[str, ...]) -> str:
     if isinstance(policy.action, Amount):
         deed = f"sets {policy.action.value} to about {choice_text(policy.action, rule.gives)}"
     else:
-        deed = verb_of(policy.action, rule.gives, columns)[1]
+        deed = verb_of(policy.action, rule.gives)[1]
         deed += (
             ""
             if rule.right is None
@@ -131,6 +157,8 @@ def _r_squared(value: float) -> str:
 def remainder(policy: Policy) -> list[str]:
     """Whether what the list gets wrong is noise, or something that it misses."""
     marks, steps = policy.yardsticks, sum(rule.steps for rule in policy.rules)
+    if policy.blindness:
+        return [why_no_response(policy.blindness)]
     if steps < _FEW_STEPS:
         return [
             f"These figures rest on only {counted(steps, 'step')}: more episodes may show more."

@@ -68,7 +68,7 @@ def english(sign: WarningSign, found: Diagnoses) -> str:
             return f"They {after}never get to {_stage(missed, columns)}: {shares}."
         case Departure(action, usual, instead, place):
             there = "" if place == n.TRUE else f"When {where(place, columns)}, "
-            does, should = verb_of(action, instead, columns)[1], choice_text(action, usual)
+            does, should = verb_of(action, instead)[1], choice_text(action, usual)
             told = f'{there}it {does} where its other rules would give "{should}"'
             return f"{told[0].upper()}{told[1:]}: in {shares}{early}."
         case Hazard(first, last, there, elsewhere):
@@ -87,7 +87,7 @@ def english(sign: WarningSign, found: Diagnoses) -> str:
         return f"At the start, {where(sign.condition, columns)}: in {shares}."
     told = f"It gets to where {where(sign.condition, columns)}: in {shares}{early}."
     if isinstance(detail, Conduct) and detail.share >= _MOSTLY:
-        does = verb_of(detail.action, detail.choice, columns)[1]
+        does = verb_of(detail.action, detail.choice)[1]
         told += f" There it {does} ({percent(detail.share)} of those steps)."
     return told
 

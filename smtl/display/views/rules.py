@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from smtl.analysis.search.rules.actions import Amount
-from smtl.analysis.search.rules.policy import Policies, Policy
+from smtl.analysis.search.rules.policy import Policies, Policy, PolicyRule
 from smtl.display.result import Result
 from smtl.display.sentences import rules as sentences
 from smtl.display.sentences.figures import percent
@@ -37,16 +37,22 @@ def list_table(policy: Policy, found: Policies) -> Table:
     table.add_column("When", overflow="fold")
     table.add_column(plain(policy.action.values[0]) if is_amount else "It does", overflow="fold")
     table.add_column("Steps", justify="right", no_wrap=True)
-    table.add_column("R²" if is_amount else "Right", justify="right", no_wrap=True)
+    table.add_column("Off by" if is_amount else "Right", justify="right", no_wrap=True)
     for number, rule in enumerate(policy.rules, 1):
-        right = (
-            "" if rule.right is None else f"{rule.right:.2f}" if is_amount else percent(rule.right)
-        )
         table.add_row(
             str(number),
             plain(sentences.when(policy, rule, found.question.roles.actions)),
             plain(sentences.does(policy, rule), "cyan"),
             percent(rule.share),
-            right,
+            _how_right(policy, rule),
         )
     return table
+
+
+def _how_right(policy: Policy, rule: PolicyRule) -> str:
+    """For an amount, the root of the mean squared error."""
+    if rule.right is None:
+        return ""
+    if isinstance(policy.action, Amount):
+        return f"{float(f'{(max(0, 1 - rule.right) * policy.variance) ** 0.5:.2g}'):g}"
+    return percent(rule.right)

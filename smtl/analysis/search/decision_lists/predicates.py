@@ -119,10 +119,16 @@ def between(first: Predicate, second: Predicate) -> Intervals | None:
 def size_of(predicate: Predicate) -> float:
     """What it takes to describe the test."""
     match predicate:
+        case Flag(n.Compare(_, n.Name(), n.Name())):
+            return 1 + _EXTRA_TERM
         case Flag():
             return FLAG_SIZE
         case Among(_, labels):
             return FLAG_SIZE + _EXTRA_LABEL * (len(labels) - 1)
+        case Intervals(Observable(is_whole=True) as quantity, (low, high)) if (
+            _first_above(high) == _first_above(low) + 1
+        ):
+            return 1 + _EXTRA_LABEL / 3 + quantity.surcharge  # one number, and no range
         case Intervals(quantity, cuts):
             return 1 + _EXTRA_CUT * (len(cuts) - 1) + surcharge_of(quantity)
         case Negation(operand):

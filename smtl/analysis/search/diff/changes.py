@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from smtl.analysis.comparison import Comparison, Contrast
+from smtl.analysis.responsiveness import late_columns
 from smtl.analysis.scores import SIGNIFICANCE, Floats, z_score
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
@@ -18,7 +19,7 @@ from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.diff.overlap import Overlap
 from smtl.analysis.search.diff.sides import Agent
-from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices
+from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices, spelled_out
 from smtl.analysis.search.rules.fitting import effort_for, fit_list
 from smtl.analysis.search.rules.policy import FEWEST_TRACES, LEARNED_STEPS
 from smtl.analysis.search.rules.question import Question
@@ -78,6 +79,7 @@ class Difference:
     traces: tuple[Traces, Traces]  # the held-out ones of the old set, and of the new
     is_tested: bool  # otherwise those are the ones that were searched
     numbers: tuple[n.Expr, ...]  # that the agents may read, the most telling first
+    late_columns: tuple[str, ...]  # logged after the action, so that no situation can be told
 
     @property
     def missable(self) -> float:
@@ -122,7 +124,10 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
     learned = sampled(contrast.searched.theirs), sampled(contrast.searched.ours)
     unseen = sampled(held.theirs), sampled(held.ours)
     strata = [strata_of(*each) for each in zip((held.theirs, held.ours), unseen, strict=True)]
-    actions = shared_choices(learned, question.actions)
+    shared = shared_choices(learned, question.actions)
+    actions = [spelled_out(each, learned[1], question.spellings) for each in shared]
+    late = tuple(name for each in learned for name in late_columns(each, question.roles))
+    question = question.without_state() if late else question
     if not actions:
         raise Error("the two sets have no action in common", hint="name it with actions")
     effort = replace(effort_for(4 * len(actions), 8, seed), is_thorough=False)
@@ -141,7 +146,7 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
     changes = changes if is_tested else [replace(change, p_value=None) for change in changes]
     numbers = tuple(reading.value for reading in pairs[0].inputs.inputs.readings)
     return Difference(
-        contrast.key, tuple(changes), pairs[0].territory(), unseen, is_tested, numbers
+        contrast.key, tuple(changes), pairs[0].territory(), unseen, is_tested, numbers, late
     )
 
 
@@ -174,16 +179,16 @@ class _Pair:
         if changed.sum() < least:
             return
         pool = CandidatePool(sample, [*(t for r in self.inputs.rules for t in r), *self._present])
-        terms = vocabulary.terms_of(sample, self.inputs.inputs)
         taken = np.zeros((len(self.new.action.choices), len(sample)), bool)
         for _ in range(_MOST_REGIONS):
             wanted = changed & (classes == np.arange(len(taken))[:, None]) & ~taken
             if wanted[gained := int(wanted.sum(axis=1).argmax())].sum() < least:
                 return
-            region = best_region(pool, np.where(taken[gained], -1, wanted[gained]), terms)
-            if region or not taken[gained].any():
+            region = best_region(pool, np.where(taken[gained], -1, wanted[gained]), ())
+            inside = sample.where(region)
+            if taken[gained][inside].mean() < 0.5 and (region or not taken[gained].any()):
                 yield region, gained
-            taken[gained] |= sample.where(region)
+            taken[gained] |= inside
             least = max(least, 0.1 * changed.sum())  # what is left after a change is often noise
 
     def _changed(self) -> Mask:

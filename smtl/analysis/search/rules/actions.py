@@ -1,8 +1,9 @@
 """What a list has to give at each step: one of a few choices, or an amount."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import TypeVar
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class Choices:
 
     values: tuple[n.Expr, ...]
     choices: tuple[Choice, ...]
+    spelled: "Choices | None" = None  # the same choices, by columns that spell a number out
 
     def formula(self, choice: Choice) -> n.Expr:
         """Holds at the steps where the agent makes this choice."""
@@ -53,6 +55,7 @@ class Amount:
 
 
 Action = Choices | Amount
+A = TypeVar("A", bound=Action)
 
 
 def actions_in(traces: Traces, values: Sequence[n.Expr]) -> list[Action]:
@@ -65,6 +68,18 @@ def actions_in(traces: Traces, values: Sequence[n.Expr]) -> list[Action]:
         if covered >= _COVERED:
             return [joint]
     return [_choices({v: c})[0] if v in discrete else Amount(v) for v, c in columns.items()]
+
+
+def spelled_out(action: A, traces: Traces, columns: Sequence[n.Expr]) -> A:
+    """An action's number tells a reader little, where other columns say what it stands for."""
+    if not (columns and isinstance(action, Choices) and isinstance(action.choices[0][0], n.Number)):
+        return action
+    codes, own = action.codes(traces), [column_of(traces, column) for column in columns]
+    rows = [np.flatnonzero((codes == i) & _all_known(own)) for i in range(len(action.choices))]
+    if not all(map(len, rows)):
+        return action
+    spellings = tuple(tuple(_literal(column, each[0]) for column in own) for each in rows)
+    return replace(action, spelled=Choices(tuple(columns), spellings))
 
 
 def shared_choices(sets: Sequence[Traces], values: Sequence[n.Expr]) -> list[Choices]:

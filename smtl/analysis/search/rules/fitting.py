@@ -30,7 +30,8 @@ SEARCHED_STEPS, _FEWEST_STEPS = 16_384, 3000
 _MOST_READINGS = 24
 # The past also shows what the agent did, and so mimics a present that the list only roughly knows.
 _MEMORY_SAVES = 0.2  # of what the list without it leaves unexplained
-_ODDS_ALONE = 0.001  # a rule that gets fewer steps right than this share only changes the odds
+_HAS_BOUNDARIES = 0.6  # an agent that no list gets right this often has none for a sum to trace
+_ODDS_ALONE = 0.01  # a test that mends less than this share of the mistakes only grades the odds
 _SETTLED = 0.02  # of a continuous action's variance; so little is not worth a further search
 
 
@@ -86,11 +87,16 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     sample = StepSample(traces, rows[np.argsort(codes[rows], kind="stable")])  # fewer mixed words
     classes = codes[sample.rows]
     inputs = _inputs(sample, question, classes)
-    pool = CandidatePool(sample, vocabulary.present_tests(sample, inputs))
+    plain_tests = list(vocabulary.present_tests(sample, inputs))
+    pool = CandidatePool(sample, plain_tests)
     code = ListCode(sample, classes, len(pool.predicates))
     terms = vocabulary.terms_of(sample, inputs)
     learner = ListLearner(code, pool, terms, effort.size - 1, is_thorough=effort.is_thorough)
     rules = learner.learn()
+    has_sums = any(test.total for rule in rules for test in rule)
+    if has_sums and code.counts(rules).max(axis=1).sum() < _HAS_BOUNDARIES * len(sample):
+        learner = replace(learner, pool=CandidatePool(sample, plain_tests), terms=())
+        rules = learner.learn()
     if code.data_length(rules) > 10 * code.price(0):
         own = [p.Flag(action.formula(choice)) for choice in action.choices]
         last = last_actions(traces, codes >= 0)[sample.rows]
@@ -192,7 +198,7 @@ def _tidied(code: ListCode, rules: Conjunctions) -> Conjunctions:
                 if len(rule) > 1 and _columns(((test,),)) <= _columns(fewer):
                     yield fewer
 
-    enough = right(rules) - _ODDS_ALONE * (len(code.sample) - right(rules)) * 10
+    enough = right(rules) - _ODDS_ALONE * (len(code.sample) - right(rules))
     while right(shorter := max(coarser(rules), key=right, default=rules)) >= enough:
         if shorter is rules:
             break

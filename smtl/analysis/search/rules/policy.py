@@ -1,17 +1,26 @@
 """Lists for each group and action, scored by the engine on episodes that the search never saw."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from smtl.analysis.comparison import Comparison, Contrast
+from smtl.analysis.independence import Pairs, dependence
+from smtl.analysis.responsiveness import Driver, Responsiveness, responsiveness
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists import black_box
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.sample import StepSample, affordable
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
-from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices, actions_in
+from smtl.analysis.search.rules.actions import (
+    Action,
+    Amount,
+    Choice,
+    Choices,
+    actions_in,
+    spelled_out,
+)
 from smtl.analysis.search.rules.fitting import (
     Effort,
     FittedList,
@@ -22,6 +31,7 @@ from smtl.analysis.search.rules.fitting import (
 from smtl.analysis.search.rules.question import Question
 from smtl.engine.rows import column_of, steps_where
 from smtl.feedback import progress
+from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 from smtl.traces.columns import Indices, Mask
@@ -29,6 +39,7 @@ from smtl.traces.sets import Key
 from smtl.traces.traces import Traces
 
 LEARNED_STEPS, SCORED_STEPS, FEWEST_TRACES = 40_000, 60_000, 100
+_TRIED = 10_000  # about as many conditions as a search weighs, for Bonferroni's correction
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,8 @@ class Policy:
     first_rules: Indices  # at each of their steps, or -1 where there is no action
     comparisons: int  # in all its conditions
     inputs: tuple[n.Expr, ...]  # the numbers that it could read, the most telling first
+    variance: float  # of an amount
+    blindness: Responsiveness | None = None  # why it may not read the state, if it may not
 
     def value(self, place: int = 0) -> n.Expr:
         """What the list gives for one of the action's columns."""
@@ -93,16 +106,62 @@ def policies(comparison: Comparison, question: Question, size: int) -> tuple[Pol
     found: list[Policy] = []
     with progress("learning rules", len(comparison.contrasts)) as advance:
         for contrast in comparison.contrasts:
-            learned, scored = _halves(comparison, contrast)
-            actions = actions_in(learned, question.actions)
-            effort = effort_for(len(actions), size, comparison.design.seed)
-            for action in actions:
-                fitted = fit_list(learned, action, question, effort)
-                found.append(_tested(contrast.key, fitted, scored or learned, effort))
-                advance(1 / len(actions))
+            found += _lists(comparison, contrast, question, size)
+            advance(1)
     if not found:
         raise Error("no step has an action", hint="name the right columns with actions")
     return tuple(found)
+
+
+def _lists(
+    comparison: Comparison, contrast: Contrast, question: Question, size: int
+) -> Iterator[Policy]:
+    """An agent that repeats itself makes the states that then seem to prompt it. So where the
+    guard finds no sign that it reads the state, a list may read it only if its own tests pass."""
+    learned, scored = _halves(comparison, contrast)
+    actions = actions_in(learned, question.actions)
+    effort = effort_for(len(actions), size, comparison.design.seed)
+    traces = comparison.traces(contrast.samples.ours)
+    verdict = responsiveness(traces, question.roles, contrast.parent) if actions else None
+    for action in (spelled_out(each, learned, question.spellings) for each in actions):
+        assert verdict
+        is_barred = verdict.driver in (Driver.OWN_EFFECT, Driver.SELECTION)
+        fitted = None if is_barred else fit_list(learned, action, question, effort)
+        is_cleared = verdict.reads_state or (
+            fitted is not None
+            and _responds(comparison, contrast.parent or traces, fitted, question, verdict)
+        )
+        if fitted is None or (not is_cleared and _reads_state(fitted, question)):
+            fitted = fit_list(learned, action, question.without_state(), effort)
+        policy = _tested(contrast.key, fitted, scored or learned, effort)
+        yield policy if is_cleared else replace(policy, blindness=verdict)
+
+
+def _formulas(fitted: FittedList) -> list[n.Expr]:
+    return [p.conjunction(list(map(p.formula_of, rule))) for rule in fitted.rules]
+
+
+def _reads_state(fitted: FittedList, question: Question) -> bool:
+    read = columns_of(*_formulas(fitted), *(value for choice in fitted.gives for value in choice))
+    return not set(read) <= set(question.roles.actions)
+
+
+def _responds(
+    comparison: Comparison,
+    traces: Traces,
+    fitted: FittedList,
+    question: Question,
+    verdict: Responsiveness,
+) -> bool:
+    """With too few steps for any such test, the list's own price has to do."""
+    action = fitted.action
+    if not _reads_state(fitted, question) or verdict.is_scant or isinstance(action, Amount):
+        return (
+            _reads_state(fitted, question) and verdict.is_scant and verdict.driver is Driver.NOTHING
+        )
+    conditions, places = _formulas(fitted), np.arange(len(fitted.rules))
+    pairs = Pairs(conditions, places, list(map(action.formula, fitted.gives[:-1])), places)
+    return bool(dependence(comparison, traces, pairs, question.roles).is_shown(_TRIED).any())
 
 
 def _halves(comparison: Comparison, contrast: Contrast) -> tuple[Traces, Traces | None]:
@@ -117,7 +176,7 @@ def _halves(comparison: Comparison, contrast: Contrast) -> tuple[Traces, Traces 
 def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Policy:
     """A list that unseen episodes do not bear out gives way to its last rule alone."""
     is_unseen = traces is not fitted.sample.traces
-    conditions = [p.conjunction(list(map(p.formula_of, rule))) for rule in (*fitted.rules, ())]
+    conditions = [*_formulas(fitted), n.TRUE]
     first = np.full(traces.steps, len(fitted.rules))
     for place in reversed(range(len(fitted.rules))):
         first[steps_where(traces, conditions[place])] = place
@@ -161,6 +220,7 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
         first,
         sum(p.comparisons_in(test) for rule in fitted.rules for test in rule),
         tuple(reading.value for reading in fitted.inputs.readings),
+        scoring.variance,
     )
 
 
@@ -170,6 +230,8 @@ def _mean(values: Floats, steps: Mask) -> float | None:
 
 class _Choices:
     """Scores a discrete action, whose values are codes."""
+
+    variance = 0.0
 
     def __init__(self, fitted: FittedList, traces: Traces, first: Indices) -> None:
         assert isinstance(fitted.action, Choices)
@@ -216,11 +278,11 @@ class _Amounts:
         self.usual = np.full(traces.steps, self.learned.mean())
         given = _amounts(traces, [each for (each,) in fitted.gives])[first, np.arange(len(first))]
         self.given = np.where(np.isfinite(given), given, self.usual)
-        self._variance = self.actual[self.acts].var() + 1e-300 if self.acts.any() else 1
+        self.variance = self.actual[self.acts].var() + 1e-300 if self.acts.any() else 1
 
     def merits(self, guesses: Floats) -> Floats:
         with np.errstate(invalid="ignore", over="ignore"):
-            return 1 - (guesses - self.actual) ** 2 / self._variance
+            return 1 - (guesses - self.actual) ** 2 / self.variance
 
     def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
         return ()

@@ -1,9 +1,9 @@
 """What `rules`, `diff` and `why` are asked: which values are the action, and what it may read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from smtl.semantics.atoms import Atoms
-from smtl.semantics.roles import Roles
+from smtl.semantics.roles import RESTATES, Roles
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.traces.profile import profile
@@ -17,6 +17,16 @@ class Question:
     actions: tuple[n.Expr, ...]
     present: tuple[n.Expr, ...]
     earlier: tuple[n.Expr, ...] = ()  # such as rewards, which only later steps can have seen
+
+    @property
+    def spellings(self) -> tuple[n.Expr, ...]:
+        """The few columns that spell out a lone action column."""
+        names = [name for name, own in self.roles.assignments.items() if own.reason == RESTATES]
+        return tuple(map(n.Name, names)) if len(self.actions) == 1 and len(names) <= 3 else ()
+
+    def without_state(self) -> "Question":
+        """What is left to go by is the step number, and the agent's own past."""
+        return replace(self, present=(), earlier=())
 
 
 def question_of(atoms: Atoms, actions: n.Node | None, conditions: n.Node | None) -> Question:

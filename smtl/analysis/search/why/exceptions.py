@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from smtl.analysis.responsiveness import responsiveness
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.learner import in_telling_order
@@ -44,10 +45,9 @@ def exception(
     sample, kinds = episodes.sample, len(action.choices)
     actual = action.codes(episodes.traces)[sample.rows]
     known, fails = (actual >= 0) & (actual < kinds), episodes.fails[sample.owners]
-    if (
-        not known.any()
-        or not (fitted := fit_list(episodes.traces, action, question, _EFFORT)).rules
-    ):
+    if not known.any() or not responsiveness(episodes.traces, question.roles).reads_state:
+        return None
+    if not (fitted := fit_list(episodes.traces, action, question, _EFFORT)).rules:
         return None
     is_exact = (fitted.codes(sample) == actual)[known].mean() >= _EXACT
     departures = {}

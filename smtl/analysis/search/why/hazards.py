@@ -37,7 +37,7 @@ class Hazard:
 def hazards(
     episodes: Episodes, pool: CandidatePool, choices: Sequence[p.Predicate]
 ) -> Iterator[Lead]:
-    """Some steps ahead, any state may warn. One step ahead, only a choice is more than a symptom."""
+    """Some steps ahead any state may warn. One step ahead, all but a choice is a symptom."""
     sample, event = episodes.sample, episodes.event
     if event is None:
         return

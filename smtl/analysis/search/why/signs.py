@@ -18,7 +18,7 @@ from smtl.analysis.search.decision_lists.sample import StepSample, affordable
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.plans.finding import plan_of
 from smtl.analysis.search.plans.stages import Stage
-from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices
+from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices, spelled_out
 from smtl.analysis.search.rules.question import Question
 from smtl.analysis.search.why import hazards, loops
 from smtl.analysis.search.why.episodes import Episodes, Lead, Sign, ends_of, event_of, first_steps
@@ -205,7 +205,7 @@ def _along_the_way(episodes: Episodes, question: Question) -> Iterator[Lead]:
     inputs = vocabulary.most_telling(
         sample, inputs, episodes.fails[sample.owners].astype(int), _MOST_READINGS
     )
-    actions = shared_choices([episodes.traces], question.actions)[:1]
+    actions = _first_action(episodes.traces, question)
     choices = [p.Flag(action.formula(choice)) for action in actions for choice in action.choices]
     tests = list(vocabulary.present_tests(sample, inputs))
     if not inputs.readings:  # in a log of calls or events, what was done is all the situation
@@ -222,6 +222,11 @@ def _along_the_way(episodes: Episodes, question: Question) -> Iterator[Lead]:
     for action in actions:
         found = exception(episodes, pool, action, question), _stage(episodes, question)
         yield from filter(None, found)
+
+
+def _first_action(traces: Traces, question: Question) -> list[Choices]:
+    actions = shared_choices([traces], question.actions)[:1]
+    return [spelled_out(action, traces, question.spellings) for action in actions]
 
 
 def _stage(episodes: Episodes, question: Question) -> Lead | None:
@@ -296,7 +301,7 @@ def _sign(
 
 
 def _conduct(failing: Traces, steps: Mask, question: Question) -> Conduct | None:
-    for action in shared_choices([failing], question.actions)[:1]:
+    for action in _first_action(failing, question):
         if len(codes := (every := action.codes(failing))[steps & (every >= 0)]):
             counts = np.bincount(codes, minlength=len(action.choices))[: len(action.choices)]
             return Conduct(action, action.choices[int(counts.argmax())], counts.max() / len(codes))
