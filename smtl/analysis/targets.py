@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from smtl.engine.grid import NO_PARAMETERS, Grid, Listed
+from smtl.engine.grid import NO_PARAMETERS, Grid, Listed, numbers_of
 from smtl.engine.lowering import CONNECTIVES
 from smtl.engine.windows import is_empty
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
-from smtl.syntax.bounds import is_endless, rate_of
+from smtl.syntax.bounds import Progression, is_endless, rate_of
 from smtl.syntax.errors import Error
 from smtl.syntax.limits import MAX_CANDIDATES
 from smtl.syntax.traversal import fill, fold, parameters_of, rewrite, walk
@@ -41,7 +41,8 @@ class Target:
         return [
             name
             for name, values in self.grid.domains.items()
-            if all(isinstance(value, n.Number) or is_endless(value) for value in values)
+            if isinstance(values, Progression)
+            or all(isinstance(value, n.Number) or is_endless(value) for value in values)
         ]
 
     @property
@@ -103,7 +104,7 @@ class Target:
             return any(name.casefold() in folded for name in columns_of(formula))
 
         found = np.full(len(candidates), does(part))
-        for name in parameters_of(part):
+        for name in set(parameters_of(part)).difference(self.numeric):
             found |= self.of_each(n.Parameter(name), does, candidates, bool)
         return found
 
@@ -147,7 +148,10 @@ class Target:
 
         sizes = np.full(len(candidates), self.query.size)
         for name, count in fold(self.query, uses).items():
-            sizes += count * self.of_each(n.Parameter(name), lambda v: v.size - 1, candidates, int)
+            if name not in self.numeric:
+                sizes += count * self.of_each(
+                    n.Parameter(name), lambda v: v.size - 1, candidates, int
+                )
         return sizes
 
     def rates(self, candidates: Indices) -> NDArray[np.float64]:
@@ -162,7 +166,10 @@ class Target:
         """A parameter's column: numbers as numbers, labels as they are, and formulas as text."""
         values: Any
         domain, places = self.grid.domains[name], self.places(candidates)[name]
-        if name in self.numeric:
+        if isinstance(domain, Progression) and (values := numbers_of(domain)) is not None:
+            is_whole = domain.first.denominator == domain.step.denominator == 1
+            values = values.astype(np.int64) if is_whole else values
+        elif name in self.numeric:
             values = [float(v.value) if isinstance(v, n.Number) else np.inf for v in domain]
             if all(
                 isinstance(v, n.Number)

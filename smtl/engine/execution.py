@@ -28,6 +28,8 @@ MOST_CHUNK_BYTES = 1 << 24
 PIECE_CYCLES = 20e6  # the work between two chances to stop
 SOLO_COST = 20  # a vector of one trace's steps, against a vector of 512 traces
 
+# Some rows, and which of them each binding of an input's parameters takes, in the grid's order.
+Inputs = tuple[list[Bits], Indices]
 Piece = tuple[Indices, Indices, int, float]  # inputs, segments, the first one's place, cycles
 
 
@@ -39,9 +41,19 @@ class Chunk:
     bits: Bits  # a line of words for each distinct result: a vector for each segment of each set
     lines: list[Indices]  # for each root, the line of each candidate
 
+    def merged(self) -> "Chunk":
+        """The same results, with one line for all that are equal."""
+        factors = np.random.default_rng(0).integers(1 << 62, size=self.bits.shape[1]) * 2 + 1
+        hashes = (self.bits ^ (self.bits >> 32)) @ factors
+        _, firsts, alike = np.unique(hashes, return_index=True, return_inverse=True)
+        is_equal = (self.bits == self.bits[firsts[alike]]).all(axis=1)  # as hashes may collide
+        owners = np.where(is_equal, firsts[alike], np.arange(len(alike)))
+        kept, places = np.unique(owners, return_inverse=True)
+        return Chunk(self.candidates, self.bits[kept], [places[lines] for lines in self.lines])
+
 
 class Execution:
-    """`rows` holds, for each set, the rows of each input in the order of the grid."""
+    """`rows` holds, for each set, the rows of each input."""
 
     def __init__(
         self,
@@ -49,7 +61,7 @@ class Execution:
         roots: Sequence[Step],
         grid: Shape,
         layouts: Sequence[Layout],
-        rows: Sequence[Mapping[Step, list[Bits]]],
+        rows: Sequence[Mapping[Step, Inputs]],
     ) -> None:
         self.roots, self.grid, self.layouts = roots, grid, layouts
         self._rows = rows  # kept alive while kernels hold their addresses
@@ -191,11 +203,12 @@ class Execution:
         return self._memory.places
 
 
-def _addresses(step: Step, rows: list[Bits], grid: Shape) -> Any:
+def _addresses(step: Step, inputs: Inputs, grid: Shape) -> Any:
+    rows, taken = inputs
     if not step.axes:
         return address(rows[0])
     shape = [size if step.axes >> axis & 1 else 1 for axis, size in enumerate(grid)]
-    return np.array([address(row) for row in rows]).reshape(shape)
+    return np.array([address(row) for row in rows])[taken].reshape(shape)
 
 
 def _gather(tables: list[Any], places: list[Indices], count: int, item: tuple[int, ...]) -> Indices:

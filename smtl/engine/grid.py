@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from math import prod
+from math import lcm, prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from smtl.syntax.nodes import Expr, Parameter
+from smtl.syntax.bounds import Progression
+from smtl.syntax.nodes import Expr, Number, Parameter
 from smtl.syntax.traversal import fill, parameters_of
+
+_EXACT = 2**53  # floats hold every whole number below this
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,3 +93,17 @@ class Listed(Grid):
         choices = list(zip(*(self.domains[name] for name in names), strict=True))
         filled = {c: fill(expr, dict(zip(names, c, strict=True))) for c in set(choices)}
         return [filled[choice] for choice in choices]
+
+
+def numbers_of(domain: Sequence[Expr]) -> NDArray[np.float64] | None:
+    """A domain of numbers as floats, unless some are too large for floats to tell them apart."""
+    if isinstance(domain, Progression):
+        scale = lcm(domain.first.denominator, domain.step.denominator)
+        first, step = int(domain.first * scale), int(domain.step * scale)
+        places = domain.places
+        if max(scale, abs(first) + step * max(1, places[0], places[-1])) < _EXACT:
+            # One division of exact whole numbers rounds as reading each decimal would.
+            return (first + step * np.arange(places.start, places.stop, places.step)) / scale
+    values = [value.value for value in domain if isinstance(value, Number)]
+    is_plain = len(values) == len(domain) and all(abs(value) < _EXACT for value in values)
+    return np.array(values, np.float64) if is_plain else None

@@ -10,6 +10,7 @@ from typing import assert_never
 from smtl.engine.grid import NO_PARAMETERS, Grid
 from smtl.engine.opcodes import ENDLESS, Op
 from smtl.engine.plan import Planner, Step
+from smtl.engine.thresholds import TESTS, Digit, as_inequalities, swept_parameter
 from smtl.engine.windows import (
     EVERY_STEP,
     NEXT_STEP,
@@ -63,7 +64,16 @@ class Lowering:
                 )
             case n.Shift() | n.Window() | n.Until():
                 return self._temporal(formula, value)
-        return plan.input(formula, value)
+        if halves := as_inequalities(formula, plan.grid):
+            return self.where(halves, value)
+        return self._input(formula, value)
+
+    def _input(self, formula: n.Expr, value: bool) -> Step:
+        plan = self.plan
+        if not (name := plan.grid.domains and swept_parameter(formula, plan.grid)):
+            return plan.input(formula, value)
+        within, *reached = (plan.input(Digit(formula, name, test), value) for test in TESTS)
+        return plan.and_(within, plan.not_(plan.and_(*reached)))
 
     def _temporal(self, node: n.Shift | n.Window | n.Until, value: bool) -> Step:
         plan, operator, past = self.plan, node.operator, node.operator.is_past
@@ -72,7 +82,7 @@ class Lowering:
             if value == (operator is Operator.WEAK_NEXT):  # its value past the trace's edge
                 return plan.not_(plan.some(plan.not_(shifted), NEXT_STEP, past))
             return plan.some(shifted, NEXT_STEP, past)
-        holds = plan.input(node, True) if is_input(node, plan.grid) else self._windowed(node)
+        holds = self._input(node, True) if is_input(node, plan.grid) else self._windowed(node)
         return holds if value else plan.not_(holds)
 
     def _windowed(self, node: n.Window | n.Until) -> Step:

@@ -90,5 +90,6 @@ def _compound_rows(traces: Traces, wanted: list[tuple[n.Expr, bool]]) -> list[Bi
     steps = in_order([plan.exists, *roots])
     rows = {step: _atom_row(traces, *step.source) for step in steps if step.source}
     rows |= {root: vectors(layout.size) for root in roots if root not in rows}
-    Execution(steps, roots, (), [layout], [{step: [row] for step, row in rows.items()}]).run()
+    inputs = {step: ([row], np.arange(1)) for step, row in rows.items()}
+    Execution(steps, roots, (), [layout], [inputs]).run()
     return [rows[root] for root in roots]

@@ -8,12 +8,12 @@ import numpy as np
 
 from smtl.engine.execution import Chunk, Execution
 from smtl.engine.grid import NO_PARAMETERS, Grid
+from smtl.engine.inputs import Sources
 from smtl.engine.kernels.packing import count_masked
 from smtl.engine.kernels.vectors import BITS, WORDS
 from smtl.engine.layout import Bits, address, vectors
 from smtl.engine.lowering import Lowering
 from smtl.engine.plan import Planner, Step, in_order
-from smtl.engine.rows import rows_where
 from smtl.engine.store import store_of
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
@@ -47,7 +47,6 @@ class Search:
         self.formulas = formulas
         self._is_streamed = any(traces.is_streamed for traces in sets)
         self._plan = Planner(grid)
-        self._checked: dict[n.Expr, n.Expr] = {}
 
     @cached_property
     def _roots(self) -> list[Step]:
@@ -96,7 +95,10 @@ class Search:
         Each formula has `planes` entries in a chunk's `lines`: the bits of a number for each trace,
         lowest first. That number is its verdict, or with `per_step` the steps at which it holds.
         """
-        self.execution().run(consume)
+        if self._sources.has_sweeps:  # neighbouring thresholds mostly give the same verdicts
+            self.execution().run(lambda chunk: consume(chunk.merged()))
+        else:
+            self.execution().run(consume)
 
     def verdicts(self) -> Mask:
         """By formula, candidate and trace."""
@@ -150,34 +152,17 @@ class Search:
         return chunk.lines[formula * self.planes : (formula + 1) * self.planes]
 
     def execution(self) -> Execution:
-        rows = [
-            {step: rows_where(traces, *wanted) for step, wanted in self._sources.items()}
-            for traces in self.sets
-        ]
+        rows = [self._sources.rows(self._steps, traces) for traces in self.sets]
         return Execution(self._steps, self._roots, self.grid.shape, self.layouts, rows)
 
     @cached_property
-    def _sources(self) -> dict[Step, tuple[list[n.Expr], bool]]:
-        """For each input, its checked instances, and whether their true steps are wanted."""
-        sources = {}
-        for step in self._steps:
-            if step.source:
-                source, value = step.source
-                instances = self.grid.instances(source)
-                for instance in instances:
-                    if instance not in self._checked:
-                        is_own = instance is source
-                        self._checked[instance] = (
-                            instance if is_own else self.schema.instance(instance)
-                        )
-                sources[step] = [self._checked[instance] for instance in instances], value
-        return sources
+    def _sources(self) -> Sources:
+        return Sources.of(self._steps, self.grid, self.schema)
 
     def _by_part(self, method: Callable[..., T], *per_trace: Mask) -> Iterator[tuple[int, T]]:
         """`method` of the same search on each part of each set, with the part's place in order."""
-        self._sources  # noqa: B018 (checks every instance here, as a part cannot tell the types)
         planes = self.planes * self.per_step
-        task = partial(_on_part, method, self.formulas, self.grid, self._checked, planes)
+        task = partial(_on_part, method, self.formulas, self._sources, planes)
         place = start = 0
         for traces in self.sets:
             own = [array[:, start : start + len(traces)] for array in per_trace]
@@ -192,14 +177,13 @@ class Search:
 def _on_part(
     method: Callable[..., T],
     formulas: Sequence[n.Expr],
-    grid: Grid,
-    checked: dict[n.Expr, n.Expr],
+    sources: Sources,
     planes: int,
     traces: Traces,
     *arguments: Mask,
 ) -> T:
-    search = Search(formulas, [traces], grid, per_step=planes > 0)
-    search.planes, search._checked = planes or 1, checked
+    search = Search(formulas, [traces], sources.grid, per_step=planes > 0)
+    search.planes, search._sources = planes or 1, sources
     return method(search, *arguments)
 
 

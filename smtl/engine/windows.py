@@ -1,6 +1,6 @@
 """The bounds of an operator, for every candidate at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from smtl.engine.grid import Grid
 from smtl.engine.opcodes import ENDLESS
-from smtl.syntax.bounds import constant, is_endless, is_timed, rate_of, steps_of
+from smtl.syntax.bounds import Progression, constant, is_endless, is_timed, rate_of, steps_of
 from smtl.syntax.nodes import TRUE, Bounds, Expr, Until, Window
 from smtl.syntax.traversal import parameters_of
 from smtl.traces.columns import Indices, Mask
@@ -86,7 +86,11 @@ def may_be_timed(bounds: Bounds | None, grid: Grid) -> bool:
     if bounds is None:
         return False
     given = (grid.domains[name] for name in parameters_of(bounds)) if grid.domains else ()
-    return is_timed(bounds) or any(is_timed(value) for values in given for value in values)
+    return is_timed(bounds) or any(map(_has_times, given))
+
+
+def _has_times(domain: Sequence[Expr]) -> bool:
+    return bool(domain.unit) if isinstance(domain, Progression) else any(map(is_timed, domain))
 
 
 def is_empty(bounds: Bounds, grid: Grid) -> Mask:

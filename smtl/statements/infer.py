@@ -1,5 +1,6 @@
 """`infer TARGET, … [for P in DOMAIN, …] on SET [against SET] [per step] [having …] [top …]`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from smtl.statements.framework.description import Statement
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
+from smtl.syntax.bounds import range_values
 from smtl.syntax.expansion import refuse_repeats
 from smtl.syntax.limits import MAX_CANDIDATES
 from smtl.syntax.traversal import parameters_of, walk
@@ -148,7 +150,7 @@ def _targets(command: s.Infer, reading: "Reading", repeats: bool) -> "list[Targe
     from smtl.engine.grid import Grid
 
     given = {binding.name.name: binding for binding in reading.expander.bindings(command.bindings)}
-    domains: dict[n.Node, list[n.Expr]] = {}
+    domains: dict[n.Node, Sequence[n.Expr]] = {}
     targets = []
     for written in command.queries:
         query, bindings = _expanded(written, given, reading.expander)
@@ -156,12 +158,19 @@ def _targets(command: s.Infer, reading: "Reading", repeats: bool) -> "list[Targe
         for name, binding in bindings.items():
             assert binding.domain
             if binding.domain not in domains:
-                domains[binding.domain] = reading.members(binding.domain, binding.domain)
+                domains[binding.domain] = _values(binding.domain, reading)
             grid[name] = domains[binding.domain]
         targets.append(
             Target(reading.schema.formula(query), Grid(grid), repeats, reading.value_names())
         )
     return targets
+
+
+def _values(domain: n.Node, reading: "Reading") -> Sequence[n.Expr]:
+    match domain:
+        case n.Enumeration((n.Range() as numbers,)):
+            return range_values(numbers)  # of which a sweep makes only the few that it shows
+    return reading.members(domain, domain)
 
 
 def _own_parameters(formula: n.Expr, given: Parameters, expander: Expander) -> Parameters:

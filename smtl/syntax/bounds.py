@@ -1,9 +1,11 @@
 """What the bounds of a temporal operator come to, and whether they make sense."""
 
 import operator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal
 from fractions import Fraction
+from typing import overload
 
 from smtl.syntax.errors import Error
 from smtl.syntax.limits import MAX_DIGITS, MAX_RANGE, MAX_RATE_DECIMALS
@@ -19,6 +21,7 @@ from smtl.syntax.nodes import (
     Number,
     Range,
 )
+from smtl.syntax.source import Span
 from smtl.syntax.traversal import walk
 
 # Seconds to a unit.
@@ -200,15 +203,44 @@ def range_size(node: Range) -> int:
     return count
 
 
-def range_values(node: Range) -> list[Number]:
+@dataclass(frozen=True, eq=False)
+class Progression(Sequence[Number]):
+    """The numbers `first + i * step` for each i of `places`. Only those that are read are made."""
+
+    first: Fraction
+    step: Fraction
+    places: range
+    unit: str | None  # of a range of times
+    span: Span | None
+    _made: dict[int, Number] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @overload
+    def __getitem__(self, index: int) -> Number: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Progression": ...
+    def __getitem__(self, index: int | slice) -> "Number | Progression":
+        if isinstance(index, slice):
+            return replace(self, places=self.places[index])
+        if (place := self.places[index]) not in self._made:
+            exact = self.first + place * self.step
+            value = Decimal(exact.numerator) / exact.denominator
+            self._made[place] = (
+                Duration(value, unit=self.unit, span=self.span)
+                if self.unit
+                else Number(value, span=self.span)
+            )
+        return self._made[place]
+
+
+def range_values(node: Range) -> Progression:
     """The numbers of `first..last by step`, in exact decimals."""
     first, _, step = _range(node)
-    fractions = (first + i * step for i in range(range_size(node)))
-    values = (Decimal(fraction.numerator) / fraction.denominator for fraction in fractions)
-    if units := [part.unit for part in walk(node) if isinstance(part, Duration)]:
-        unit = min(units, key=UNITS.__getitem__)
-        return [Duration(value, unit=unit, span=node.span) for value in values]
-    return [Number(value, span=node.span) for value in values]
+    units = [part.unit for part in walk(node) if isinstance(part, Duration)]
+    unit = min(units, key=UNITS.__getitem__, default=None)
+    return Progression(first, step, range(range_size(node)), unit, node.span)
 
 
 def _range(node: Range) -> tuple[Fraction, Fraction, Fraction]:
