@@ -91,12 +91,6 @@ def show_failure(error: "Error") -> None:
             show_for_people(result, sys.stderr)
 
 
-def run_statements(text: str, name: str, format: str) -> None:
-    from smtl.statements.framework.session import Session
-
-    show_all(Session().execute(text, name), format)
-
-
 def check_report(report: Path) -> None:
     """Refuses, before any long work, a report that could not be written."""
     from smtl.display.files import check_folder

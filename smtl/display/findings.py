@@ -48,7 +48,3 @@ def share_text(share: float) -> str:
     while 0 < share < 1 and round(share, decimals) in (0, 1):
         decimals += 1
     return f"{share:.{decimals}f}"
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.{len(share_text(share)) - 4}f}%"

@@ -3,20 +3,20 @@
 from dataclasses import replace
 from itertools import combinations
 
-from smtl.semantics.features import DEFAULT_CUTS, atoms_of, matching_columns
+from smtl.semantics.features import atoms_of, matching_columns
+from smtl.semantics.options import CUTS, Options
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
-from smtl.syntax.bounds import constant, range_values
+from smtl.syntax.bounds import range_values
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.traversal import walk
 from smtl.traces.columns import Kind
 
-MAX_CUTS = 1000
 _OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
-def members(domain: n.Node, schema: Schema, cuts: int = DEFAULT_CUTS) -> list[n.Expr]:
+def members(domain: n.Node, schema: Schema, cuts: int = CUTS.default) -> list[n.Expr]:
     """The distinct values of `domain`, in its order."""
     return list(dict.fromkeys(_members(domain, schema, cuts)))
 
@@ -60,8 +60,8 @@ def _members(domain: n.Node, schema: Schema, cuts: int) -> list[n.Expr]:
             return literals([schema.formula(f) for f in members(inner, schema, cuts)])
         case s.Apply(function, arguments):
             names = matching_columns([a for a in arguments if isinstance(a, n.Label)], schema)
-            for option in (a for a in arguments if isinstance(a, s.Option)):
-                cuts = _cuts(option)
+            own = Options([CUTS], function, (a for a in arguments if isinstance(a, s.Option)))
+            cuts = own.get(CUTS) or cuts
             if function == "features":
                 return [atom for name in names for atom in atoms_of(name, schema, cuts)]
             return _comparisons(names, schema)
@@ -94,15 +94,6 @@ def _check_removed(values: set[n.Expr], schema: Schema) -> None:
         if isinstance(value, n.Name) and not any(value.name in t.columns for t in schema.sets):
             hint = suggest(value.name, schema.names, "columns")
             raise Error(f"there is no domain or column {value}", value.span, hint)
-
-
-def _cuts(option: s.Option) -> int:
-    if option.name.name != "cuts":
-        raise Error(f"there is no option {option.name}", option.span, "the only one is cuts")
-    value = constant(option.value)  # type: ignore[arg-type]
-    if value.denominator != 1 or not 1 <= value <= MAX_CUTS:
-        raise Error(f"cuts is a whole number from 1 to {MAX_CUTS}", option.value.span)
-    return int(value)
 
 
 def _comparisons(names: list[str], schema: Schema) -> list[n.Expr]:

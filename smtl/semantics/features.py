@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smtl.feedback import notice
+from smtl.semantics.options import CUTS
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, abridged, suggest
@@ -19,7 +20,7 @@ from smtl.traces.columns import Kind
 from smtl.traces.profile import few_distinct, profile
 
 MAX_LABELS = 200
-DEFAULT_CUTS = 3  # the quartiles
+DEFAULT_CUTS = CUTS.default
 _ACTION = re.compile(r"(actions?|acts?)([_.].+|\d+)?", re.IGNORECASE)
 
 

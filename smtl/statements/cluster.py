@@ -1,7 +1,7 @@
 """`cluster SET [by EMBEDDING, …] as NAME`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from smtl.display.result import Display, Result
 from smtl.feedback import notice
@@ -37,23 +37,17 @@ EMBEDDINGS = {"counts": GAMMA, "sgt": KAPPA, "pairs": KAPPA}  # each with its on
 
 
 def bind(command: s.Cluster, options: Options, binder: Binder) -> None:
-    def refuse(reason: str, *settings: o.Setting[Any]) -> None:
-        for setting in settings:
-            if setting in options:
-                message = f"the option {setting.name} {reason}"
-                binder.refuse(message, options.node(setting), "leave it out")
-
     shape = binder.traces(command.subject)
     for written in command.embeddings:
         with binder.attempt(written):
             binder.domain(_parts(written)[1])
     binder.name_groups(command.name, shape)
     if not command.embeddings:
-        refuse("is for `cluster` with `by`", GAMMA, KAPPA, METRIC, LINKAGE)
+        binder.refuse_options(options, "is for `cluster` with `by`", GAMMA, KAPPA, METRIC, LINKAGE)
     elif not binder.faults:
-        refuse("is for `cluster` without `by`", ACTIONS, CONDITIONS)
+        binder.refuse_options(options, "is for `cluster` without `by`", ACTIONS, CONDITIONS)
         unused = {GAMMA, KAPPA} - {EMBEDDINGS[_parts(each)[0]] for each in command.embeddings}
-        refuse("does nothing: none of these embeddings has it", *unused)
+        binder.refuse_options(options, "does nothing: none of these embeddings has it", *unused)
         if options[LINKAGE] == "ward" and options[METRIC] == "cosine":
             raise options.refusal(METRIC, '"euclidean" with the linkage "ward"')
 

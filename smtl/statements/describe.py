@@ -1,7 +1,6 @@
 """`describe SET`."""
 
 from smtl.display.result import Display, Result
-from smtl.feedback import counted
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
 from smtl.statements.framework.description import Statement
@@ -14,18 +13,13 @@ def bind(command: s.Describe, options: Options, binder: Binder) -> None:
 
 
 def run(command: s.Describe, options: Options, workspace: Workspace) -> Result:
-    import numpy as np
 
     from smtl.analysis.description import describe
+    from smtl.display.sentences.sets import on_lengths
     from smtl.semantics.roles import assign_roles
 
     subject = workspace.traces(command.subject)
-    traces, lengths = subject.traces, subject.traces.lengths
-    headline = (
-        f"{counted(len(traces), 'trace')}, {counted(traces.steps, 'step')}; lengths from "
-        f"{lengths.min():,} to {lengths.max():,}, with a median of {np.median(lengths):,.0f}."
-    )
-    return Result(describe(subject, assign_roles(subject)), (headline,))
+    return Result(describe(subject, assign_roles(subject)), (on_lengths(subject.traces),))
 
 
 STATEMENT = Statement(

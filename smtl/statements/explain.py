@@ -28,6 +28,7 @@ def bind(command: Asked, options: Options, binder: Binder) -> None:
 
 def run(command: Asked, options: Options, workspace: Workspace) -> "Result[Explanation]":
     from smtl.analysis.explaining.explanation import explain
+    from smtl.display.sentences.explanations import on_first_failure
     from smtl.engine.search import holds
     from smtl.statements.framework.sets import position_of
 
@@ -42,13 +43,7 @@ def run(command: Asked, options: Options, workspace: Workspace) -> "Result[Expla
         position = position_of(command.trace, traces, command.subject)
         return result_of(explain(formula, traces, position))
     verdicts = holds(traces, formula)
-    failing = int((~verdicts).sum())
-    choice = (
-        f"This is the first of the traces that fail: {failing:,} of {len(traces):,}."
-        if failing
-        else "Every trace satisfies it, and this is the first."
-    )
-    notes = [choice] * (len(traces) > 1)
+    notes = [on_first_failure(verdicts)] * (len(traces) > 1)
     return result_of(explain(formula, traces, int(verdicts.argmin())), *notes)
 
 

@@ -1,9 +1,7 @@
 """`load "PATH or glob" as NAME`."""
 
-from typing import TYPE_CHECKING
-
 from smtl.display.result import Result
-from smtl.feedback import counted, notice
+from smtl.feedback import notice
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder, Shape
 from smtl.semantics.options import Options, Takes
@@ -12,9 +10,6 @@ from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.traces.choices import CHOICES, check_options
-
-if TYPE_CHECKING:
-    from smtl.traces.traces import Traces
 
 LABELS = o.text("labels", "a file with a row of facts for each trace", Takes.FILE)
 # Each goes by its name to `smtl.load`, and is an option of every command that loads a file.
@@ -74,13 +69,14 @@ def bind(command: s.Load, options: Options, binder: Binder) -> None:
 
 
 def run(command: s.Load, options: Options, workspace: Workspace) -> Result:
+    from smtl.display.sentences.sets import on_loading
     from smtl.traces.loading import load
     from smtl.traces.sets import TraceSet
 
     # The glob is expanded apart from the folder, which may have a `[` in its name.
     traces = load(command.path.text, folder=workspace.folder, **options.given())
     workspace.name_set(command.name, TraceSet(traces))
-    notice(f"{command.name}: {_found(traces)}")
+    notice(f"{command.name}: {on_loading(traces)}")
     return Result()
 
 
@@ -88,20 +84,6 @@ def _reads(command: s.Load, options: Options) -> list[n.Label]:
     if (labels := options[LABELS]) is None:
         return [command.path]
     return [command.path, n.Label(labels, span=options.node(LABELS).span)]
-
-
-def _found(traces: "Traces") -> str:
-    if traces.formed_by:
-        by = f"by {' and '.join(traces.formed_by)}"
-    else:
-        by = "as the file has them" if _are_numbered(traces) else "one to a file"
-    order = f"ordered by {traces.step_column}" if traces.step_column else "in file order"
-    order += "; streamed" * traces.is_streamed
-    return f"{counted(len(traces), 'trace')} ({by}), {counted(traces.steps, 'step')} ({order})"
-
-
-def _are_numbered(traces: "Traces") -> bool:
-    return traces.ids.dtype.is_integer() or bool(traces.ids.str.contains(r":\d+$").any())
 
 
 STATEMENT = Statement(

@@ -97,7 +97,7 @@ def test_a_link_is_followed_and_permissions_are_kept(session):
     ("text", "message"),
     [
         (f'{CHECK} into "t.xlsx"', "cannot write t.xlsx"),
-        (f'{CHECK} into "t.png"', "cannot write t.png"),
+        (f'{CHECK} into "t.gif"', "cannot write t.gif"),
         ('explain obstacle on agent into "t.gif"', r"\.png, \.svg"),
         (f'{CHECK} into "absent/t.csv"', "no folder absent"),
         (f'{CHECK} into "{"x" * 300}.csv"', "cannot write"),

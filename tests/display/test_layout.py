@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
 
-from smtl.display.findings import percent, rounded_outwards, share_text
+from smtl.display.findings import rounded_outwards, share_text
 from smtl.display.formats import cell_text
+from smtl.display.sentences.figures import percent
 from smtl.display.terminal import show
 from smtl.display.views.layout import MOST_ROWS, table
 

@@ -6,7 +6,6 @@ import click
 
 from smtl.cli.shared import (
     format_option,
-    run_statements,
     scheduler_option,
     show_all,
     threads_option,
@@ -21,11 +20,11 @@ from smtl.cli.shared import (
 @scheduler_option
 def command(file: Path | None, text: str | None, format: str) -> None:
     """Run a .smtl script."""
-    if text is not None and file is None:
-        run_statements(text, "<command>", format)
-    elif file is not None and text is None:
-        from smtl.statements.framework.session import Session
+    from smtl.statements.framework.session import Session
 
-        show_all(Session().execute_file(file), format)
-    else:
+    if (file is None) == (text is None):
         raise click.UsageError("give either a FILE or -c TEXT")
+    session = Session()
+    show_all(
+        session.execute_file(file) if file else session.execute(text or "", "<command>"), format
+    )

@@ -16,6 +16,7 @@ from smtl.display import findings
 from smtl.display.lexer import SmtlLexer
 from smtl.display.pages.sections import sections_of
 from smtl.display.result import Result
+from smtl.display.sentences.figures import percent
 from smtl.display.sentences.findings import CAVEATS
 from smtl.display.timeline import COLORS, Cell
 from smtl.feedback import counted, progress
@@ -69,7 +70,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters.update(percent=findings.percent, counted=counted, smtl=_highlighted)
+    environment.filters.update(percent=percent, counted=counted, smtl=_highlighted)
     environment.globals.update(
         caveats=CAVEATS,
         interval=findings.interval,

@@ -3,9 +3,10 @@
 from matplotlib.figure import Figure
 
 from smtl.analysis.search.plans.chains import ChainFindings
-from smtl.display.findings import baseline_name, percent
+from smtl.display.findings import baseline_name
 from smtl.display.pictures.plan import CAPTION, routes_figure
 from smtl.display.result import Result
+from smtl.display.sentences.figures import percent
 from smtl.display.sentences.findings import CAVEATS, group_label
 
 MOST_ROWS = 12

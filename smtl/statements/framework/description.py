@@ -34,12 +34,12 @@ class Statement(Generic[C]):
         """Binds the whole of the binder's statement, and returns its options."""
         options = binder.options(self.options)
         command: Any = binder.statement.command
-        with binder.attempt(binder.statement):
-            self.bind(command, options, binder)
         suffixes = self.display.suffixes if self.suffixes is None else self.suffixes
         if (into := binder.statement.into) and not suffixes:
             binder.refuse(f"`{command.keyword}` gives no table to write", into)
         elif into and (file := PurePath(into.text)).suffix.lower() not in suffixes:
             hint = f"end it in {', '.join(suffixes)}"
             binder.refuse(f"`{command.keyword}` cannot write {file.name}", into, hint)
+        with binder.attempt(binder.statement):
+            self.bind(command, options, binder)
         return options

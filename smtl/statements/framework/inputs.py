@@ -31,14 +31,17 @@ def check_script(statements: Sequence[s.Statement], folder: Path | None) -> None
 
 
 def overwritten_inputs(statements: Sequence[s.Statement], folder: Path) -> Iterator[Error]:
-    """An error for each `into` whose file a later statement reads."""
+    """An error for each `into` whose file a later statement reads.
+
+    A script may make a new file and then read it by name, as that loses nothing.
+    """
     later: list[n.Label] = []
     for statement in reversed(statements):
         into = statement.into
         if into and (read := next((p for p in later if _covers(p, into, folder)), None)):
             line = f" on line {read.span.line}" if read.span else ""
             message = f"this would overwrite {into.text}, which the script reads{line}"
-            yield Error(message, into.span, "write to another file")
+            yield Error(message, into.span, "write to another file, or delete this one first")
         with suppress(Error):
             later += inputs_of(statement)
 
@@ -48,6 +51,8 @@ def _covers(read: n.Label, written: n.Label, folder: Path) -> bool:
     pattern, name = (os.path.expanduser(label.text) for label in (read, written))  # noqa: PTH111
     with suppress(OSError, ValueError):
         target = (folder / name).resolve()
+        if target == (folder / pattern).resolve():
+            return target.exists()
         matches = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
         return (
             target.is_relative_to((folder / pattern).resolve())

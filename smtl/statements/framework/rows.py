@@ -3,6 +3,7 @@
 from smtl.analysis.explaining.explanation import Explanation, explain
 from smtl.analysis.explaining.rows import claim_of, typical
 from smtl.analysis.rule import triggering
+from smtl.display.sentences.explanations import on_row
 from smtl.engine.search import holds
 from smtl.feedback import counted
 from smtl.semantics.options import Options
@@ -41,20 +42,18 @@ def explained_row(asked: s.ExplainRow, workspace: Workspace) -> tuple[Explanatio
     traces = subject.traces if members is None or members.all() else subject.traces.take(members)
     reading = Reading(scope, traces)
     formula = reading.formula(claim)
-    lead = f"This is row {asked.row} of `{command.keyword}`"
-    if asked.trace or "trace" in row:
-        named = asked.trace or n.Label(str(row["trace"]))
-        return explain(formula, traces, position_of(named, traces, written)), f"{lead}."
-
     verdicts = holds(traces, formula)
-    wishes = [~verdicts if is_required else verdicts]
-    if trigger := triggering(formula):
-        wishes.append(holds(traces, trigger))
-    if isinstance(command, s.Why):
-        wishes.append(holds(traces, reading.formula(command.formula)))
-    if isinstance(formula, n.Window) and formula.op == "F":
-        wishes.append(~holds(traces, formula.operand))  # so that it is seen to come true
-    position = typical(traces, *wishes)
-    alike = f"{(verdicts == verdicts[position]).sum():,} of {counted(len(traces), 'trace')}"
-    verdict = "holds" if verdicts[position] else "fails"
-    return explain(formula, traces, position), f"{lead}. It {verdict} in {alike}, as in this one."
+    if asked.trace or "trace" in row:
+        position = position_of(asked.trace or n.Label(str(row["trace"])), traces, written)
+    else:
+        wishes = [~verdicts if is_required else verdicts]
+        if trigger := triggering(formula):
+            wishes.append(holds(traces, trigger))
+        if isinstance(command, s.Why):
+            wishes.append(holds(traces, reading.formula(command.formula)))
+        if isinstance(formula, n.Window) and formula.op == "F":
+            wishes.append(~holds(traces, formula.operand))  # so that it is seen to come true
+        position = typical(traces, *wishes)
+    return explain(formula, traces, position), on_row(
+        place + 1, command.keyword, verdicts, position
+    )

@@ -114,7 +114,7 @@ def test_the_number_of_candidates_is_that_of_the_search(robots, search):
     script = f'import "std/strategy"; infer {search} on agent'
     *_, result = robots.execute(script)
     (note,) = findings(script, "note")
-    assert note.message == f"this search has {result.details.candidates} candidates"
+    assert note.message == f"this search has {result.details.candidates.tried} candidates"
 
 
 def test_a_number_that_depends_on_the_data_is_not_claimed():
