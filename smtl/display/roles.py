@@ -1,25 +1,39 @@
 """The columns' roles, in one line."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from smtl.semantics.roles import Role, Roles
 from smtl.syntax.errors import abridged
 
+WIDTH = 150  # characters that the line keeps to, as far as its first names allow
 _SELF_EVIDENT = ("id or step", "not asked for")
 
 
 def roles_line(roles: Roles) -> str:
     """As in "Action: move. Conditions: x, y. Outcome: reward. Left out: time (clock)."."""
+    lines = (_line(roles, most) for most in (8, 6, 4, 3, 2))
+    return next((line for line in lines if len(line) <= WIDTH), _line(roles, 1))
+
+
+def _line(roles: Roles, most: int) -> str:
+    """With up to `most` conditions named, and half as many of anything else."""
+    fewer = max(1, most // 2)
     parts = [
-        f"{role.value.capitalize()}{'s' * (len(columns) > 1)}: {abridged(columns, 8)}."
-        for role in (Role.ACTION, Role.CONDITION, Role.OUTCOME)
+        f"{role.value.capitalize()}{'s' * (len(columns) > 1)}: {abridged(columns, count)}."
+        for role, count in ((Role.ACTION, most), (Role.CONDITION, most), (Role.OUTCOME, fewer))
         if (columns := roles.having(role))
     ]
-    by_reason = defaultdict(list)
-    for name in roles.bookkeeping:
-        if (reason := roles.assignments[name].reason) not in _SELF_EVIDENT:
-            by_reason[reason].append(name)
-    if by_reason:
-        listed = "; ".join(f"{abridged(names, 3)} ({why})" for why, names in by_reason.items())
-        parts.append(f"Left out: {listed}.")
+    reasons = {name: roles.assignments[name].reason for name in roles.bookkeeping}
+    if left_out := [name for name, why in reasons.items() if why not in _SELF_EVIDENT]:
+        parts.append(f"Left out: {_with_reasons(left_out[:fewer], reasons)}")
+        rest = len(left_out) - fewer
+        parts[-1] += f" and {rest} more; see `describe`." if rest > 0 else "."
     return " ".join(parts)
+
+
+def _with_reasons(names: Sequence[str], reasons: dict[str, str]) -> str:
+    by_reason = defaultdict(list)
+    for name in names:
+        by_reason[reasons[name]].append(name)
+    return "; ".join(f"{abridged(own, len(own))} ({why})" for why, own in by_reason.items())

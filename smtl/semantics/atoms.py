@@ -69,6 +69,15 @@ class Atoms:
         usable = self._of(self.given_conditions, {*self.roles.conditions, *unpicked})
         return [atom for atom in usable if set(unpicked).intersection(columns_of(atom))]
 
+    @cached_property
+    def separators(self) -> list[n.Expr]:
+        """All that may tell two sets apart: anything but bookkeeping and what picked them."""
+        unwanted = {*self.roles.bookkeeping, *self.roles.picked}
+        usable = [name for name in self.schema.names if name not in unwanted]
+        if self.given_conditions is None:
+            usable = [name for name in usable if not reason_to_pass(name, self.schema)]
+        return self._of(self.given_conditions, usable)
+
     def _of(self, given: tuple[n.Expr, ...] | None, columns: Collection[str]) -> list[n.Expr]:
         if given is None:
             return [atom for name in columns for atom in atoms_of(name, self.schema, self.cuts)]

@@ -143,4 +143,4 @@ def test_a_streamed_set_has_the_same_roles(tmp_path):
     log(reward=pl.col("x").abs(), r=pl.col("reward")).write_parquet(path := tmp_path / "a.parquet")
     streamed = smtl.load(path, stream=True)
     assert streamed.is_streamed
-    assert assign_roles(streamed) == assign_roles(smtl.load(path))
+    assert assign_roles(streamed).assignments == assign_roles(smtl.load(path)).assignments

@@ -6,7 +6,7 @@ import smtl
 from smtl.analysis.search.enumeration import workspace
 from tests.analysis.enumeration import problems
 from tests.analysis.enumeration.problems import traces_from
-from tests.support import traces_of
+from tests.support import ROOT, traces_of
 
 PATIENT = "seconds = 900"
 
@@ -85,7 +85,7 @@ def test_an_interrupt_gives_the_best_so_far(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(workspace.Workspace, "join", interrupt)
+    monkeypatch.setattr(workspace.RoundMemory, "join", interrupt)
     sides = problems.flipped(problems.short_problem("F a", 0), 0.05, 0)
     result = result_of(session_of(sides), f"learn on ours against theirs with {PATIENT}")
     assert result.table["formula"][0] == "F a"
@@ -143,8 +143,8 @@ def test_with_wrong_labels_the_held_out_traces_may_teach_too():
 def test_running_out_of_time_in_the_second_search_loses_nothing(monkeypatch):
     from smtl.analysis.search.enumeration import learner
 
-    def hurried(sample, deadline, rounds, top, seeds, tick):
-        return search(sample, 0 if seeds else deadline, rounds, top, seeds, tick)
+    def hurried(sample, deadline, rounds, top, seeds, *rest):
+        return search(sample, 0 if seeds else deadline, rounds, top, seeds, *rest)
 
     search = learner.search
     monkeypatch.setattr(learner, "search", hurried)
@@ -234,3 +234,11 @@ def test_a_clusters_formula_against_the_other_clusters_has_no_p_value(robots):
 def test_bad_options(robots, ending, message):
     with pytest.raises(smtl.Error, match=message):
         robots.run(f"learn on agent against random {ending}")
+
+
+@pytest.mark.parametrize("domain", ["", 'from features("*")'])
+def test_the_label_is_not_found_again_under_another_name(domain):
+    session = smtl.Session(runs=ROOT / "tests" / "cases" / "findings" / "label-copies.json.gz")
+    table = session.run(f"learn {domain} on runs where reward = 1 against rest with rounds = 1")
+    assert not table["formula"].str.contains("reward").any()
+    assert "guess" in table["formula"][0]

@@ -5,7 +5,7 @@ from typing import Any
 from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT
 from smtl.analysis.findings import Findings
 from smtl.analysis.scores import SIGNIFICANCE
-from smtl.analysis.search.enumeration.learner import Learned, Report
+from smtl.analysis.search.enumeration.learner import Learned, SearchReport
 from smtl.analysis.search.enumeration.search import Stop
 from smtl.display.sentences.findings import group_label
 from smtl.feedback import counted
@@ -34,12 +34,12 @@ def headline(learned: Learned) -> list[str]:
 def notes(learned: Learned) -> list[str]:
     sentences = []
     for report in learned.reports:
-        if report.outcome.stop is Stop.SAME_TRACES:
+        if report.harvest.stop is Stop.SAME_TRACES:
             continue
-        outcome = report.outcome
-        said = f"{_reason(report)} It tried {counted(outcome.tried, 'candidate')}"
-        said += f" in {counted(outcome.rounds, 'full round')}" * bool(outcome.rounds)
-        said += f", with all up to size {outcome.listed}." if outcome.listed else "."
+        harvest = report.harvest
+        said = f"{_reason(report)} It tried {counted(harvest.tried, 'candidate')}"
+        said += f" in {counted(harvest.rounds, 'full round')}" * bool(harvest.rounds)
+        said += f", with all up to size {harvest.listed}." if harvest.listed else "."
         if report.forced_errors:
             said += (
                 " Some traces of one set look just like some of the other, so every formula over "
@@ -59,12 +59,12 @@ def on_lengths(findings: Findings) -> list[str]:
     ]
 
 
-def _found(row: Row, report: Report) -> str:
+def _found(row: Row, report: SearchReport) -> str:
     errors = counted(row["errors"], "error") if row["errors"] else "no error"
     return f"{row['formula']} makes {errors} on {counted(report.traces, 'trace')}."
 
 
-def _trust(rows: list[Row], report: Report, holdout: float) -> str:
+def _trust(rows: list[Row], report: SearchReport, holdout: float) -> str:
     if not report.held_out:
         why = "" if holdout == 0 else f", which takes {FEWEST_TO_HOLD_OUT} on each side"
         return f"No trace was held out{why}, so nothing shows that it is more than a lucky fit."
@@ -84,14 +84,14 @@ def _trust(rows: list[Row], report: Report, holdout: float) -> str:
     return f"{said} (p ≤ {best['p_value']:.2g}){doubt}."
 
 
-def _nothing(report: Report) -> str:
-    if report.outcome.stop is Stop.SAME_TRACES:
+def _nothing(report: SearchReport) -> str:
+    if report.harvest.stop is Stop.SAME_TRACES:
         return "As far as these features show, the two sets are identical: every formula scores 0."
     return "No formula was found that separates the sets by more than its size could do by luck."
 
 
-def _reason(report: Report) -> str:
-    match report.outcome.stop:
+def _reason(report: SearchReport) -> str:
+    match report.harvest.stop:
         case Stop.SMALLEST:
             return "The search stopped because no smaller formula of its kind makes no error."
         case Stop.SETTLED:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
+from numbers import Number
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
@@ -133,7 +134,7 @@ def fingerprint(function: Callable[..., Any], options: object = None) -> str:
         seen.add(current)
         files.add(inspect.getfile(current))
         for name, value in _globals_of(current.__code__, current.__globals__):
-            if isinstance(value, int | float | str | tuple):
+            if isinstance(value, Number | str | tuple):
                 constants.add(f"{name}={value!r}")
             elif type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__"):
                 pending.append(value.__wrapped__)  # a routine, or an intrinsic

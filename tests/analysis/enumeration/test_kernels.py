@@ -7,10 +7,12 @@ import polars as pl
 import pytest
 
 import smtl
-from smtl.analysis.search.enumeration import kernels, moves, terms
-from smtl.analysis.search.enumeration.sample import Sample, leaves_for
-from smtl.analysis.search.enumeration.workspace import Arena, Workspace
+from smtl.analysis.search.enumeration import moves, terms
+from smtl.analysis.search.enumeration.sample import PackedSides, leaves_for
+from smtl.analysis.search.enumeration.workspace import Arena, RoundMemory
 from smtl.engine import reference
+from smtl.engine import term_codes as codes
+from smtl.engine.kernels import enumeration as kernels
 from tests.analysis.enumeration.problems import nodes_of
 
 LEAVES = leaves_for([smtl.parse(text) for text in ("a", "b", "x > 1")])
@@ -34,25 +36,27 @@ def random_traces(rng, lengths, missing):
 
 def workspace(shape, missing):
     rng = np.random.default_rng(0)
-    sample = Sample(*(random_traces(rng, SHAPES[shape], missing) for _ in "ab"), LEAVES)
-    return Workspace(sample, Arena(sample), moves.ladder_for(sample.longest), 5000, 8, lambda: None)
+    sample = PackedSides(*(random_traces(rng, SHAPES[shape], missing) for _ in "ab"), LEAVES)
+    return RoundMemory(
+        sample, Arena(sample), moves.ladder_for(sample.longest), 5000, 8, lambda: None
+    )
 
 
 def random_term(rng, depth):
     if depth == 0 or rng.random() < 0.15:
         return terms.leaf(rng.randrange(len(LEAVES)))
-    op = rng.randrange(terms.NOT, terms.GIVEN + 1)
-    low = rng.choice([0, 0, 1, 3]) * (terms.SOME <= op <= terms.RATED)
+    op = rng.randrange(codes.NOT, codes.GIVEN + 1)
+    low = rng.choice([0, 0, 1, 3]) * (codes.SOME <= op <= codes.RATED)
     high = (
         low + rng.randrange(7)
-        if terms.SOME <= op <= terms.RATED and rng.random() < 0.6
-        else terms.NO_END
+        if codes.SOME <= op <= codes.RATED and rng.random() < 0.6
+        else codes.NO_END
     )
     percent = rng.choice([10, 28, 50, 75, 90]) * (
-        op in (terms.RATED, terms.RATED_UNTIL, terms.GIVEN)
+        op in (codes.RATED, codes.RATED_UNTIL, codes.GIVEN)
     )
-    operands = [random_term(rng, depth - 1) for _ in range(1 + (op >= terms.AND))]
-    return terms.apply(op, *operands, bounds=terms.window(low, high, percent))
+    operands = [random_term(rng, depth - 1) for _ in range(1 + (op >= codes.AND))]
+    return terms.apply(op, *operands, bounds=codes.window(low, high, percent))
 
 
 def by_reference(formula, traces):
@@ -85,7 +89,7 @@ def test_every_step_of_random_formulas(shape, missing):
 def test_listed_edited_and_joined_formulas_have_the_counts_recorded(missing):
     work, rng = workspace("short", missing), random.Random(2)
     start, levels = work.banked, [(0, 0)]
-    batches = [(kernels.BANKED, terms.SAME, moves.DRAFT_SLOTS, start, *moves.NONE, *moves.PLAIN)]
+    batches = [(kernels.BANKED, codes.SAME, moves.DRAFT_SLOTS, start, *moves.NONE, *moves.PLAIN)]
     for size in (1, 2, 3):
         work.run(batches, moves.LARGEST)
         levels.append((levels[-1][1] or start, work.banked))
@@ -111,7 +115,7 @@ def test_tidying_keeps_every_step_and_never_grows():
     sample, rng = workspace("short", 0.15).sample, random.Random(3)
     shrunk = 0
     for _ in range(200):
-        term = terms.apply(terms.NOT, random_term(rng, 3))
+        term = terms.apply(codes.NOT, random_term(rng, 3))
         tidy = sample.tidied(term)
         assert tidy.size <= term.size
         shrunk += tidy.size < term.size

@@ -1,4 +1,4 @@
-"""What atoms show before any search: traces that they cannot tell apart, and how traces end."""
+"""What atoms show before any search: the traces that they cannot tell apart."""
 
 from collections.abc import Sequence
 
@@ -24,22 +24,6 @@ def are_the_same(ours: Traces, theirs: Traces, atoms: Sequence[n.Expr]) -> bool:
         and all(_states(ours, atom).sum() == _states(theirs, atom).sum() for atom in atoms)
         and forced_errors(ours, theirs, atoms) == len(ours)
     )
-
-
-def is_fact(value: n.Expr, sets: Sequence[Traces]) -> bool:
-    """Whether it is about whole traces: it changes nowhere, or only at a trace's last step."""
-    return not any(_changes(traces, value)[0] for traces in sets)
-
-
-def _changes(traces: Traces, value: n.Expr) -> tuple[bool, bool]:
-    """Whether a known value differs from the one before: ahead of a last step, and at one."""
-    column = column_of(traces, value)
-    differs = np.append(False, column.values[1:] != column.values[:-1])
-    if column.known is not None:
-        differs[1:] &= column.known[1:] & column.known[:-1]
-    differs[traces.offsets[:-1]] = False
-    late = np.count_nonzero(differs[traces.offsets[1:] - 1])
-    return bool(np.count_nonzero(differs) > late), bool(late)
 
 
 def _states(traces: Traces, atom: n.Expr) -> NDArray[np.uint8]:

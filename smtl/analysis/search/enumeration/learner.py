@@ -12,15 +12,17 @@ from smtl.analysis.comparison import Comparison, Contrast, sample_of
 from smtl.analysis.findings import Candidates, Findings
 from smtl.analysis.samples import Samples
 from smtl.analysis.search.enumeration import inspection
-from smtl.analysis.search.enumeration.sample import UNIT, Sample, leaves_for
-from smtl.analysis.search.enumeration.search import Fit, Outcome, Stop, prepare, search
+from smtl.analysis.search.enumeration.sample import UNIT, PackedSides, leaves_for
+from smtl.analysis.search.enumeration.search import Fit, Harvest, Stop, prepare, search
 from smtl.analysis.search.enumeration.terms import Term, formula_of, leaves_of
+from smtl.analysis.search.enumeration.tuning import telling_atoms
 from smtl.engine.search import holds
 from smtl.feedback import progress
-from smtl.semantics.roles import Roles
+from smtl.semantics.atoms import Atoms
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 from smtl.traces.columns import Mask
+from smtl.traces.profile import profile
 from smtl.traces.sets import Key
 from smtl.traces.traces import Traces
 
@@ -41,11 +43,11 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Report:
+class SearchReport:
     """How one group's search went."""
 
     key: Key
-    outcome: Outcome
+    harvest: Harvest
     rows: int
     traces: int  # of both sides
     held_out: int
@@ -55,14 +57,15 @@ class Report:
 @dataclass(frozen=True, eq=False)
 class Learned:
     findings: Findings
-    reports: tuple[Report, ...]
+    reports: tuple[SearchReport, ...]
     limits: Limits
 
 
-def learn(
-    comparison: Comparison, roles: Roles, atoms: Sequence[n.Expr], limits: Limits = Limits()
-) -> Learned:
-    """`atoms` are checked formulas. `comparison` has a baseline."""
+def learn(comparison: Comparison, columns: Atoms, limits: Limits = Limits()) -> Learned:
+    """Builds on all the atoms but what picked the sets. `comparison` has a baseline."""
+    if not (atoms := columns.separators):
+        hint = "name some, as in learn from {length() > 10} on …"
+        raise Error("there are no features to build from: every column was passed over", hint=hint)
     if len(atoms) > MOST_ATOMS:
         raise Error(
             f"there are {len(atoms):,} features to build from, and the limit is {MOST_ATOMS:,}",
@@ -73,25 +76,27 @@ def learn(
             f"this searches each of {groups:,} groups, and the limit is {MOST_GROUPS}",
             hint="pick a group, as in groups[0], or split by something coarser",
         )
-    leaves, contrasts = leaves_for(atoms), comparison.contrasts
-    prepare()
+    contrasts, traces = comparison.contrasts, comparison.sets[0]
+    numbers = [name for name in columns.numbers if not profile(traces, name).has_few_values]
+    prepare(comparison.sets)
     answers = []
     with progress("learning", limits.seconds) as advance:
-        learner = _Learner(comparison, leaves, limits, advance)
+        learner = _Learner(comparison, leaves_for(atoms), numbers, limits, advance)
         for group, contrast in enumerate(contrasts):
             answers.append(learner.answer(contrast, groups_left=len(contrasts) - group))
     reports = tuple(answer.report for answer in answers)
-    tried = sum(report.outcome.tried for report in reports)
-    formulas = [[formula_of(term, leaves) for term in answer.terms] for answer in answers]
+    tried = sum(report.harvest.tried for report in reports)
+    formulas = [[formula_of(term, answer.leaves) for term in answer.terms] for answer in answers]
     peeked = np.concatenate([np.arange(len(answer.terms)) < answer.peeked for answer in answers])
-    findings = assess(Candidates.of(formulas, tried, peeked), comparison, roles)
+    findings = assess(Candidates.of(formulas, tried, peeked), comparison, columns.roles)
     return Learned(_completed(findings, answers), reports, limits)
 
 
 @dataclass(frozen=True, eq=False)
 class _Answer:
     terms: Sequence[Term]
-    report: Report
+    leaves: Sequence[n.Expr]
+    report: SearchReport
     peeked: int = 0  # how many of the terms, from the first, the held-out traces helped to find
 
 
@@ -100,10 +105,12 @@ class _Learner:
         self,
         comparison: Comparison,
         leaves: Sequence[n.Expr],
+        numbers: Sequence[str],
         limits: Limits,
         advance: Callable[[float], None],
     ) -> None:
         self.comparison, self.leaves, self.limits = comparison, leaves, limits
+        self.numbers = numbers  # the columns whose thresholds are fitted
         self._advance, self._shown = advance, time.monotonic()
         self._end = self._shown + limits.seconds
         self._was_interrupted = False
@@ -116,23 +123,23 @@ class _Learner:
         seen, base_seen = map(self._affordable, (contrast.searched.ours, contrast.searched.theirs))
         count, unseen = sum(map(len, whole)), int(held.unstratified.sizes.sum()) if held else 0
         may_repeat = unseen > 0 and 2 * (len(seen) + len(base_seen)) >= count
-        if inspection.are_the_same(*whole, self.leaves):
-            outcome = Outcome((), Stop.SAME_TRACES)
+        leaves = leaves_for([*self.leaves, *telling_atoms(seen, base_seen, self.numbers)])
+        if inspection.are_the_same(*whole, leaves):
+            harvest = Harvest((), Stop.SAME_TRACES)
         else:
             deadline = start + seconds * (FIRST_SHARE if may_repeat else 1)
-            outcome = self._search(Sample(seen, base_seen, self.leaves), deadline)
-        terms = _worth_showing(outcome.fits, self.limits.top)
-        report = Report(contrast.key, outcome, len(terms), count, unseen)
-        if not outcome.is_exact and outcome.stop in (Stop.TIME, Stop.ROUNDS):
-            forced = inspection.forced_errors(seen, base_seen, self.leaves)
+            sample = PackedSides(seen, base_seen, leaves)
+            harvest, leaves = self._search(sample, deadline), sample.leaves
+        terms = _worth_showing(harvest.fits, leaves, self.limits.top)
+        report = SearchReport(contrast.key, harvest, len(terms), count, unseen)
+        if not harvest.is_exact and harvest.stop in (Stop.TIME, Stop.ROUNDS):
+            forced = inspection.forced_errors(seen, base_seen, leaves)
             report = replace(report, forced_errors=forced)
-        answer = _Answer(terms, report)
-        if terms and held and (may_repeat or outcome.is_exact):
-            hits, base_hits = (
-                holds(side, formula_of(terms[0], self.leaves)).sum() for side in whole
-            )
+        answer = _Answer(terms, leaves, report)
+        if terms and held and (may_repeat or harvest.is_exact):
+            hits, base_hits = (holds(side, formula_of(terms[0], leaves)).sum() for side in whole)
             if hits < len(whole[0]) or base_hits:
-                sample = Sample(*whole, self.leaves)
+                sample = PackedSides(*whole, leaves)
                 to_beat = sample.cost(terms[0].size, sample.misfit(hits, base_hits))
                 return self._revised(answer, sample, to_beat, start + seconds)
         return answer
@@ -142,30 +149,33 @@ class _Learner:
         steps = min(SEARCHED_STEPS, most * traces.steps // len(traces))
         return sample_of(traces, steps, fewest, self.comparison.design.seed)
 
-    def _revised(self, first: _Answer, whole: Sample, to_beat: float, deadline: float) -> _Answer:
+    def _revised(
+        self, first: _Answer, whole: PackedSides, to_beat: float, deadline: float
+    ) -> _Answer:
         """Once they have tested the first answer, the held-out traces may teach too."""
-        before, second = first.report.outcome, self._search(whole, deadline, first.terms)
+        before, second = first.report.harvest, self._search(whole, deadline, first.terms)
         best = [
             fit.term
             for fit in second.fits[:1]
             if fit.misfit == 0 or fit.cost <= to_beat - CLEARLY_BETTER
         ]
         terms = list(dict.fromkeys([*best, *first.terms]))[: self.limits.top]
-        outcome = replace(
+        harvest = replace(
             second,
             tried=before.tried + second.tried,
             rounds=max(before.rounds, second.rounds),
             listed=max(before.listed, second.listed),
         )
-        report = replace(first.report, outcome=outcome, rows=len(terms))
-        return _Answer(terms, report, peeked=len(set(best) - set(first.terms)))
+        report = replace(first.report, harvest=harvest, rows=len(terms))
+        return _Answer(terms, whole.leaves, report, peeked=len(set(best) - set(first.terms)))
 
-    def _search(self, sample: Sample, deadline: float, seeds: Sequence[Term] = ()) -> Outcome:
+    def _search(self, sample: PackedSides, deadline: float, seeds: Sequence[Term] = ()) -> Harvest:
         if self._was_interrupted:
-            return Outcome((), Stop.INTERRUPTED)
-        outcome = search(sample, deadline, self.limits.rounds, self.limits.top, seeds, self._tick)
-        self._was_interrupted = outcome.stop is Stop.INTERRUPTED
-        return outcome
+            return Harvest((), Stop.INTERRUPTED)
+        rounds, top = self.limits.rounds, self.limits.top
+        harvest = search(sample, deadline, rounds, top, seeds, self._tick, self.numbers)
+        self._was_interrupted = harvest.stop is Stop.INTERRUPTED
+        return harvest
 
     def _tick(self) -> None:
         if (passed := time.monotonic() - self._shown) > 0.1:
@@ -173,11 +183,11 @@ class _Learner:
             self._advance(passed)
 
 
-def _worth_showing(fits: Sequence[Fit], top: int) -> list[Term]:
+def _worth_showing(fits: Sequence[Fit], leaves: Sequence[n.Expr], top: int) -> list[Term]:
     """Those that tie with no error; then those that do more than elaborate on a better one."""
-    shown: dict[Fit, set[int]] = {}
+    shown: dict[Fit, set[n.Expr]] = {}
     for fit in fits:
-        used = set(leaves_of(fit.term))
+        used = {_subject(leaves[place]) for place in leaves_of(fit.term)}
         ties = fit.misfit == 0 and fit.cost == fits[0].cost
         if ties or not any(
             better.term.size <= fit.term.size and (its_leaves <= used or better.misfit == 0)
@@ -187,6 +197,14 @@ def _worth_showing(fits: Sequence[Fit], top: int) -> list[Term]:
         if len(shown) == top:
             break
     return [fit.term for fit in shown]
+
+
+def _subject(leaf: n.Expr) -> n.Expr:
+    """Another threshold on the same side of a number is no other feature."""
+    match leaf:
+        case n.Compare("<" | "<=" | ">" | ">=" as op, value, n.Number()):
+            return n.Compare(op[0], value, value)
+    return leaf
 
 
 def _completed(findings: Findings, answers: Sequence[_Answer]) -> Findings:

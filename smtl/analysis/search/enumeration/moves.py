@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
-from smtl.analysis.search.enumeration.terms import (
+from smtl.analysis.search.enumeration.terms import Term, apply, leaf
+from smtl.engine.term_codes import (
     AND,
     EVERY,
     GIVEN,
@@ -22,9 +23,6 @@ from smtl.analysis.search.enumeration.terms import (
     UNBOUNDED,
     UNTIL,
     WEAK_UNTIL,
-    Term,
-    apply,
-    leaf,
     parts_of,
     window,
 )
@@ -98,7 +96,7 @@ def count_of(batches: Sequence[Batch]) -> int:
 
 
 @dataclass
-class Draft:
+class Sketch:
     """Formulas in the first slots, operands first, to be edited or built on."""
 
     leaves: int  # the slot of the first leaf
@@ -141,7 +139,9 @@ class Draft:
 _WRAPPERS = [(op, UNBOUNDED) for op in UNARY]
 
 
-def edits(draft: Draft, term: Term, literals: Span, parts: Span, ladder: Ladder) -> Iterator[Batch]:
+def edits(
+    draft: Sketch, term: Term, literals: Span, parts: Span, ladder: Ladder
+) -> Iterator[Batch]:
     """Every formula one step from `term`, where a step may bring in one of `parts`."""
     starts: list[int] = []  # of each subformula's slots
     for slot in range(draft.add(term) + 1):
@@ -163,7 +163,7 @@ def edits(draft: Draft, term: Term, literals: Span, parts: Span, ladder: Ladder)
             yield from _other_operators(draft, slot, literals, ladder)
 
 
-def _other_operators(draft: Draft, slot: int, literals: Span, ladder: Ladder) -> Iterator[Batch]:
+def _other_operators(draft: Sketch, slot: int, literals: Span, ladder: Ladder) -> Iterator[Batch]:
     op, left, right, bounds = draft.lines[slot][:4]
     first, second = (left, left + 1), (right, right + 1)
     near = draft.extend(_near(op, bounds, ladder.longest))
@@ -232,7 +232,7 @@ def _digits(percent: int) -> tuple[bool, bool]:
     return percent % 10 > 0, percent % 5 > 0
 
 
-def pairs(draft: Draft, literal: Term, literals: Span, ladder: Ladder) -> Iterator[Batch]:
+def pairs(draft: Sketch, literal: Term, literals: Span, ladder: Ladder) -> Iterator[Batch]:
     """`F(c & φ)` for each literal c, where φ is `literal` under any one operator.
 
     On long traces each half alone may hold everywhere, so that no edit would lead here.

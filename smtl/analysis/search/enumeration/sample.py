@@ -26,26 +26,37 @@ def leaves_for(members: Sequence[n.Expr]) -> list[n.Expr]:
     return list(dict.fromkeys([*plain, *flipped]))
 
 
-class Sample:
+class PackedSides:
     """Both sides in one layout, which fills its vectors better than two would."""
 
     def __init__(self, ours: Traces, theirs: Traces, leaves: Sequence[n.Expr]) -> None:
-        self.sides, self.leaves = (ours, theirs), leaves
+        self.sides = ours, theirs
         self.offsets = offsets_of(np.concatenate([ours.lengths, theirs.lengths]))
         self.layout = lay_out(self.offsets)
         self.longest = int(self.layout.lengths[0])
         self.exists = self.layout.pack(np.ones(self.offsets[-1], bool))
+        self.leaves: list[n.Expr] = []
         # For each leaf, the steps where it is true, and where it is not false.
-        self.rows = [self._rows_of(leaf) for leaf in leaves]
-        self.has_missing = any(true is not possible for true, possible in self.rows)
-        places = {leaf: place for place, leaf in enumerate(leaves)}
-        flipped = (places.get(negation(leaf)) for leaf in leaves)
-        self.tidied = tidier({i: other for i, other in enumerate(flipped) if other is not None})
+        self.rows: list[tuple[Bits, Bits]] = []
+        self._add(leaves)
         count = len(ours) + len(theirs)
         logs = np.cumsum(np.log2(np.maximum(np.arange(count + 1), 1)))
         self.log_factorials: Indices = np.round(UNIT * logs).astype(np.int64)
         # Half of a formula's nodes are leaves, and the others choose among a few operators.
         self.node_cost = round(UNIT * (2 + log2(len(leaves)) / 2))
+
+    def place_of(self, comparison: n.Expr) -> int:
+        """A leaf's position. One that is new is added, with its negation."""
+        self._add([leaf for leaf in leaves_for([comparison]) if leaf not in self.leaves])
+        return self.leaves.index(comparison)
+
+    def _add(self, leaves: Sequence[n.Expr]) -> None:
+        self.leaves += leaves
+        self.rows += map(self._rows_of, leaves)
+        self.has_missing = any(true is not possible for true, possible in self.rows)
+        places = {leaf: place for place, leaf in enumerate(self.leaves)}
+        flipped = (places.get(negation(leaf)) for leaf in self.leaves)
+        self.tidied = tidier({i: other for i, other in enumerate(flipped) if other is not None})
 
     @cached_property
     def labels(self) -> Bits:

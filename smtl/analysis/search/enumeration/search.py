@@ -5,21 +5,27 @@ of each size until none improves. Rounds are measured in candidates, so each rep
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
-from smtl.analysis.search.enumeration import kernels, moves
+from smtl.analysis.search.enumeration import moves
 from smtl.analysis.search.enumeration.moves import LARGEST, NONE, PLAIN, Span
-from smtl.analysis.search.enumeration.sample import Sample
-from smtl.analysis.search.enumeration.terms import NOT, SAME, Term
-from smtl.analysis.search.enumeration.workspace import Arena, Workspace
+from smtl.analysis.search.enumeration.sample import PackedSides
+from smtl.analysis.search.enumeration.terms import Term
+from smtl.analysis.search.enumeration.tuning import Tuner
+from smtl.analysis.search.enumeration.workspace import Arena, RoundMemory, operators_for
+from smtl.engine.kernels import enumeration as kernels
+from smtl.engine.layout import lay_out
+from smtl.engine.term_codes import NOT, SAME
+from smtl.traces.traces import Traces, offsets_of
 
 FIRST_ALLOWANCE = 2000  # candidates that the first round may list
 FIRST_PARTS = 16  # formulas that its edits may bring in
+TUNED = 5  # formulas whose thresholds are fitted after it
 LARGE = 14  # above this size a formula must outlast two rounds, not one, to end the search
 LAST_ROUND = 12  # by then the bank and the pool have long been full
 
@@ -42,7 +48,7 @@ class Stop(Enum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Harvest:
     fits: tuple[Fit, ...]  # those that do better than no formula, best first
     stop: Stop
     tried: int = 0
@@ -58,23 +64,26 @@ class _OutOfTimeError(Exception):
     pass
 
 
-def prepare() -> None:
+def prepare(sets: Sequence[Traces]) -> None:
     """Compiles or loads the kernels, which no search should have to find time for."""
     kernels.try_batches.ready()
     kernels.try_joins.ready()
+    operators_for(lay_out(offsets_of(np.concatenate([traces.lengths for traces in sets]))))
 
 
 def search(
-    sample: Sample,
+    sample: PackedSides,
     deadline: float,
     rounds: int | None = None,
     places: int = 4,
     seeds: Sequence[Term] = (),
     tick: Callable[[], None] = lambda: None,
-) -> Outcome:
+    numbers: Collection[str] = (),
+) -> Harvest:
     """Ends by `deadline` on the monotonic clock. `places` formulas of each size are ranked.
 
-    With `rounds` it does that many, unless a formula is known to be the smallest.
+    With `rounds` it does that many, unless a formula is known to be the smallest. Thresholds on
+    the columns `numbers` are fitted after each round, which may add to the sample's leaves.
     """
 
     def pause() -> None:
@@ -82,7 +91,7 @@ def search(
         if time.monotonic() > deadline:
             raise _OutOfTimeError
 
-    state = _Search(sample, places, seeds, pause)
+    state = _Search(Tuner(sample, numbers), places, seeds, pause)
     try:
         stop = state.run(rounds)
     except _OutOfTimeError:
@@ -91,16 +100,17 @@ def search(
         stop = Stop.INTERRUPTED
     state.harvest()
     fits = [fit for fit in state.ranked if sample.is_worthwhile(fit.cost, fit.misfit)]
-    return Outcome(tuple(fits), stop, state.tried, state.finished, state.listed)
+    return Harvest(tuple(fits), stop, state.tried + state.tuner.tried, state.finished, state.listed)
 
 
 class _Search:
     """What lasts from round to round: the best formulas, which seed the next."""
 
     def __init__(
-        self, sample: Sample, places: int, seeds: Sequence[Term], pause: Callable[[], None]
+        self, tuner: Tuner, places: int, seeds: Sequence[Term], pause: Callable[[], None]
     ) -> None:
-        self.sample, self.places, self.seeds, self.pause = sample, places, seeds, pause
+        self.tuner, self.places, self.seeds, self.pause = tuner, places, seeds, pause
+        self.sample = tuner.sample
         self.ranked: list[Fit] = []
         self.tried = self.finished = self.listed = 0
         self._round: _Round | None = None
@@ -109,12 +119,17 @@ class _Search:
         sample, improved = self.sample, 0
         arena, ladder = Arena(sample), moves.ladder_for(sample.longest)
         for number in range(rounds or LAST_ROUND):
+            if arena.leaves < len(sample.leaves):
+                arena = Arena(sample)
             room = max(FIRST_ALLOWANCE << 2 * number, 8 * len(sample.leaves))
-            work = Workspace(sample, arena, ladder, room, max(self.places, 4 << number), self.pause)
+            work = RoundMemory(
+                sample, arena, ladder, room, max(self.places, 4 << number), self.pause
+            )
             before = self.ranked[:1]
             self._round = _Round(work, number, room)
             self._round.run(self.seeds)
             self.harvest()
+            self._tune(TUNED + 2 * number)
             self.finished += 1
             if not self.ranked:
                 continue
@@ -131,14 +146,30 @@ class _Search:
     def harvest(self) -> None:
         """Takes what the current round has found, finished or not."""
         if last := self._round:
-            self.ranked = sorted({*self.ranked, *last.fits(self.places)})
-            self.seeds = list({fit.term.size: fit.term for fit in reversed(self.ranked)}.values())
+            self._rank(last.fits(self.places))
             self.tried += int(last.work.counters[kernels.TRIED])
             self.listed, self._round = max(self.listed, last.listed), None
 
+    def _rank(self, fits: Sequence[Fit]) -> None:
+        self.ranked = sorted({*self.ranked, *fits})
+        self.seeds = list({fit.term.size: fit.term for fit in reversed(self.ranked)}.values())
+
+    def _tune(self, most: int) -> None:
+        """The best of each size, smallest first: large ones only patch a threshold that is off."""
+        leaders = {fit.term.size: fit for fit in reversed(self.ranked)}
+        sizes = sorted(size for size in leaders if size <= self.ranked[0].term.size)
+        for fit in (leaders[size] for size in dict.fromkeys([*sizes[: most - 1], *sizes[-1:]])):
+            if self.ranked[0].misfit == 0 and self.ranked[0].term.size <= fit.term.size:
+                return
+            self.pause()
+            term, misfit = self.tuner.tuned(fit.term, fit.misfit)
+            if term != fit.term:
+                self.ranked.remove(fit)
+                self._rank([Fit(self.sample.cost(term.size, misfit), term, misfit)])
+
 
 class _Round:
-    def __init__(self, work: Workspace, number: int, allowance: int) -> None:
+    def __init__(self, work: RoundMemory, number: int, allowance: int) -> None:
         self.work, self.sample, self.ladder = work, work.sample, work.ladder
         self.number, self.allowance = number, allowance
         self.levels: list[Span] = [(0, 0)]

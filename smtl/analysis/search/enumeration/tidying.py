@@ -3,19 +3,8 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from smtl.analysis.search.enumeration.terms import (
-    AND,
-    EVERY,
-    IMPLIES,
-    LEAF,
-    NEXT,
-    NOT,
-    OR,
-    SOME,
-    Term,
-    apply,
-    leaf,
-)
+from smtl.analysis.search.enumeration.terms import Term, apply, leaf
+from smtl.engine.term_codes import AND, EVERY, IMPLIES, LEAF, NEXT, NOT, OR, SOME
 
 _DUALS = {SOME: EVERY, EVERY: SOME, AND: OR, OR: AND}
 _FACTORS = {AND: (EVERY, NEXT), OR: (SOME, NEXT)}  # G a & G b is G(a & b), and so on

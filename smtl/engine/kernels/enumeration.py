@@ -1,14 +1,31 @@
 """Evaluates and scores candidates by the million, with the engine's own temporal routines.
 
-These call each other, so they share a file: numba's cache misses edits to a callee elsewhere.
-
 A row is a formula's steps, laid out as the engine's. Where some value is missing it has two
 halves, the steps at which the formula is true and those at which it is not false.
 """
 
 from typing import Any, NamedTuple
 
-from smtl.analysis.search.enumeration.terms import (
+import numpy as np
+
+from smtl.engine.kernels.compiling import kernel, routine
+from smtl.engine.kernels.vectors import (
+    BYTES,
+    WORDS,
+    add_counts,
+    any_set,
+    call,
+    load,
+    set_word,
+    shift_down,
+    spread,
+    store,
+    sum_words,
+    word,
+)
+from smtl.engine.layout import SEGMENT_WORDS
+from smtl.engine.opcodes import ENDLESS, Op
+from smtl.engine.term_codes import (
     AND,
     EVERY,
     GIVEN,
@@ -25,23 +42,6 @@ from smtl.analysis.search.enumeration.terms import (
     UNTIL,
     WEAK_UNTIL,
 )
-from smtl.engine.kernels import across, along
-from smtl.engine.kernels.compiling import kernel, routine
-from smtl.engine.kernels.vectors import (
-    BYTES,
-    WORDS,
-    add_counts,
-    any_set,
-    load,
-    set_word,
-    shift_down,
-    spread,
-    store,
-    sum_words,
-    word,
-)
-from smtl.engine.layout import SEGMENT_WORDS
-from smtl.engine.opcodes import ENDLESS
 
 
 class Rows(NamedTuple):
@@ -53,7 +53,8 @@ class Rows(NamedTuple):
     half: int  # bytes from the first half to the second, or 0 where they are one
     stride: int
     exists: int
-    spare: int  # `SPARE_ROWS` rows, then the engine's working memory
+    spare: int  # `SPARE_ROWS` rows, a vector for a window, then the engine's working memory
+    operators: int  # the engine's table of them
     first: int  # the row of slot 0
 
 
@@ -73,6 +74,7 @@ class Pool(NamedTuple):
     ours: int
     theirs: int
     log_factorials: int
+    scratch: int = 0  # for a thread that only screens: its own line, which is all that it writes
 
 
 SPARE_ROWS = 5
@@ -84,7 +86,12 @@ SLOTS, ENTRIES, TRIED, COUNTERS = range(4)
 # A candidate's place is the slot of a draft that it replaces, or one of these.
 BANKED, ALONE, JOINED = -1, -2, -3
 
-_BOTH, _NOT_FIRST, _IF_THEN, _EITHER = 0b000, 0b001, 0b110, 0b111  # the flips of `_blend`
+OPERATORS = Op.SOME, Op.UNTIL, Op.RATED, Op.RATED_UNTIL  # those of the engine's that are called
+_OPERATOR_COUNT = len(Op)
+# NumPy's integers, as numba compiles a routine anew for each plain constant that it is given.
+_SOME, _UNTIL, _RATED, _RATED_UNTIL = np.array(OPERATORS, np.int64)
+_BOTH, _NOT_FIRST, _IF_THEN, _EITHER = np.array([0b000, 0b001, 0b110, 0b111])  # `_blend`'s flips
+_ANY_SIZE = np.int64(1)
 _STIR, _STIR_AGAIN = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 
@@ -97,46 +104,33 @@ def _blend(out: int, a: int, b: int, within: int, count: int, flips: int) -> Non
 
 
 @routine
-def _sweep(
-    rows: Rows, op: int, out: int, a: int, b: int, low: int, width: int, k: int, m: int
-) -> None:
-    """One of the engine's operators, on one half of a row."""
-    work = rows.spare + SPARE_ROWS * rows.stride
+def _sweep(rows: Rows, op: int, out: int, a: int, b: int) -> None:
+    """One of the engine's operators, on one half of a row, with the window that `_apply` set."""
+    window = rows.spare + SPARE_ROWS * rows.stride
     for s in range(rows.segment_count):
-        at, length = (
-            word(rows.segments, SEGMENT_WORDS * s) * BYTES,
-            word(rows.segments, SEGMENT_WORDS * s + 1),
-        )
-        to, x, y, words = out + at, a + at, b + at, WORDS * length
-        if word(rows.segments, SEGMENT_WORDS * s + 2):
-            if op == SOME:
-                along.some(to, x, words, low, width)
-            elif op == UNTIL:
-                along.until(to, x, y, words)
-            elif op == RATED_UNTIL:
-                along.rated_until(to, x, y, words, low, width, k, m)
-            else:
-                along.share(to, x, y, words, low, width, k if m else 0, max(m, 1), 0 if m else k)
-        elif op == SOME:
-            across.some(to, x, length, low, width)
-        elif op == UNTIL:
-            across.until(to, x, y, length)
-        elif op == RATED_UNTIL:
-            across.rated_until(to, x, y, length, low, width, k, m, work)
-        elif m:
-            across.share(to, x, y, length, low, width, k, m, work)
-        else:
-            across.at_least(to, x, length, low, width, k, work)
+        segment = rows.segments + 8 * SEGMENT_WORDS * s
+        at, length, solo = word(segment, 0) * BYTES, word(segment, 1), word(segment, 2)
+        operator = word(rows.operators, solo * _OPERATOR_COUNT + op)
+        call(operator, out + at, a + at, b + at, length, window, window + BYTES)
 
 
 @routine
-def _apply(rows: Rows, op: int, out: int, a: int, b: int, window: int) -> None:
+def _apply(rows: Rows, op: int, out: int, a: int, b: int, packed: int) -> None:
     half, count, exists = rows.half, rows.vectors, rows.exists
+    low, high, k, m = packed & NO_END, packed >> 24 & NO_END, packed >> 48 & 127, packed >> 55
+    width = ENDLESS if high == NO_END else high - low
+    if op == NEXT:
+        low, width = 1, 0
+    elif op == RATED and high < NO_END:  # a count, as a window cut short must still reach it
+        k, m = (k * (width + 1) + m - 1) // m, 0
+    window = rows.spare + SPARE_ROWS * rows.stride
+    for i, bound in enumerate((low, width, k, m)):
+        set_word(window, i, bound)
     if op <= NEXT or AND <= op <= IMPLIES:
         for own in range(0, half + 1, max(half, 1)):
             other = half - own
             if op == NEXT:
-                _sweep(rows, SOME, out + own, a + own, a, 1, 0, 0, 0)
+                _sweep(rows, _SOME, out + own, a + own, a)
             elif op == NOT:
                 _blend(out + own, a + other, exists, exists, count, _NOT_FIRST)
             elif op == IMPLIES:
@@ -145,32 +139,30 @@ def _apply(rows: Rows, op: int, out: int, a: int, b: int, window: int) -> None:
                 second, flips = a if op == SAME else b, _EITHER if op == OR else _BOTH
                 _blend(out + own, a + own, second + own, exists, count, flips)
         return
-    low, high, k, m = window & NO_END, window >> 24 & NO_END, window >> 48 & 127, window >> 55
-    width = ENDLESS if high == NO_END else high - low
     x, y = rows.spare, rows.spare + rows.stride
     if op == SOME or op == RATED_UNTIL:  # noqa: SIM109 (`in` is slower to compile)
-        _sweep(rows, op, out, a, b, low, width, k, m)
+        _sweep(rows, _SOME if op == SOME else _RATED_UNTIL, out, a, b)
     elif op == UNTIL:
-        _sweep(rows, op, out, a + half, b, low, width, k, m)
+        _sweep(rows, _UNTIL, out, a + half, b)
     elif op == EVERY:
         _blend(x, a + half, exists, exists, count, _NOT_FIRST)
-        _sweep(rows, SOME, out, x, x, low, width, k, m)
+        _sweep(rows, _SOME, out, x, x)
         _blend(out, out, exists, exists, count, _NOT_FIRST)
     elif op == WEAK_UNTIL:  # it fails where the hold breaks before any goal
         _blend(x, b, exists, exists, count, _NOT_FIRST)
         _blend(y, a + half, x, exists, count, _NOT_FIRST)
-        _sweep(rows, UNTIL, out, x, y, low, width, k, m)
+        _sweep(rows, _UNTIL, out, x, y)
         _blend(out, out, exists, exists, count, _NOT_FIRST)
     elif op == RATED and high < NO_END:
-        _sweep(rows, RATED, out, a, a, low, width, (k * (width + 1) + m - 1) // m, 0)
+        _sweep(rows, _RATED, out, a, a)
     else:
         hits, trials = a, exists
         if op == GIVEN:
             hits, trials = x, y
             _blend(hits, a, b, exists, count, _BOTH)
             _blend(trials, a + half, a, b, count, _IF_THEN)
-        _sweep(rows, RATED, out, hits, trials, low, width, k, m)
-        _sweep(rows, SOME, x, trials, trials, low, width, k, m)
+        _sweep(rows, _RATED, out, hits, trials)
+        _sweep(rows, _SOME, x, trials, trials)
         _blend(out, out, x, exists, count, _BOTH)
     if half:  # these operators are never unknown
         _blend(out + half, out, out, exists, count, _BOTH)
@@ -188,14 +180,18 @@ def _hash(bits: int, words: int) -> int:
 
 
 @routine
-def _is_first(table: int, mask: int, hashed: int, size: int) -> bool:
-    """Whether nothing as small had this hash. A cell is a hash with a size in its low byte."""
+def _is_first(table: int, mask: int, hashed: int, size: int, claims: bool) -> bool:
+    """Whether nothing as small had this hash; if so, and with `claims`, this one has it now.
+
+    A cell is a hash with a size in its low byte.
+    """
     key, at = hashed & -256, shift_down(hashed, 8) & mask
     while word(table, at) and word(table, at) & -256 != key:
         at = (at + 1) & mask
     if 0 < word(table, at) & 255 <= size:
         return False
-    set_word(table, at, key | size)
+    if claims:
+        set_word(table, at, key | size)
     return True
 
 
@@ -216,28 +212,34 @@ def _contends(pool: Pool, hits: int, base_hits: int, size: int) -> bool:
 
 
 @routine
-def _enter(pool: Pool, recipe: Any, hits: int, base_hits: int) -> None:
+def _next_line(pool: Pool) -> int:
+    return pool.scratch or pool.verdicts + word(pool.counters, ENTRIES) * pool.width * BYTES
+
+
+@routine
+def _enter(pool: Pool, recipe: Any, hits: int, base_hits: int) -> bool:
     """Takes the verdicts on the pool's next line, negated if the baseline has more of them.
 
-    `recipe` is an entry's columns up to `UNSURE`.
+    `recipe` is an entry's columns up to `UNSURE`. Returns whether they were wanted.
     """
     count, width = word(pool.counters, ENTRIES), pool.width
     if count + 1 >= pool.capacity:
-        return
-    line = pool.verdicts + count * width * BYTES
+        return False
+    line = _next_line(pool)
     negated = hits * pool.theirs < base_hits * pool.ours and not recipe[UNSURE]
     size, misfit = recipe[SIZE] + negated, _misfit(pool, hits, base_hits)
     if negated:
         hits, base_hits = pool.ours - hits, pool.theirs - base_hits
         for v in range(width):
             store(line, v, load(line, v) ^ load(pool.labels, v) ^ load(pool.labels, width + v))
-    is_first = _is_first(pool.seen, pool.seen_mask, _hash(line, WORDS * width), size)
+    is_first = _is_first(
+        pool.seen, pool.seen_mask, _hash(line, WORDS * width), size, not pool.scratch
+    )
     leaders, at = pool.leaders + 16 * size * pool.places, pool.places - 1
     leads = hits * pool.theirs > base_hits * pool.ours and misfit < word(leaders, 2 * at)
-    if not (
-        is_first or (leads and misfit == 0 and JOINED < recipe[PLACE] < 0)
-    ):  # all that fit are kept
-        return
+    is_wanted = is_first or (leads and misfit == 0 and JOINED < recipe[PLACE] < 0)  # all that fit
+    if pool.scratch or not is_wanted:
+        return is_wanted
     entry = pool.entries + 8 * ENTRY_WORDS * count
     fields = (*recipe[:SIZE], size, *recipe[PLACE:], int(negated), hits, base_hits)
     for i in range(ENTRY_WORDS):
@@ -250,12 +252,13 @@ def _enter(pool: Pool, recipe: Any, hits: int, base_hits: int) -> None:
             at -= 1
         set_word(leaders, 2 * at, misfit)
         set_word(leaders, 2 * at + 1, count)
+    return True
 
 
 @routine
-def _judge(rows: Rows, pool: Pool, row: int, recipe: Any) -> None:
+def _judge(rows: Rows, pool: Pool, row: int, recipe: Any) -> bool:
     count, width = word(pool.counters, ENTRIES), pool.width
-    line, ours, theirs = pool.verdicts + count * width * BYTES, spread(0), spread(0)
+    line, ours, theirs = _next_line(pool), spread(0), spread(0)
     unknown = spread(0)
     for s in range(width):
         at = word(rows.segments, SEGMENT_WORDS * s)
@@ -268,28 +271,31 @@ def _judge(rows: Rows, pool: Pool, row: int, recipe: Any) -> None:
     # A small formula that fits badly alone may be just the part that a join needs.
     is_part = recipe[PLACE] < 0 and 2 * count < pool.capacity
     if is_part or _contends(pool, hits, base_hits, recipe[SIZE]):
-        _enter(pool, (*recipe, any_set(unknown)), hits, base_hits)
+        return _enter(pool, (*recipe, any_set(unknown)), hits, base_hits)
+    return False
 
 
-_BATCHES = "i8[:, ::1], i8[::1], i8[:, ::1], i8[::1], UniTuple(i8, 8), UniTuple(i8, 13)"
+_BATCHES = "i8[:, ::1], i8[::1], i8[:, ::1], i8[::1], UniTuple(i8, 9), UniTuple(i8, 14)"
 
 
-@kernel(f"UniTuple(i8, 2)({_BATCHES}, UniTuple(i8, 6))")
+@kernel(f"i8({_BATCHES}, UniTuple(i8, 7))")
 def try_batches(
     batches: Any, windows: Any, slots: Any, banked: Any, memory: Any, pooled: Any, task: Any
-) -> tuple[int, int]:
+) -> int:
     """A batch is a place, an operator, and ranges of left slots, right slots and windows.
 
-    `banked` is a hash table of rows. First computes the rows of the first `fresh` slots. Stops
-    after `allowance` candidates, and returns the batch and the candidate to go on from.
+    `banked` is a hash table of rows. First computes the rows of the first `fresh` slots. Then
+    goes through `span` candidates from the one at `done` in `batch`, and returns how many it tried.
+    `marks` is 0, or the address of a word for each. A thread that screens sets it for those that
+    the pool wants; otherwise only those are tried.
     """
     rows, pool = Rows(*memory), Pool(*pooled)
-    batch, done, allowance, fresh, draft, largest = task
-    first, stride, tried = rows.first, rows.stride, 0
+    batch, done, span, marks, fresh, draft, largest = task
+    first, stride, tried, passed = rows.first, rows.stride, 0, 0
     for i in range(fresh):
         a, b = first + slots[i, LEFT] * stride, first + slots[i, RIGHT] * stride
         _apply(rows, slots[i, OP], first + i * stride, a, b, slots[i, WINDOW])
-    while batch < len(batches) and tried < allowance:
+    while batch < len(batches) and passed < span:
         place, op = batches[batch, 0], batches[batch, 1]
         lefts, rights = batches[batch, 3] - batches[batch, 2], batches[batch, 5] - batches[batch, 4]
         kinds = batches[batch, 7] - batches[batch, 6]
@@ -299,10 +305,12 @@ def try_batches(
             while slots[root, PARENT] >= 0:
                 root = slots[root, PARENT]
             around = slots[root, SIZE] - slots[place, SIZE]
-        while done < lefts * rights * kinds and tried < allowance:
-            pair, window = done // kinds, windows[batches[batch, 6] + done % kinds]
+        while done < lefts * rights * kinds and passed < span:
+            at, done, passed = done, done + 1, passed + 1
+            if marks and not pool.scratch and not word(marks, passed - 1):
+                continue
+            pair, window = at // kinds, windows[batches[batch, 6] + at % kinds]
             left, right = batches[batch, 2] + pair // rights, batches[batch, 4] + pair % rights
-            done += 1
             size = around + slots[left, SIZE] + (op != SAME) + (op >= AND) * slots[right, SIZE]
             ends = (window & NO_END > 0) + (window >> 24 & NO_END < NO_END)
             size += NUMBER * (ends + (window >> 48 & 127 > 0)) + (op == GIVEN)
@@ -318,7 +326,7 @@ def try_batches(
                 row = out
             if is_kept:
                 hashed = _hash(row, WORDS * rows.vectors + rows.half // 8)
-                if not _is_first(banked.ctypes.data, len(banked) - 1, hashed, 1):
+                if not _is_first(banked.ctypes.data, len(banked) - 1, hashed, _ANY_SIZE, is_kept):
                     continue
                 slots[count, OP], slots[count, LEFT], slots[count, RIGHT] = op, left, right
                 slots[count, WINDOW], slots[count, SIZE] = window, size
@@ -330,24 +338,29 @@ def try_batches(
                 b = row if slots[parent, RIGHT] == child else first + slots[parent, RIGHT] * stride
                 _apply(rows, slots[parent, OP], out, a, b, slots[parent, WINDOW])
                 child, row, turn = parent, out, 1 - turn
-            _judge(rows, pool, row, (op, left, right, window, size, place, draft))
+            is_wanted = _judge(rows, pool, row, (op, left, right, window, size, place, draft))
+            if is_wanted and pool.scratch:
+                set_word(marks, passed - 1, 1)
         if done == lefts * rights * kinds:
             batch, done = batch + 1, 0
-    set_word(pool.counters, TRIED, word(pool.counters, TRIED) + tried)
-    return batch, done
+    return tried
 
 
-@kernel("void(i8[:, ::1], UniTuple(i8, 13), i8, i8, i8)")
-def try_joins(entries: Any, pooled: Any, chosen: int, largest: int, window: int) -> None:
-    """A step of set cover: joins one entry with every other, by their verdicts alone."""
+@kernel("i8(i8[:, ::1], UniTuple(i8, 14), UniTuple(i8, 6))")
+def try_joins(entries: Any, pooled: Any, task: Any) -> int:
+    """A step of set cover: joins one entry with `span` others, by their verdicts alone.
+
+    `marks` and the result are as in `try_batches`.
+    """
     pool = Pool(*pooled)
+    start, span, marks, chosen, largest, window = task
     width, tried = pool.width, 0
     own = pool.verdicts + chosen * width * BYTES
     hits, base_hits = entries[chosen, HITS], entries[chosen, BASE_HITS]
     misses, base_misses = pool.ours - hits, pool.theirs - base_hits
-    for other in range(word(pool.counters, ENTRIES)):
+    for other in range(start, start + span):
         size = entries[chosen, SIZE] + entries[other, SIZE] + 1
-        if size > largest:
+        if size > largest or (marks and not pool.scratch and not word(marks, other - start)):
             continue
         line, ours, theirs = pool.verdicts + other * width * BYTES, spread(0), spread(0)
         for v in range(width):
@@ -367,8 +380,10 @@ def try_joins(entries: Any, pooled: Any, chosen: int, largest: int, window: int)
             is_valid = op != IMPLIES or not entries[left, UNSURE]
             if is_valid and _contends(pool, joint, base_joint, size):
                 a, b = pool.verdicts + left * width * BYTES, pool.verdicts + right * width * BYTES
-                out = pool.verdicts + word(pool.counters, ENTRIES) * width * BYTES
+                out = _next_line(pool)
                 _blend(out, a, b, pool.labels + 2 * width * BYTES, width, flips)
                 unsure = entries[left, UNSURE] | entries[right, UNSURE]
-                _enter(pool, (op, left, right, window, size, JOINED, 0, unsure), joint, base_joint)
-    set_word(pool.counters, TRIED, word(pool.counters, TRIED) + tried)
+                recipe = op, left, right, window, size, JOINED, 0, unsure
+                if _enter(pool, recipe, joint, base_joint) and pool.scratch:
+                    set_word(marks, other - start, 1)
+    return tried
