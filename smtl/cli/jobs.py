@@ -54,6 +54,7 @@ class JobCommand(click.Command):
             if isinstance(p, click.Option) and p.name != "format"
         }
         job = ctx.params["job"] = Job(ctx.params.pop("format"), with_options(**given), flags)
+        job.reports = bool(report)
         with listening(Listener()):  # so that no notice comes twice
             super().invoke(ctx)
             if report:
@@ -73,6 +74,7 @@ class Job:
         self.format, self.session = format, Session()
         self.session.command_line = shlex.join(["smtl", *sys.argv[1:]])
         self._loading, self._flags = loading, flags
+        self.reports = False  # whether all that it runs will go into a page
 
     def load(self, /, **paths: str | None) -> None:
         """Loads each path or glob, but for None, as the set that its keyword names."""

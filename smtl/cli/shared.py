@@ -1,7 +1,6 @@
 """Options and plumbing that several commands have. Importing this loads nothing heavy."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,7 +11,6 @@ import click
 
 if TYPE_CHECKING:
     from smtl.display.result import Result
-    from smtl.statements.framework.session import Session
     from smtl.syntax.errors import Error
 
 
@@ -99,16 +97,3 @@ def check_report(report: Path) -> None:
     if report.suffix.lower() != ".html":
         raise Error(f"`report` cannot write {report.name}", hint="end it in .html")
     check_folder(report)
-
-
-def show_session(
-    session: "Session", text: str, format: str, report: Path | None, name: str = "<command>"
-) -> None:
-    """Runs `text` and shows its results, then writes the session's report if one is asked for."""
-    from smtl.syntax.words import quote
-
-    if report:
-        check_report(report)
-        session.command_line = shlex.join(["smtl", *sys.argv[1:]])
-        text += f"\n;report into {quote(str(report))};"
-    show_all(session.execute(text, name), format)

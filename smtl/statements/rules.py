@@ -50,7 +50,7 @@ STATEMENT = Statement(
     usage="rules on SET [as NAME]",
     summary="Says what the agent does, as a short list in which the first rule that fits applies.",
     example="rules on agent",
-    options=(*searching.TACTIC_OPTIONS, SIZE, HOLDOUT, SEED),
+    options=(*searching.TACTIC_OPTIONS, SIZE, HOLDOUT, searching.HORIZON, SEED),
     bind=bind,
     run=run,
     display=Display("The rules of {}", view="rules", picture="rules", more_suffixes=(".smtl",)),

@@ -1,16 +1,16 @@
 """`smtl strategies`: the main job, with no script."""
 
+import sys
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from smtl.cli.jobs import Job, JobCommand, features, with_options
-from smtl.cli.shared import (
-    format_option,
-    report_option,
-    scheduler_option,
-    threads_option,
-)
+from smtl.cli.jobs import Job, JobCommand, with_options
+from smtl.cli.questions import question_options, settings_of
+
+if TYPE_CHECKING:
+    from smtl.display.result import Result
 
 
 @click.command("strategies", cls=JobCommand)
@@ -18,55 +18,82 @@ from smtl.cli.shared import (
 @click.option(
     "--against", metavar="BASELINE", help="Traces to compare with, such as a random agent's."
 )
-@click.option("--actions", metavar="GLOB", multiple=True, required=True, help="The action columns.")
-@click.option("--ignore", metavar="GLOB", multiple=True, help="Columns to leave out.")
-@click.option("--within", metavar="COLUMN", help="Compare only traces that agree in this column.")
+@click.option("--all", "in_full", is_flag=True, help="Print every table, and not one screen.")
+@click.option("--size", metavar="N", type=click.IntRange(1), help="The most rules.  [default: 8]")
 @click.option("--horizon", metavar="N", type=click.IntRange(1), help="Cut traces to N steps.")
 @click.option(
-    "--top", metavar="K", type=click.IntRange(1), default=3, help="Rows of each kind.  [default: 3]"
+    "--top",
+    metavar="K",
+    type=click.IntRange(1),
+    default=3,
+    help="Tactics of each kind.  [default: 3]",
 )
-@click.option("--seed", metavar="N", type=click.IntRange(0), help="For all that is random.")
-@format_option
-@report_option
-@threads_option
-@scheduler_option
+@question_options
 def command(
     job: Job,
     agent: str,
     against: str | None,
-    actions: tuple[str, ...],
-    ignore: tuple[str, ...],
-    within: str | None,
+    in_full: bool,
+    size: int | None,
     horizon: int | None,
     top: int,
-    seed: int | None,
+    **options: Any,
 ) -> None:
-    """Find an agent's strategies in a file, or a quoted glob, of traces.
+    """Say what an agent does: its rules, its plan, and how it differs from any baseline.
 
-    With no baseline, the agent is compared with its own traces, their actions shifted in time.
+    AGENT is a file, or a quoted glob, of traces.
     """
-    from smtl.syntax.words import quote, spell_name
-
     job.load(agent=agent, baseline=against)
-    # The clusters' rule will be applied to the baseline, so it may read only what both have.
+    search = settings_of(**options) | {"horizon": horizon}
+    own = search | {"within": None}
+    baseline = " against baseline" * bool(against)
+    tactics = f"{baseline} top {top}"
+    if job.format == "csv":  # which holds one table
+        clusters = replace(_cluster(job, search), table=None)
+        job.show(
+            clusters,
+            job.run(f"strategies on groups{tactics}{with_options(**search, whole='true')}"),
+        )
+        return
+    rules = job.run(f"rules on agent{with_options(**own, size=size)}")
+    if in_full or job.format == "json":
+        job.show(rules)
+        job.show(
+            job.run(f"chains on agent{baseline}{with_options(**(search if against else own))}")
+        )
+        job.show(_cluster(job, search))
+        whole = "true" if job.format == "json" else None
+        job.show(job.run(f"strategies on groups{tactics}{with_options(**search, whole=whole)}"))
+        return
+
+    from smtl.analysis.clustering.summary import ways_of_behaving
+    from smtl.display.briefing import Briefing, show_briefing
+    from smtl.display.views.showing import console_on
+
+    chains = job.run(
+        f"chains on agent{with_options(**own, permutations=None if job.reports else 0)}"
+    )
+    traces, roles = job.session.sets["agent"].cut(horizon or 0).traces, rules.details.question.roles
+    ways = ways_of_behaving(traces, roles, options["seed"] or 0)
+    if ways and job.reports:
+        _cluster(job, search)
+    contrast = None
+    if against or job.reports:
+        found = job.run(f"strategies on agent{tactics}{with_options(**search)}")
+        contrast = found.details if against else None
+    show_briefing(console_on(sys.stdout), Briefing(rules, chains.details.plans[0], ways, contrast))
+
+
+def _cluster(job: Job, search: dict[str, object]) -> "Result[Any]":
+    """The clusters' rule will be applied to the baseline, so it may read only what both have."""
+    from smtl.syntax.words import spell_name
+
     sets = job.session.sets
     ours, theirs = sets["agent"].traces.columns, sets.get("baseline", sets["agent"]).traces.columns
     lacking = ", ".join(spell_name(column) for column in ours if column not in theirs)
-    left_out = f" except {features(ignore)}" if ignore else ""
-    unusable = left_out + (f" except {{{lacking}}}" if lacking else "")
-    conditions = f'features("*") except actions{unusable}' if unusable else None
-    job.run(f"let actions = {features(actions)}{left_out}")
-    clustering = with_options(actions="actions", conditions=conditions, seed=seed)
-    clusters = job.run(f"cluster agent as groups{clustering}")
-    # CSV holds one table, so the clusters' own is left out of it.
-    job.show(replace(clusters, table=None) if job.format == "csv" else clusters)
-    search = with_options(
-        actions="actions",
-        ignore=features(ignore),
-        within=within and quote(within),
-        horizon=horizon,
-        seed=seed,
-        whole=None if job.format == "table" else "true",
-    )
-    baseline = " against baseline" if against else ""
-    job.show(job.run(f"strategies on groups{baseline} top {top}{search}"))
+    unusable = [search["ignore"], lacking and f"{{{lacking}}}"]
+    left_out = "".join(f" except {domain}" for domain in unusable if domain)
+    actions = search["actions"] and f"{search['actions']}{left_out}"
+    conditions = f'features("*"){left_out}' if left_out else None
+    options = with_options(actions=actions, conditions=conditions, seed=search["seed"])
+    return job.run(f"cluster agent as groups{options}")

@@ -165,13 +165,13 @@ def remainder(policy: Policy) -> list[str]:
         ]
     if policy.score >= _EXACT or marks.black_box is None:
         return []
+    if (marks.repeating or 0) > max(policy.score, marks.black_box) + 4 * _NEAR:
+        return [
+            "It mostly goes on as it was. Even the black box falls well short of that, so the "
+            "columns do not show all that makes it choose."
+        ]
     if marks.black_box > policy.score + _NEAR:
         return ["The black box does better, so the columns hold more than a short list can say."]
-    if (marks.repeating or 0) > max(policy.score, marks.black_box) + 5 * _NEAR:
-        return [
-            "The black box does no better. The agent mostly goes on as it was, and the columns do "
-            "not show all that makes it choose."
-        ]
     return ["The black box does no better: the rest is noise, or turns on something not logged."]
 
 

@@ -12,6 +12,10 @@ from smtl.display.result import Result
 from smtl.display.sentences import rules as sentences
 from smtl.display.sentences.figures import percent
 from smtl.display.views.layout import plain, wrapped
+from smtl.semantics.domains import columns_of
+from smtl.syntax.errors import abridged
+
+_MOST_SUMMARISED = 12
 
 
 def view(result: Result[Policies], width: int) -> RenderableType:
@@ -56,3 +60,21 @@ def _how_right(policy: Policy, rule: PolicyRule) -> str:
     if isinstance(policy.action, Amount):
         return f"{float(f'{(max(0, 1 - rule.right) * policy.variance) ** 0.5:.2g}'):g}"
     return percent(rule.right)
+
+
+def summary_table(found: Policies) -> Table:
+    """A line for each of the first lists: how good it is, and what it reads."""
+    table = Table(
+        "Action", "Rules", "Score", "Reads", box=None, pad_edge=False, header_style="bold"
+    )
+    for policy in found.lists[:_MOST_SUMMARISED]:
+        parts = (part for rule in policy.rules for part in (rule.condition, *rule.gives))
+        table.add_row(
+            plain(policy.action.values[0]),
+            str(len(policy.rules)),
+            f"{policy.score:.2f}",
+            plain(abridged(columns_of(*parts), 4) or "nothing"),
+        )
+    if more := max(0, len(found.lists) - _MOST_SUMMARISED):
+        table.add_row(f"and {more:,} more")
+    return table

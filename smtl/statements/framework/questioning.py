@@ -14,7 +14,7 @@ def question_for(setup: Setup, needs_action: bool = True) -> Question:
     if len(setup.subject.keys or ()) > MOST_GROUPS:
         raise Error(f"this searches each group apart, and at most {MOST_GROUPS} of them")
     atoms = setup.atoms()
-    if needs_action:
+    if needs_action and not atoms.roles.actions:
         _ = atoms.actions  # which asks for them where there are none
     written = setup.options[ACTIONS], setup.options[CONDITIONS]
     return question_of(atoms, *(each and setup.reading.expander.domain(each) for each in written))

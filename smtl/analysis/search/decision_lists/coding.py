@@ -10,9 +10,11 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from smtl.analysis.scores import Floats
+from smtl.analysis.search.decision_lists.predicates import formula_of
 from smtl.analysis.search.decision_lists.sample import StepSample, StepTest
 from smtl.engine.kernels.decision_lists import list_length
 from smtl.engine.layout import Bits
+from smtl.semantics.domains import columns_of
 from smtl.traces.columns import Indices
 
 Conjunction = tuple[StepTest, ...]
@@ -112,6 +114,11 @@ def first_fitting(sample: StepSample, rules: Conjunctions) -> Indices:
     for place, rule in reversed(list(enumerate(rules))):
         first[sample.unpack(reduce(np.bitwise_and, (test.bits for test in rule)))] = place
     return first
+
+
+def columns_read(rules: Conjunctions) -> set[str]:
+    """By any test of a list."""
+    return set(columns_of(*(formula_of(test.predicate) for rule in rules for test in rule)))
 
 
 def with_rule(rules: Conjunctions, place: int, rule: Conjunction) -> Conjunctions:

@@ -33,7 +33,7 @@ class Inputs:
     readings: tuple[p.Observable, ...] = ()
 
 
-def inputs_of(sample: StepSample, values: Sequence[n.Expr]) -> Inputs:
+def inputs_of(sample: StepSample, values: Sequence[n.Expr], with_missing: bool = True) -> Inputs:
     """Sorts checked values and formulas by their kind, and passes over the constant ones."""
     atoms: list[p.Predicate] = []
     readings = []
@@ -41,7 +41,7 @@ def inputs_of(sample: StepSample, values: Sequence[n.Expr]) -> Inputs:
         column = column_of(sample.traces, value).take(sample.rows)
         if not len(present := column.present()):
             continue
-        if len(present) < 0.99 * len(sample):
+        if with_missing and len(present) < 0.99 * len(sample):
             atoms.append(p.Flag(n.Call("missing", (value,))))
         if (present == present[0]).all():
             continue

@@ -70,6 +70,13 @@ def actions_in(traces: Traces, values: Sequence[n.Expr]) -> list[Action]:
     return [_choices({v: c})[0] if v in discrete else Amount(v) for v, c in columns.items()]
 
 
+def last_actions(traces: Traces, acts: Mask) -> Indices:
+    """For each step, the row of the latest earlier one in its trace that has an action, or -1."""
+    latest = np.maximum.accumulate(np.where(acts, np.arange(traces.steps), -1))
+    before = np.concatenate([[-1], latest[:-1]])
+    return np.where(before >= traces.at_each_step(traces.offsets[:-1]), before, -1)
+
+
 def spelled_out(action: A, traces: Traces, columns: Sequence[n.Expr]) -> A:
     """An action's number tells a reader little, where other columns say what it stands for."""
     if not (columns and isinstance(action, Choices) and isinstance(action.choices[0][0], n.Number)):

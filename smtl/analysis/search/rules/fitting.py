@@ -1,18 +1,17 @@
 """Learns the list for one action: from the present alone, unless memory earns its place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
-from smtl.analysis.search.decision_lists.beam import CandidatePool, insertions
-from smtl.analysis.search.decision_lists.black_box import BoxInputs, boosted_odds
+from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.coding import (
     Conjunctions,
     ListCode,
-    first_fitting,
+    columns_read,
     with_rule,
 )
 from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
@@ -20,16 +19,14 @@ from smtl.analysis.search.decision_lists.sample import StepSample, thinned
 from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
 from smtl.analysis.search.rules.linear import LinearCode
+from smtl.analysis.search.rules.memory import MemorySearch
 from smtl.analysis.search.rules.question import Question
 from smtl.engine.rows import column_of
-from smtl.semantics.domains import columns_of
-from smtl.traces.columns import Indices, Mask
+from smtl.traces.columns import Indices
 from smtl.traces.traces import Traces
 
 SEARCHED_STEPS, _FEWEST_STEPS = 16_384, 3000
 _MOST_READINGS = 24
-# The past also shows what the agent did, and so mimics a present that the list only roughly knows.
-_MEMORY_SAVES = 0.2  # of what the list without it leaves unexplained
 _HAS_BOUNDARIES = 0.6  # an agent that no list gets right this often has none for a sum to trace
 _ODDS_ALONE = 0.01  # a test that mends less than this share of the mistakes only grades the odds
 _SETTLED = 0.02  # of a continuous action's variance; so little is not worth a further search
@@ -97,89 +94,16 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     if has_sums and code.counts(rules).max(axis=1).sum() < _HAS_BOUNDARIES * len(sample):
         learner = replace(learner, pool=CandidatePool(sample, plain_tests), terms=())
         rules = learner.learn()
-    if code.data_length(rules) > 10 * code.price(0):
-        own = [p.Flag(action.formula(choice)) for choice in action.choices]
-        last = last_actions(traces, codes >= 0)[sample.rows]
-        changes = (last >= 0) & (codes[last] != classes)
-        rules = _with_memory(learner, rules, inputs, question, own, changes)
-    rules = _tidied(code, rules)
+    rules = _tidied(code, MemorySearch(learner, rules, action, inputs, question.earlier).best())
     commonest = code.counts(rules)[:, : len(action.choices)].argmax(axis=1)
     gives = tuple(action.choices[i] for i in commonest)
     return FittedList(action, _predicates(rules), gives, sample, inputs, action.choices[0])
-
-
-def last_actions(traces: Traces, acts: Mask) -> Indices:
-    """For each step, the row of the latest earlier one in its trace that has an action, or -1."""
-    latest = np.maximum.accumulate(np.where(acts, np.arange(traces.steps), -1))
-    before = np.concatenate([[-1], latest[:-1]])
-    return np.where(before >= traces.at_each_step(traces.offsets[:-1]), before, -1)
 
 
 def _inputs(sample: StepSample, question: Question, classes: Indices) -> Inputs:
     inputs = vocabulary.inputs_of(sample, question.present)
     inputs = vocabulary.most_telling(sample, inputs, classes, _MOST_READINGS)
     return replace(inputs, readings=(*inputs.readings, vocabulary.STEP_NUMBER))
-
-
-def _with_memory(
-    learner: ListLearner,
-    plain: Conjunctions,
-    inputs: Inputs,
-    question: Question,
-    own: Sequence[p.Predicate],
-    changes: Mask,
-) -> Conjunctions:
-    """The agent's own last actions may be read only by a list that can tell when they change."""
-    code, sample = learner.code, learner.code.sample
-    earlier = vocabulary.inputs_of(sample, question.earlier)
-    signs = [t for r in earlier.readings for t in vocabulary.thresholds_on(sample, r, np.r_[0.5])]
-    world = [
-        *vocabulary.past_tests(sample, inputs),
-        *vocabulary.cue_tests([*earlier.atoms, *signs]),
-    ]
-    own_columns = set(columns_of(*map(p.formula_of, own)))
-    left, design_effect = code.data_length(plain), code.design_effect
-
-    def right_at_changes(rules: Conjunctions) -> float:
-        given = code.counts(rules).argmax(axis=1)[first_fitting(sample, rules)]
-        return float((given == code.classes)[changes].sum() / max(1, changes.sum()))
-
-    for past in ([*world, *vocabulary.cue_tests(own)], world):
-        pool = CandidatePool(sample, [*learner.pool.predicates, *past])
-        code.design_effect = 1  # what memory would explain looks like dependence without it
-        gain = -min((change for change, _, _ in insertions(code, pool, plain, 2)), default=0)
-        if gain < _MEMORY_SAVES / 2 * left:
-            break
-        rules = replace(learner, pool=pool).learn(plain)
-        if rates := _changes_read(rules, vocabulary.changes_of(inputs)):  # as a derivative term is
-            rules = replace(learner, pool=pool, terms=[*learner.terms, *rates]).learn(rules)
-        if code.data_length(rules) > (1 - _MEMORY_SAVES) * left:
-            break
-        reads_itself = not own_columns.isdisjoint(_columns(rules))
-        if not reads_itself or right_at_changes(rules) > min(0.5, right_at_changes(plain)):
-            if _beats_the_present(code, rules, BoxInputs(inputs, _predicates(plain))):
-                return rules
-            break
-    code.design_effect = design_effect
-    return plain
-
-
-def _changes_read(rules: Conjunctions, changes: Sequence[p.Observable]) -> list[p.Observable]:
-    tests = (test.predicate for rule in rules for test in rule)
-    read = {test.quantity for test in tests if isinstance(test, p.Intervals)}
-    return [change for change in changes if change in read]
-
-
-def _beats_the_present(code: ListCode, rules: Conjunctions, present: BoxInputs) -> bool:
-    """Whether a list is right more often than a black box with no memory, which needs none then."""
-    sample, classes = code.sample, code.classes
-    units = sample.owners if len(sample.traces) > 3 else sample.rows * 4 // sample.traces.steps
-    table, asked = present.table(sample), units % 4 == 0
-    if asked.all() or not asked.any():
-        return True
-    guesses = boosted_odds(table[~asked], classes[~asked], table[asked]).argmax(axis=1)
-    given = code.counts(rules).argmax(axis=1)[first_fitting(sample, rules)]
-    return bool((given == classes)[asked].sum() > (guesses == classes[asked]).sum())
 
 
 def _tidied(code: ListCode, rules: Conjunctions) -> Conjunctions:
@@ -191,11 +115,11 @@ def _tidied(code: ListCode, rules: Conjunctions) -> Conjunctions:
     def coarser(rules: Conjunctions) -> Iterator[Conjunctions]:
         for place, rule in enumerate(rules):
             others = with_rule(rules, place, ())
-            if _columns((rule,)) <= _columns(others):
+            if columns_read((rule,)) <= columns_read(others):
                 yield others
             for index, test in enumerate(rule):
                 fewer = with_rule(rules, place, rule[:index] + rule[index + 1 :])
-                if len(rule) > 1 and _columns(((test,),)) <= _columns(fewer):
+                if len(rule) > 1 and columns_read(((test,),)) <= columns_read(fewer):
                     yield fewer
 
     enough = right(rules) - _ODDS_ALONE * (len(code.sample) - right(rules))
@@ -247,7 +171,3 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
 
 def _predicates(rules: Conjunctions) -> tuple[tuple[p.Predicate, ...], ...]:
     return tuple(map(in_telling_order, rules))
-
-
-def _columns(rules: Conjunctions) -> set[str]:
-    return set(columns_of(*(p.formula_of(test.predicate) for rule in rules for test in rule)))

@@ -19,6 +19,7 @@ from smtl.analysis.search.rules.actions import (
     Choice,
     Choices,
     actions_in,
+    last_actions,
     spelled_out,
 )
 from smtl.analysis.search.rules.fitting import (
@@ -26,7 +27,6 @@ from smtl.analysis.search.rules.fitting import (
     FittedList,
     effort_for,
     fit_list,
-    last_actions,
 )
 from smtl.analysis.search.rules.question import Question
 from smtl.engine.rows import column_of, steps_where

@@ -209,7 +209,7 @@ def _along_the_way(episodes: Episodes, question: Question) -> Iterator[Lead]:
     choices = [p.Flag(action.formula(choice)) for action in actions for choice in action.choices]
     tests = list(vocabulary.present_tests(sample, inputs))
     if not inputs.readings:  # in a log of calls or events, what was done is all the situation
-        earlier = vocabulary.inputs_of(sample, question.earlier).atoms
+        earlier = vocabulary.inputs_of(sample, question.earlier, with_missing=False).atoms
         tests += [*earlier, *choices]
     pool = CandidatePool(sample, tests)
     is_foretold = False

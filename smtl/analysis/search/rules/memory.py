@@ -1,0 +1,144 @@
+"""Lets a list read the past, where that earns its place.
+
+The past also shows what the agent did, and so mimics a present that a short list knows only
+roughly. And "it goes on as it was" explains nothing, however often it is right.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists import vocabulary
+from smtl.analysis.search.decision_lists.beam import CandidatePool, insertions
+from smtl.analysis.search.decision_lists.black_box import BoxInputs, boosted_odds
+from smtl.analysis.search.decision_lists.coding import Conjunctions, columns_read, first_fitting
+from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
+from smtl.analysis.search.rules.actions import Choices, last_actions
+from smtl.semantics.domains import columns_of
+from smtl.syntax import nodes as n
+from smtl.traces.columns import Indices, Mask
+
+_SAVING = 0.2  # of what the list without memory leaves unexplained
+_COMMON = 0.05  # of the steps, for a choice to be looked at alone
+_PARROTED = 0.1  # a gain at the steps that only go on with a choice
+
+
+@dataclass(frozen=True, eq=False)
+class MemorySearch:
+    """Goes on from `plain`, the list that `learner` found on the present alone."""
+
+    learner: ListLearner
+    plain: Conjunctions
+    action: Choices
+    inputs: vocabulary.Inputs
+    earlier: Sequence[n.Expr]
+
+    def best(self) -> Conjunctions:
+        """A list with memory, or else `plain`."""
+        code, learner = self.learner.code, self.learner
+        left, design_effect = code.data_length(self.plain), code.design_effect
+        saving = _SAVING * left if self._has_state else 3 * code.price(left)
+        world = self._tests_of_the_world()
+        for past in ([*world, *self._tests_of_itself()], world) if left > 3 * code.price(0) else ():
+            pool = CandidatePool(code.sample, [*learner.pool.predicates, *past])
+            code.design_effect = 1  # what memory would explain looks like dependence without it
+            if all(-change < saving / 2 for change, *_ in insertions(code, pool, self.plain, 2)):
+                break
+            rules = replace(learner, pool=pool).learn(self.plain)
+            if rates := self._changes_read(rules):  # as a controller's derivative term does
+                rules = replace(learner, pool=pool, terms=[*learner.terms, *rates]).learn(rules)
+            if code.data_length(rules) > left - saving:
+                break
+            if not self._parrots(rules):
+                if self._beats_the_present(rules):
+                    return rules
+                break
+        code.design_effect = design_effect
+        return self.plain
+
+    @cached_property
+    def _codes(self) -> Indices:
+        return self.action.codes(self.learner.code.sample.traces)
+
+    @cached_property
+    def _changing(self) -> vocabulary.Inputs:
+        """The inputs that change along a trace. The others have no past."""
+        sample, inputs = self.learner.code.sample, self.inputs
+        order = np.argsort(sample.rows)
+        is_same_trace = np.diff(sample.owners[order]) == 0
+
+        def changes(signal: np.ndarray) -> bool:
+            ordered = signal[order]
+            return bool((ordered[1:] != ordered[:-1])[is_same_trace].any())
+
+        columns = (reading for reading in inputs.readings if not reading.surcharge)
+        return vocabulary.Inputs(
+            tuple(atom for atom in inputs.atoms if changes(sample.truth(atom)[0])),
+            tuple(each for each in columns if changes(np.nan_to_num(sample.values(each)))),
+        )
+
+    @property
+    def _has_state(self) -> bool:
+        """A chat has none."""
+        return self._changing != vocabulary.Inputs()
+
+    def _tests_of_the_world(self) -> list[p.Predicate]:
+        sample = self.learner.code.sample
+        feedback = vocabulary.inputs_of(sample, self.earlier, with_missing=False)
+        signs = [
+            test
+            for reading in feedback.readings
+            for test in vocabulary.thresholds_on(sample, reading, np.array([0.5]))
+        ]
+        cues = vocabulary.cue_tests([*feedback.atoms, *signs])
+        return [*vocabulary.past_tests(sample, self._changing), *cues]
+
+    def _tests_of_itself(self) -> list[p.Predicate]:
+        """Among messages and other steps with no action, the last is the latest that is known."""
+        action = self.action
+        own = [p.Flag(action.formula(choice)) for choice in action.choices]
+        if (self._codes < 0).sum() <= 2 * len(self.learner.code.sample.traces):
+            return list(vocabulary.cue_tests(own))
+        latest = replace(action, values=tuple(n.Call("last", (value,)) for value in action.values))
+        lasts = [p.Ago(p.Flag(latest.formula(choice)), 1) for choice in action.choices]
+        return [*lasts, *(p.Lately(test, None) for test in own)]
+
+    def _changes_read(self, rules: Conjunctions) -> list[p.Observable]:
+        tests = (test.predicate for rule in rules for test in rule)
+        read = {test.quantity for test in tests if isinstance(test, p.Intervals)}
+        return [change for change in vocabulary.changes_of(self._changing) if change in read]
+
+    def _is_right(self, rules: Conjunctions) -> Mask:
+        code = self.learner.code
+        return code.counts(rules).argmax(axis=1)[first_fitting(code.sample, rules)] == code.classes
+
+    def _parrots(self, rules: Conjunctions) -> bool:
+        """Whether it follows a choice along by its own last action, yet cannot tell it coming."""
+        if columns_read(rules).isdisjoint(columns_of(*self.action.values)):
+            return False
+        sample, classes = self.learner.code.sample, self.learner.code.classes
+        last = last_actions(sample.traces, self._codes >= 0)[sample.rows]
+        goes_on = (last >= 0) & (self._codes[last] == classes)
+        right, plainly = self._is_right(rules), self._is_right(self.plain)
+        if not self._has_state:
+            return bool(right[~goes_on].sum() <= plainly[~goes_on].sum())
+        common = np.flatnonzero(np.bincount(classes) >= _COMMON * len(classes))
+        return any(
+            right[own & ~goes_on].sum() < (own & ~goes_on).sum() / 2
+            and right[own & goes_on].sum() > plainly[own & goes_on].sum() + _PARROTED * own.sum()
+            for own in classes == common[:, None]
+        )
+
+    def _beats_the_present(self, rules: Conjunctions) -> bool:
+        """If a black box with no memory is right as often, the agent needs none."""
+        sample, classes = self.learner.code.sample, self.learner.code.classes
+        units = sample.owners if len(sample.traces) > 3 else sample.rows * 4 // sample.traces.steps
+        asked = units % 4 == 0
+        if asked.all() or not asked.any() or not self._has_state:
+            return True
+        table = BoxInputs(self.inputs, list(map(in_telling_order, self.plain))).table(sample)
+        guesses = boosted_odds(table[~asked], classes[~asked], table[asked]).argmax(axis=1)
+        return bool(self._is_right(rules)[asked].sum() > (guesses == classes[asked]).sum())

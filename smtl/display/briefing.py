@@ -1,0 +1,100 @@
+"""The main job on one screen: the rules, the plan, and only what adds something to those."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from rich.console import Console
+
+from smtl.analysis.clustering.summary import ClusterSummary
+from smtl.analysis.findings import Findings
+from smtl.analysis.search.plans.stages import Plan
+from smtl.analysis.search.rules.policy import Policies
+from smtl.display.result import Result
+from smtl.display.roles import roles_line
+from smtl.display.sentences import findings as tactics
+from smtl.display.sentences.cluster import cluster_lines
+from smtl.display.sentences.plan import plan_lines
+from smtl.display.views.layout import plain, wrapped
+from smtl.display.views.rules import summary_table
+from smtl.display.views.showing import show_on
+from smtl.semantics.domains import columns_of
+from smtl.syntax.source import printable
+
+SCREEN = 28  # lines, which leaves two for the notices of loading
+_MOST_LISTS, _MOST_TACTICS = 2, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Briefing:
+    """What the main job found. `contrast` is the agent against a baseline, if there is one."""
+
+    rules: Result[Policies]
+    plan: Plan
+    clusters: Sequence[ClusterSummary] = ()
+    contrast: Findings | None = None
+
+
+def show_briefing(console: Console, briefing: Briefing, screen: int = SCREEN) -> None:
+    """Tactics are told as far as the screen has room, but one always is."""
+    found, width = briefing.rules.details, console.width
+    roles = roles_line(found.question.roles)
+    with console.capture() as captured:
+        _show_rules(console, replace(briefing.rules, notes=briefing.rules.notes[:-1]))
+        _show_part(console, plan_lines(briefing.plan, width))
+        _show_part(console, cluster_lines(briefing.clusters, found.question.roles.actions))
+    console.file.write(captured.get())
+    if briefing.contrast:
+        room = screen - captured.get().count("\n") - len(wrapped(roles, width)) - 2
+        told = [f"  {sentence}" for sentence in _tactics(briefing, briefing.contrast)]
+        fitting = np.cumsum([len(_lines(sentence, width)) for sentence in told]) <= room
+        _show_part(console, ["Against the baseline:", *told[: max(1, fitting.sum())]])
+    for line in wrapped(printable(roles), width):
+        console.print(plain(line, "dim"))
+
+
+def _show_rules(console: Console, rules: Result[Policies]) -> None:
+    if len(rules.details.lists) <= _MOST_LISTS:
+        show_on(console, rules)
+        return
+    _show_part(console, rules.headline, spaced=False)
+    console.print(summary_table(rules.details))
+    console.print(plain("--all prints each list.", "dim"))
+    console.line()
+
+
+def _show_part(console: Console, sentences: Sequence[str], spaced: bool = True) -> None:
+    for place, sentence in enumerate(sentences):
+        for line in _lines(sentence, console.width):
+            console.print(plain(line, "" if place else "bold"))
+    console.line(bool(sentences) and spaced)
+
+
+def _lines(sentence: str, width: int) -> list[str]:
+    """What runs on is indented further than the sentence is."""
+    text = printable(sentence).lstrip(" ")
+    indent = " " * (len(sentence) - len(sentence.lstrip(" ")))
+    if len(indent + text) <= width:
+        return [indent + text]
+    first, *rest = wrapped(text, width - 2 * len(indent))
+    return [indent + first, *(2 * indent + line for line in rest)]
+
+
+def _tactics(briefing: Briefing, contrast: Findings) -> Iterator[str]:
+    """The sound rows, but for responses to what the rules read and goals that the plan has."""
+    lists, routes = briefing.rules.details.lists, briefing.plan.routes
+    read = set(columns_of(*(rule.condition for policy in lists for rule in policy.rules)))
+    goals = set(columns_of(*(s.goal for route in routes for s in route.stages if s.goal)))
+    actions, fresh = set(contrast.roles.actions), []
+    rows = zip(contrast.table.iter_rows(named=True), contrast.rows, strict=False)
+    for place, (row, finding) in enumerate(rows):
+        about = set(columns_of(finding.formula)) - actions
+        is_response = row["role"] not in ("feature", "goal")
+        is_told = about <= (read if is_response else goals) and bool(about or read)
+        if not (is_told or row["caveat"]):
+            fresh.append(place)
+    if fresh or contrast.table.is_empty():
+        count = max(1, min(len(fresh), _MOST_TACTICS))
+        yield from tactics.headline(contrast.take(np.array(fresh, np.int64)), count)
+    else:
+        yield "Nothing more than the above sets it apart beyond doubt."
