@@ -99,3 +99,29 @@ def test_a_stages_share_its_formula_and_its_steps_agree(source):
 def test_a_streamed_set_has_the_same_plan():
     streamed = smtl.load(zoo("doorkey"), stream=True)
     assert plan_of(streamed, assign_roles(streamed)) == plan_for(zoo("doorkey"))[0]
+
+
+def errands(blind, count=100):
+    """A walk on a line to a key, a door and a goal, each on either side, and taken on arrival."""
+    rng, rows = np.random.default_rng(0), []
+    for trace in range(count):
+        gap, done = rng.choice([-1, 1]) * rng.integers(2, 6), 0
+        for _ in range(300):
+            move = rng.choice([-1, 1]) if blind or rng.random() < 0.3 else np.sign(gap)
+            rows.append((trace, int(gap), done > 0, done > 1, done > 2, int(move)))
+            if done == 3:
+                break
+            if not (gap := gap - move):
+                gap, done = rng.choice([-1, 1]) * rng.integers(2, 6), done + 1
+    return pl.DataFrame(rows, ["trace", "gap", "key", "door", "goal", "action"], orient="row")
+
+
+def test_the_same_moves_may_lead_to_every_event_if_the_agent_steers():
+    assert goals(plan_for(errands(blind=False))[0]) == [["key", "door", "goal"]]
+    assert not plan_for(errands(blind=True))[0]
+
+
+def test_the_winners_among_random_episodes_have_no_plan():
+    session = smtl.Session(runs=errands(blind=True, count=400))
+    *_, result = session.execute("chains on runs where length() < 60")
+    assert result.headline[0].startswith("No chain was found")

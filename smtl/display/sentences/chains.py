@@ -7,6 +7,7 @@ from smtl.analysis.search.plans.chains import ChainFindings
 from smtl.display.roles import roles_line
 from smtl.display.sentences.findings import MOST_GROUPS, group_label
 from smtl.display.sentences.plan import plan_lines, route_sentence
+from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
 
 NARROW = 80  # columns: a headline is made before its terminal is known
@@ -22,7 +23,11 @@ def headline(found: ChainFindings) -> list[str]:
     """The plans of the first groups that have one."""
     told = [(c.key, plan) for c, plan in zip(found.contrasts, found.plans, strict=True) if plan]
     if not told:
-        return ["No chain was found: the agent follows no order of events that most episodes pass."]
+        causes = [why_no_response(plan.unresponsive) for plan in found.plans if plan.unresponsive]
+        nothing = (
+            "No chain was found: the agent follows no order of events that most episodes pass."
+        )
+        return [nothing, *causes[:1]]
     lines = []
     for key, plan in told[:MOST_GROUPS]:
         heading, *routes = plan_lines(plan, NARROW)
@@ -33,7 +38,7 @@ def headline(found: ChainFindings) -> list[str]:
 def notes(found: ChainFindings) -> list[str]:
     """What was left out or left untested, and the columns' roles."""
     said = []
-    if dropped := found.left_out["chance"]:
+    if dropped := sum(found.left_out.values()):
         other = "with the actions shifted" if found.comparison.is_paired else "in the baseline"
         said.append(f"Left out: {counted(dropped, 'chain')} that may be as common {other}.")
     if found.is_by_construction:

@@ -53,7 +53,7 @@ def chains(comparison: Comparison, atoms: Atoms, most: int = 3) -> ChainFindings
     found = found.with_columns(pl.DataFrame(columns), after="formula")
     # A plan is meant to lead to how its traces end.
     found = found.with_columns(caveats.replace("ending", None).to_frame(), after="p_value")
-    is_ahead = caveats.ne_missing("chance") & (found.table["score"] > 0)
+    is_ahead = caveats.fill_null("ending").is_in(["ending", "length"]) & (found.table["score"] > 0)
     kept = np.flatnonzero(is_ahead.to_numpy() | is_untested)
     fields = vars(found.take(kept)) | {"left_out": {"chance": len(routes) - len(kept)}}
     return ChainFindings(**fields, plans=tuple(plans), routes=tuple(routes[row] for row in kept))

@@ -8,6 +8,8 @@ import numpy as np
 
 from smtl.analysis import scores
 from smtl.analysis.comparison import sample_of
+from smtl.analysis.repeats import without_repeats
+from smtl.analysis.responsiveness import Driver, responsiveness
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.plans.events import (
     FEWEST_TRACES,
@@ -49,28 +51,61 @@ def plan_of(
     """
     atoms = columns if isinstance(columns, Atoms) else Atoms(columns, Schema(traces))
     tallies = ActionTallies(_sampled(traces, seed), atoms.actions)
-    events = events_of(tallies, atoms) if len(traces) >= FEWEST_TRACES else []
+    events = events_of(tallies, atoms) if len(tallies.traces) >= FEWEST_TRACES else []
     search = RouteSearch(tallies, events, is_event_log(atoms, traces))
-    orderings = search.routes(most)
-    whole = (
-        ActionTallies(_sampled(parent, seed), atoms.actions) if parent and orderings else tallies
-    )
+    plan = Plan((), len(traces), atoms.roles.actions, len(events))
+    if not (orderings := search.routes(most)):
+        return plan
+    whole = ActionTallies(_sampled(parent, seed), atoms.actions) if parent else tallies
     usual = whole.totals[0] / max(whole.totals[1], 1)
-    routes = [Route(tuple(_stages(ordering, search, usual))) for ordering in orderings]
-    routes = [route for route in routes if _is_followed(route, whole, len(events))]
-    # A single stage is worth telling only as the short way to a longer route's goal.
+    routes = {ordering: Route(tuple(_stages(ordering, search, usual))) for ordering in orderings}
+    if not _worth_telling(list(routes.values()), tallies.traces):
+        return plan
+    on_state = [o for o in orderings if any(not event.is_on_own_row for event in o.events)]
+    # What the agent was shown to go by. Calls alone have an order whether or not it reads anything.
+    shown = responsiveness(whole.traces, atoms.roles) if on_state and plan.actions else None
+    if (
+        shown
+        and not shown.reads_state
+        and (shown.driver is Driver.OWN_EFFECT or not shown.is_scant)
+    ):
+        routes = {o: route for o, route in routes.items() if o not in on_state}
+        plan = replace(plan, unresponsive=shown)
+    followed = [
+        route
+        for ordering, route in routes.items()
+        if _is_followed(route, whole, len(events))
+        or (shown and _is_progress(ordering) and _steers(whole.traces, atoms.roles))
+    ]
+    return measured(replace(plan, routes=_worth_telling(followed, tallies.traces)), traces)
+
+
+def _worth_telling(routes: Sequence[Route], traces: Traces) -> tuple[Route, ...]:
+    """Half the traces must begin one. A single stage is only a short way to a longer one's goal."""
     goals = {route.stages[-1].goal for route in routes if len(route.stages) > 1}
-    routes = [route for route in routes if route.stages[-1].goal in goals]
-    if np.any([route.steps(tallies.traces)[0] != NEVER for route in routes], axis=0).mean() < 0.5:
-        routes = []
-    return measured(Plan(tuple(routes), 0, atoms.roles.actions, len(events)), traces)
+    kept = tuple(route for route in routes if route.stages[-1].goal in goals)
+    begun = np.any([route.steps(traces)[0] != NEVER for route in kept], axis=0)
+    return kept if begun.mean() >= 0.5 else ()
+
+
+def _is_progress(ordering: Ordering) -> bool:
+    """Whether most traces pass several lasting changes. The same moves may lead to each."""
+    lasting = sum(event.nature is Nature.LASTING for event in ordering.events)
+    return lasting > 1 and bool(ordering.members.mean() >= 0.5)
+
+
+def _steers(traces: Traces, roles: Roles) -> bool:
+    """Whether the state of a step ago bears on the action. That cannot be the action's effect."""
+    before = np.arange(traces.steps) - (traces.step_numbers() > 0)
+    earlier = {name: traces.columns[name].take(before) for name in roles.conditions}
+    return responsiveness(traces.with_columns(earlier), roles).reads_state
 
 
 def _sampled(traces: Traces, seed: int) -> Traces:
-    """In memory, also where the set is streamed."""
+    """Each episode once, and in memory also where the set is streamed."""
     fewest, enough = SEARCHED_TRACES
     steps = min(SEARCHED_STEPS, enough * traces.steps // len(traces))
-    return sample_of(traces, steps, fewest, seed).with_columns({})
+    return without_repeats(sample_of(traces, steps, fewest, seed)).with_columns({})
 
 
 def measured(plan: Plan, traces: Traces) -> Plan:

@@ -123,8 +123,8 @@ class RouteSearch:
         return self._pruned(Ordering(rest, _in_order(rest) if rest else route.members))
 
     def _is_rushed(self, events: Sequence[Event], members: Mask) -> bool:
-        """Whether two of them are really one moment, in these traces."""
-        lengths = np.median(np.diff(self.edges(events, members)[1:-1], axis=0), axis=1)
+        """Whether two of them, or the first and the start, are really one moment."""
+        lengths = np.median(np.diff(self.edges(events, members)[:-1], axis=0), axis=1)
         return not self.is_event_log and bool((lengths < 2).any())
 
     def _worth_in(self, events: Sequence[Event], place: int, members: Mask) -> float:

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from smtl.analysis.responsiveness import Responsiveness
 from smtl.analysis.search.plans.events import NEVER
 from smtl.engine.rows import steps_where
 from smtl.semantics.domains import negation
@@ -79,6 +80,7 @@ class Plan:
     traces: int  # how many the figures rest on
     actions: tuple[str, ...]  # the action columns
     candidates: int = 0  # the events that were considered
+    unresponsive: Responsiveness | None = None  # why routes that rest on the state were dropped
 
     def __bool__(self) -> bool:
         return bool(self.routes)
