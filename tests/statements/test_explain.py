@@ -103,3 +103,9 @@ def test_what_is_checked_by_step_is_explained_at_a_step_that_fails(robots):
 def test_a_row_that_cannot_be_explained(robots, script, message):
     with pytest.raises(smtl.Error, match=message):
         robots.run(script)
+
+
+def test_a_step_that_was_found_is_explained_there(robots):
+    row = robots.run("find obstacle & action = move on agent").row(1, named=True)
+    found = explained(robots, "explain 2")
+    assert (found.holds, found.trace, found.focus) == (True, str(row["trace"]), row["step"])

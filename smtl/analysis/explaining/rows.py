@@ -1,6 +1,7 @@
 """What a row of a result claims, and a trace on which to see it."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,11 @@ def claim_of(table: pl.DataFrame, place: int, per_step: bool, is_required: bool)
     terms = [*(n.Not(parse(text)) for text in above), parse(row["condition"])]
     kept = tuple(term for term in terms if term != n.TRUE) or (n.TRUE,)
     return n.Window("F", n.And(kept) if len(kept) > 1 else kept[0])
+
+
+def at_step(formula: n.Expr, step: int) -> n.Expr:
+    """The claim that `formula` holds at one step."""
+    return n.Window("F", formula, n.Bounds(n.Number(Decimal(step)), n.Number(Decimal(step))))
 
 
 def typical(traces: Traces, *wishes: Mask) -> int:

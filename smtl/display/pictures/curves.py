@@ -43,7 +43,7 @@ def figure(result: Result[Estimates]) -> Figure:
 
 
 def _curve(axes: Axes, panel: pl.DataFrame) -> None:
-    panel = panel.drop_nulls("group").sort("group")
+    panel = panel.filter(pl.col("group").is_finite()).sort("group")
     x, mean, low, high = (panel[name].to_numpy() for name in ("group", "mean", "low", "high"))
     if "q" in panel:
         axes.plot(x, panel["q"].to_numpy(), "--", color=GREY, label="baseline")

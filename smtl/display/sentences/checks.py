@@ -39,18 +39,15 @@ def on_unknown_steps(shares: Shares) -> Iterator[str]:
 
 def on_tests(table: pl.DataFrame) -> Iterator[str]:
     """What the columns of a comparison mean, and what they show."""
-    differing = (table["p_value"] <= SIGNIFICANCE).sum()
+    differing, rows = int((table["p_value"] <= SIGNIFICANCE).sum()), counted(len(table), "row")
     if not table["p_value"].count():
-        verdict = "The difference is not tested."
-    elif len(table) == 1:
-        verdict = (
-            "The difference is beyond chance."
-            if differing
-            else "Chance could explain the difference."
-        )
+        yield "q is the baseline's share. The difference is not tested."
+        return
+    if not differing:
+        verdict = f"Chance could explain {'the' if len(table) == 1 else 'each'} difference."
     else:
         verdict = (
-            f"The difference is beyond chance in {differing:,} of {counted(len(table), 'row')}."
+            f"The difference is beyond chance{f' in {differing:,} of {rows}' * (len(table) > 1)}."
         )
     groups = ", and allows for the number of groups" * (table["group"].n_unique() > 1)
     yield f"{verdict} q is the baseline's share; p_value is two-sided{groups}."

@@ -13,10 +13,9 @@ def on_missing(measurements: Sequence[Measurement], unit: str) -> Iterator[str]:
     """A mean of some traces must not pass for one of all."""
     for each in measurements:
         if missing := each.results.null_count():
-            yield (
-                f"{each.text} is missing in {missing:,} of {counted(len(each.results), unit)}; "
-                f"its figures are of the other {len(each.results) - missing:,}."
-            )
+            others = len(each.results) - missing
+            rest = f"; its figures are of the other {others:,}" * bool(others)
+            yield f"{each.text} is missing in {missing:,} of {counted(missing + others, unit)}{rest}."
 
 
 def on_first_steps(written: n.Expr, value: n.Expr, traces: Traces) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Explains a row of the last table, on the set that its statement ran on."""
 
 from smtl.analysis.explaining.explanation import Explanation, explain
-from smtl.analysis.explaining.rows import claim_of, typical
+from smtl.analysis.explaining.rows import at_step, claim_of, typical
 from smtl.analysis.rule import triggering
 from smtl.display.sentences.explanations import on_row
 from smtl.engine.search import holds
@@ -30,7 +30,10 @@ def explained_row(asked: s.ExplainRow, workspace: Workspace) -> tuple[Explanatio
         message = f"the table of `{command.keyword}` has {counted(len(table), 'row')}"
         raise Error(message, asked.row.span)
     is_required = isinstance(command, s.Check | s.Assert)
-    claim = claim_of(table, place, getattr(command, "unit", None) == "step", is_required)
+    if isinstance(command, s.Find):
+        claim: n.Expr | None = at_step(command.formula, table["step"][place])
+    else:
+        claim = claim_of(table, place, getattr(command, "unit", None) == "step", is_required)
     if claim is None:
         message = f"row {asked.row} of `{command.keyword}` has no formula or condition"
         raise Error(message, asked.row.span, "write explain φ on SET")
