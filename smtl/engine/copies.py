@@ -20,7 +20,7 @@ from smtl.engine.timeline import runs
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 from smtl.syntax.traversal import fold
-from smtl.traces.clock import SECOND
+from smtl.traces.clock_units import SECOND
 from smtl.traces.columns import Indices, Kind
 from smtl.traces.traces import Traces, offsets_of
 

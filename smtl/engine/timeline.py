@@ -16,7 +16,7 @@ from smtl.engine.kernels import quantiles, sweeping
 from smtl.engine.store import store_of
 from smtl.syntax.bounds import is_endless, is_timed, rate_of, seconds_of, steps_of
 from smtl.syntax.nodes import Bounds
-from smtl.traces.clock import LONGEST, SECOND
+from smtl.traces.clock_units import LONGEST, SECOND
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.traces import Traces, offsets_of
 

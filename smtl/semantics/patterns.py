@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
-import polars as pl
-
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 
@@ -18,6 +16,8 @@ def fitting(test: str, pattern: n.Label, labels: Collection[str]) -> list[bool]:
     if test == "contains":
         text = pattern.text.casefold()
         return [text in label.casefold() for label in labels]
+    import polars as pl  # only now, as a monitor without regex does without it
+
     try:  # polars' engine never backtracks; the extra label makes it read the pattern in any case
         return pl.Series([*labels, ""]).str.contains(pattern.text).to_list()[:-1]
     except pl.exceptions.ComputeError as error:

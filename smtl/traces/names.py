@@ -81,6 +81,11 @@ def is_reward(name: str) -> bool:
     return folded(name).rstrip("0123456789") in REWARD_NAMES
 
 
+def closing_marks(names: Sequence[str]) -> list[str]:
+    """The columns that a closing row, which holds only the last state, leaves empty."""
+    return list(filter(is_action, names)) or list(filter(is_reward, names))
+
+
 def is_end_flag(name: str) -> bool:
     """Whether it is named as the flag on an episode's last step is."""
     return folded(name) in END_NAMES

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from smtl.feedback import counted
 from smtl.forking import refuse_if_forked
 from smtl.syntax.errors import Error
-from smtl.traces import clock
+from smtl.traces import clock, clock_units
 from smtl.traces.columns import Column, Indices, Kind, Mask, column_of, numbers
 from smtl.traces.normalisation import normalised
 
@@ -87,7 +87,7 @@ class Traces:
     def clock(self) -> str:
         """The name of the column of times. An error where there is none, or several could be."""
         names = list(self.columns)
-        return self.time_column or clock.find(names, self.date_columns, self.step_column)
+        return self.time_column or clock_units.find(names, self.date_columns, self.step_column)
 
     @property
     def clock_column(self) -> str | None:

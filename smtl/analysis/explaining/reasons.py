@@ -14,7 +14,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax.bounds import UNITS, is_timed
 from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.traversal import walk
-from smtl.traces.clock import SECOND
+from smtl.traces.clock_units import SECOND
 from smtl.traces.columns import Indices
 
 MOST_PARTS = 4  # of a chain
