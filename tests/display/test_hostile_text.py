@@ -43,7 +43,9 @@ def session():
     session.run(
         f"describe t; split t by action as groups; check {', '.join(columns)} on groups;"
         f"check {columns[0]} on t per trace; explain G({' | '.join(columns)}) on t;"
-        f"strategies on t top {len(NAMES)}"
+        f"strategies on t top {len(NAMES)} with conditions = {{{', '.join(columns)}}};"
+        f"find true on t top 100; show t trace {quote(NAMES[0] + '0')};"
+        f"measure {', '.join(columns)} on groups"
     )
     return session
 
@@ -58,7 +60,7 @@ def written(session, suffix, folder, keywords=None):
 def test_in_a_terminal(session, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("COLUMNS", "200")
-    for result in session.results[:6]:
+    for result in session.results[:9]:
         show_on(console_on(screen := io.StringIO()), result)
         assert "\x1b[31m" + "red" not in screen.getvalue()
         text = re.sub(r"\x1b\[[\d;]*m", "", screen.getvalue())

@@ -304,3 +304,10 @@ def test_no_leaf_is_empty_among_the_largest_integers():
     leaves = predicted("predict fate on runs from {hash}", runs=frame).table
     assert leaves["support"].min() > 0
     assert leaves["support"].sum() == len(frame)
+
+
+def test_with_no_holdout_every_trace_is_learned_from_and_none_is_called_unseen(robots):
+    (result,) = robots.execute("predict action on agent from {battery} with holdout = 0")
+    assert result.details.models[None].trained.all()
+    assert result.table["test_precision"].count() == 0
+    assert "100 training traces" in result.headline[0]

@@ -72,6 +72,15 @@ class Model:
     available: int  # the labelled examples in the training traces
     fitted: int  # fewer, where they had to be sampled
 
+    @property
+    def scored_on(self) -> str:
+        """What sort of traces its scores are from: with no holdout, those that it learned from."""
+        return "unseen" if self.is_tested else "training"
+
+    @property
+    def is_tested(self) -> bool:
+        return self.tested is not self.trained
+
 
 def behaviour_model(
     target: Target,
@@ -80,13 +89,15 @@ def behaviour_model(
     test: Traces | None = None,
     settings: Settings = Settings(),  # noqa: B008 (frozen)
 ) -> Model:
-    """No trace is both learned from and tested on, whether `test` is given or held out."""
+    """No trace is both learned from and scored on, unless there is no `test` and no holdout."""
     rng = np.random.default_rng(settings.seed)
     labels, sets = examples_of(target, *([traces] if test is None else [traces, test]))
     own, other = sets[0], sets[-1]
     if (own.codes == UNLABELLED).all():
         raise TooLittleData("what is predicted is missing everywhere")
-    if test is None:
+    if test is None and not settings.holdout:
+        tested = trained = np.ones(len(traces), bool)
+    elif test is None:
         tested = held_out(own, settings.holdout, rng)
         trained = ~tested
     else:

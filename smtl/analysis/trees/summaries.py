@@ -44,8 +44,8 @@ class Prediction:
                 "label": model.labels[leaf.label],
                 "support": leaf.support,
                 "precision": leaf.precision,
-                "test_support": int(leaf.test_counts.sum()),
-                "test_precision": leaf.test_precision,
+                "test_support": int(leaf.test_counts.sum()) * model.is_tested,
+                "test_precision": leaf.test_precision if model.is_tested else None,
                 "english": self._english(model, leaf),
             }
             for _, model, leaf in leaves
@@ -58,7 +58,10 @@ class Prediction:
 
     def headline(self) -> Iterator[str]:
         for key, model in self.models.items():
-            scores, tested = model.scores, counted(int(model.tested.sum()), "unseen trace")
+            scores, tested = (
+                model.scores,
+                counted(int(model.tested.sum()), f"{model.scored_on} trace"),
+            )
             if model.target.per_step:
                 sample = f"at each step of {tested}"
             else:
@@ -87,6 +90,8 @@ class Prediction:
 def warning_of(model: Model) -> str:
     if len(model.root.guesses()) == 1:
         return "The tree makes one guess everywhere."
+    if not model.is_tested:
+        return "No trace was held out, so these figures flatter the tree."
     if not model.scores.beats_baseline:
         return "The tree is not shown to beat that guess: its conditions may be chance."
     return ""
@@ -94,7 +99,7 @@ def warning_of(model: Model) -> str:
 
 def figures_of(model: Model, node: Node) -> str:
     figures = f"{counted(node.support, model.target.unit)}, {percent(node.precision)} right"
-    unseen = node.test_precision
+    unseen = node.test_precision if model.is_tested else None
     return figures if unseen is None else f"{figures}, {percent(unseen)} on unseen"
 
 

@@ -23,7 +23,7 @@ LEAF_WIDTH = 3.4
 def caption(result: Result[Prediction]) -> str:
     return (
         "Follow the answers from left to right. A leaf gives its guess, how often that is right, "
-        "and a bar of the labels that occur there. The lower charts count unseen traces only."
+        "and a bar of the labels that occur there. The lower charts count the scored traces."
     )
 
 
@@ -39,8 +39,8 @@ def figure(result: Result[Prediction]) -> Figure:
         scores, axes = model.scores, top.subplots()
         axes.set_title(
             f"{label(prediction.title(key), 140)}\naccuracy {scores.accuracy:.1%} and balanced "
-            f"{scores.balanced_accuracy:.1%} on unseen traces; always guessing the commonest "
-            f"label gives {scores.baseline_accuracy:.1%} and "
+            f"{scores.balanced_accuracy:.1%} on {model.scored_on} traces; always guessing the "
+            f"commonest label gives {scores.baseline_accuracy:.1%} and "
             f"{scores.baseline_balanced_accuracy:.1%}\n{warning_of(model)}"
         )
         _draw_tree(axes, model)
@@ -133,7 +133,7 @@ def _draw_scores(panel: SubFigure, model: Model) -> None:
     bars.set_yticks(places, names)
     bars.locator_params(axis="x", nbins=5, integer=True)
     bars.xaxis.set_major_formatter("{x:,.0f}")
-    bars.set(ylim=(len(shown) - 0.5, -0.5), xlabel=f"unseen {model.target.unit}s")
+    bars.set(ylim=(len(shown) - 0.5, -0.5), xlabel=f"{model.scored_on} {model.target.unit}s")
     which = "labels" if len(shown) < MOST_LABELS else "commonest labels"
     bars.set_title(f"Actual (solid) and guessed (hatched) {which}")
 

@@ -15,7 +15,8 @@ def on_missing(measurements: Sequence[Measurement], unit: str) -> Iterator[str]:
         if missing := each.results.null_count():
             others = len(each.results) - missing
             rest = f"; its figures are of the other {others:,}" * bool(others)
-            yield f"{each.text} is missing in {missing:,} of {counted(missing + others, unit)}{rest}."
+            total = counted(len(each.results), unit)
+            yield f"{each.text} is missing in {missing:,} of {total}{rest}."
 
 
 def on_first_steps(written: n.Expr, value: n.Expr, traces: Traces) -> Iterator[str]:
