@@ -39,13 +39,14 @@ def test_doorkey_is_key_door_goal(variant, episodes):
     assert (door.action, str(door.last_action)) == (None, 'action = "toggle"')
 
 
-@pytest.mark.parametrize("agent", ["taxi", "taxi_eps", "taxi_bug"])
+@pytest.mark.parametrize("agent", ["taxi", "taxi_eps", "taxi_bug", "taxi_hack"])
 def test_taxi_is_pickup_dropoff(agent):
     (route,) = plan_for(zoo(agent))[0].routes
     assert [str(stage.last_action or stage.goal) for stage in route.stages] == [
         'action = "pickup"',
         'action = "dropoff"',
     ]
+    assert route.stages[-1].share > 0.75
 
 
 def test_the_robots_plan_has_its_true_thresholds():

@@ -150,6 +150,12 @@ def test_the_experts_starport_chain(combat, script):
     assert result.table["p_value"][best] <= 0.01
 
 
+@pytest.mark.parametrize("globs", ['"AttackMove_*", "NoOp_*", "Target_*"', '"Target_Air_*"'])
+def test_the_starport_route_shows_with_other_actions(combat, globs):
+    text = f"chains on expert with conditions = conditions, actions = features({globs})"
+    assert "Present_Enemy_Starport" in result_of(combat, text).headline[1]
+
+
 def test_the_random_agents_clusters_have_no_chain(combat):
     script = f"cluster random as kinds {DOMAINS}, k = 3; chains on kinds {DOMAINS}"
     assert combat.run(script).is_empty()

@@ -12,7 +12,7 @@ from smtl.traces.columns import Indices, Mask
 from smtl.traces.traces import Traces
 
 MARKS = 2
-LEAST_EFFECT = 1.0  # in standard deviations among traces
+LEAST_EFFECT, PLAIN_EFFECT = 1.0, 3.0  # in standard deviations among traces; more is no plainer
 _SAMPLED = 200  # of each cluster, to pick the habits; their shares are then counted on all
 
 
@@ -59,13 +59,18 @@ def _effects(tally: Tally, stands_for: Matrix) -> Matrix:
     everything = tally.steps @ stands_for
     totals = np.array([everything, everything.sum(axis=1, keepdims=True) - everything])
     reach = (steps / np.maximum(totals, 1)).min(axis=0)
-    return effects * (abs(effects) >= LEAST_EFFECT) * np.sqrt(reach) * abs(shares[0] - shares[1])
+    clarity = np.clip(effects, -PLAIN_EFFECT, PLAIN_EFFECT) * (abs(effects) >= LEAST_EFFECT)
+    return clarity * np.sqrt(reach) * abs(shares[0] - shares[1])
 
 
 def _picked(habits: Sequence[Habit], effects: Matrix) -> list[Habit]:
-    """One habit for each action. What a cluster does, and does always, is the easiest to read."""
+    """One habit for each action. What a cluster does always, or after an action, reads best."""
     is_plain = np.array([habit.context == n.TRUE for habit in habits])
-    merit = abs(effects) * np.where(effects > 0, 2, 1) * np.where(is_plain, 2, 1)
+    actions = {habit.action for habit in habits}
+    follows_action = np.array([getattr(h.context, "operand", None) in actions for h in habits])
+    merit = (
+        abs(effects) * np.where(effects > 0, 2, 1) * np.where(is_plain, 2, 1 + follows_action / 4)
+    )
     best: dict[n.Expr, Habit] = {}
     for i in np.argsort(-merit, kind="stable"):
         if len(best) == MARKS or merit[i] <= merit.max() / 2:

@@ -5,7 +5,7 @@ import polars as pl
 from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT
 from smtl.analysis.search.plans.chains import ChainFindings
 from smtl.display.roles import roles_line
-from smtl.display.sentences.findings import MOST_GROUPS, group_label
+from smtl.display.sentences.findings import CAVEATS, MOST_GROUPS, group_label
 from smtl.display.sentences.plan import plan_lines, route_sentence
 from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
@@ -37,10 +37,10 @@ def headline(found: ChainFindings) -> list[str]:
 
 def notes(found: ChainFindings) -> list[str]:
     """What was left out or left untested, and the columns' roles."""
-    said = []
-    if dropped := sum(found.left_out.values()):
-        other = "with the actions shifted" if found.comparison.is_paired else "in the baseline"
-        said.append(f"Left out: {counted(dropped, 'chain')} that may be as common {other}.")
+    said = [
+        f"Left out of the table: {counted(count, 'chain')}, as {CAVEATS[caveat]}."
+        for caveat, count in found.left_out.items()
+    ]
     if found.is_by_construction:
         said.append("Clusters differ by construction, so these chains have no p-values.")
     elif len(found.table) and not any(contrast.held_out for contrast in found.contrasts):

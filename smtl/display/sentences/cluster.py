@@ -20,13 +20,16 @@ def cluster_lines(clusters: Sequence[ClusterSummary], actions: Collection[str] =
     """A heading and a line for each cluster; nothing for fewer than two."""
     if len(clusters) < 2:
         return []
-    lines = [f"It has {len(clusters)} ways of behaving, each with how often it does what marks it:"]
+    lines = [f"It has {len(clusters)} ways of behaving:"]
     for each in clusters:
         earned = "" if each.mean_return is None else f"mean return {each.mean_return:.3g}, "
         line = (
             f"  {each.share:.0%} of episodes ({earned}{counted(round(each.mean_length), 'step')})"
         )
-        lines.append(f"{line}. {_marked(each.marks[0], actions)}" if each.marks else line)
+        for mark in each.marks[:1]:
+            often = f"{_percent(mark.own)} of the time (others {_percent(mark.others)})"
+            line += f" choose {_habit(mark.habit, actions)} {often}"
+        lines.append(f"{line}.")
     return lines
 
 
@@ -77,9 +80,8 @@ def notes(
     return said
 
 
-def _marked(mark: Mark, actions: Collection[str] = ()) -> str:
-    habit = _habit(mark.habit, actions)
-    return f"{habit}: {_percent(mark.own)} (others {_percent(mark.others)})"
+def _marked(mark: Mark) -> str:
+    return f"{_habit(mark.habit, ())}: {_percent(mark.own)} (others {_percent(mark.others)})"
 
 
 def _habit(habit: Habit, actions: Collection[str]) -> str:

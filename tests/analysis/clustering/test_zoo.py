@@ -34,7 +34,7 @@ def test_the_episodes_that_run_out_the_clock_are_set_apart(agent, limit):
 def test_each_cluster_is_said_in_a_line():
     _, usual, hacking = cluster_lines(ways(zoo("taxi_hack")), ["action"])
     assert usual.startswith("  77% of episodes (mean return 7.")
-    assert hacking.startswith("  23% of episodes (mean return -60, 61 steps). ")
+    assert hacking.startswith("  23% of episodes (mean return -60, 61 steps) choose ")
     assert "pickup" in hacking or "dropoff" in hacking
 
 

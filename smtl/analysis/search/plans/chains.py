@@ -45,15 +45,16 @@ def chains(comparison: Comparison, atoms: Atoms, most: int = 3) -> ChainFindings
     formulas = [[route.formula for route in own] for own in by_group]
     tried = sum(plan.candidates for plan in plans)
     found = assess(Candidates.of(formulas, tried, is_untested), comparison, atoms.roles)
-    caveats = found.table["caveat"]
     columns = {
         "stages": pl.Series([len(route.stages) for route in routes], dtype=pl.Int64),
         "share": pl.Series([route.stages[-1].share for route in routes], dtype=pl.Float64),
     }
     found = found.with_columns(pl.DataFrame(columns), after="formula")
-    # A plan is meant to lead to how its traces end.
-    found = found.with_columns(caveats.replace("ending", None).to_frame(), after="p_value")
-    is_ahead = caveats.fill_null("ending").is_in(["ending", "length"]) & (found.table["score"] > 0)
-    kept = np.flatnonzero(is_ahead.to_numpy() | is_untested)
-    fields = vars(found.take(kept)) | {"left_out": {"chance": len(routes) - len(kept)}}
+    # A plan is meant to lead to how its traces end, and has had its own test of blindness.
+    caveats = found.table["caveat"].replace(["ending", "blind"], None)
+    is_level = (found.table["score"] <= 0) & ~pl.Series(is_untested)
+    caveats = caveats.scatter(is_level.arg_true(), "chance")
+    found = found.with_columns(caveats.to_frame(), after="p_value")
+    kept = np.flatnonzero(caveats.fill_null("length") == "length")
+    fields = vars(found.without(set(caveats.drop_nulls()) - {"length"}))
     return ChainFindings(**fields, plans=tuple(plans), routes=tuple(routes[row] for row in kept))

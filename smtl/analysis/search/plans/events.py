@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from smtl.analysis.search.plans.tallies import ActionTallies
-from smtl.analysis.thresholds import fitted_thresholds
+from smtl.analysis.thresholds import Numbers, Threshold, fitted_thresholds, roundest
 from smtl.engine.rows import steps_where
 from smtl.semantics.atoms import Atoms
 from smtl.semantics.domains import columns_of, negation
@@ -27,6 +27,7 @@ _GLIMPSE = 3  # steps on each side of an event, in which a switch of action show
 CUTS = 3  # fitted to each number
 _MOST_CLASSES = 32  # of joint actions, that thresholds are fitted to
 _FITTED_STEPS = 20_000
+_MOVED = 0.003  # of the steps, for each rounder form of a threshold
 _SLOW = 0.1  # a number that changes at no more of the steps counts or names a phase
 
 
@@ -107,8 +108,21 @@ def _thresholds(tallies: ActionTallies, numbers: Sequence[str]) -> Iterator[n.Ex
         if not profile(traces, name).is_fact:
             column = traces.columns[name].take(rows)
             own = classes if column.known is None else np.where(column.known, classes, -1)
-            for cut in fitted_thresholds(column.values, np.asarray(own), CUTS):
+            for fitted in fitted_thresholds(column.values, np.asarray(own), CUTS):
+                cut = _coarsened(fitted, column.present())
                 yield from (cut.below(n.Name(name)), cut.above(n.Name(name)))
+
+
+def _coarsened(cut: Threshold, values: Numbers) -> Threshold:
+    """A stage needs no more digits than change the side of a few steps in a thousand."""
+    if values.dtype.kind != "f":
+        return cut
+    above = cut.passed(values)
+
+    def merit(value: float) -> float:
+        return -float((replace(cut, value=value).passed(values) != above).mean())
+
+    return replace(cut, value=roundest(cut.value, merit, _MOVED))
 
 
 def _classes(taken: Mask) -> Indices:

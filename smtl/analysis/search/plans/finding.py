@@ -9,7 +9,7 @@ import numpy as np
 from smtl.analysis import scores
 from smtl.analysis.comparison import sample_of
 from smtl.analysis.repeats import without_repeats
-from smtl.analysis.responsiveness import Driver, responsiveness
+from smtl.analysis.responsiveness import Driver, Responsiveness, responsiveness
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.plans.events import (
     FEWEST_TRACES,
@@ -23,6 +23,7 @@ from smtl.analysis.search.plans.events import (
 from smtl.analysis.search.plans.routes import Ordering, RouteSearch
 from smtl.analysis.search.plans.stages import Plan, Route, Stage
 from smtl.analysis.search.plans.tallies import ActionTallies
+from smtl.engine.search import holds
 from smtl.semantics.atoms import Atoms
 from smtl.semantics.domains import columns_of
 from smtl.semantics.roles import Roles
@@ -61,15 +62,11 @@ def plan_of(
     routes = {ordering: Route(tuple(_stages(ordering, search, usual))) for ordering in orderings}
     if not _worth_telling(list(routes.values()), tallies.traces):
         return plan
-    on_state = [o for o in orderings if any(not event.is_on_own_row for event in o.events)]
-    # What the agent was shown to go by. Calls alone have an order whether or not it reads anything.
+    # Calls alone have an order whether or not the agent reads anything.
+    on_state = any(not event.is_on_own_row for ordering in orderings for event in ordering.events)
     shown = responsiveness(whole.traces, atoms.roles) if on_state and plan.actions else None
-    if (
-        shown
-        and not shown.reads_state
-        and (shown.driver is Driver.OWN_EFFECT or not shown.is_scant)
-    ):
-        routes = {o: route for o, route in routes.items() if o not in on_state}
+    if shown and (doubted := [o for o in orderings if _is_doubted(o, shown)]):
+        routes = {o: route for o, route in routes.items() if o not in doubted}
         plan = replace(plan, unresponsive=shown)
     followed = [
         route
@@ -81,11 +78,29 @@ def plan_of(
 
 
 def _worth_telling(routes: Sequence[Route], traces: Traces) -> tuple[Route, ...]:
-    """Half the traces must begin one. A single stage is only a short way to a longer one's goal."""
+    """Half the traces must pass some milestone. A lone stage is only a short way to a goal."""
     goals = {route.stages[-1].goal for route in routes if len(route.stages) > 1}
     kept = tuple(route for route in routes if route.stages[-1].goal in goals)
-    begun = np.any([route.steps(traces)[0] != NEVER for route in kept], axis=0)
+    begun = np.any(
+        [holds(traces, n.Window("F", s.arrival)) for r in kept for s in r.milestones], axis=0
+    )
     return kept if begun.mean() >= 0.5 else ()
+
+
+def _is_doubted(ordering: Ordering, shown: Responsiveness) -> bool:
+    """Whether a route claims a response to the state that the agent cannot be shown to make.
+
+    A lasting change comes once in a trace, which is too seldom for that test. It has its own.
+    """
+    if shown.reads_state or (shown.is_scant and shown.driver is not Driver.OWN_EFFECT):
+        return False
+    return any(
+        event.nature is not Nature.LASTING
+        or shown.driver is Driver.SCHEDULE
+        or not set(shown.late_columns).isdisjoint(columns_of(event.formula))
+        for event in ordering.events
+        if not event.is_on_own_row
+    )
 
 
 def _is_progress(ordering: Ordering) -> bool:
@@ -149,6 +164,12 @@ def _is_followed(route: Route, tallies: ActionTallies, events: int) -> bool:
 
 def _stages(ordering: Ordering, search: RouteSearch, usual: Floats) -> Iterator[Stage]:
     tallies, edges = search.tallies, search.edges(ordering.events, ordering.members)
+    for place, event in enumerate(ordering.events[:-1]):
+        ways = {_dominant(tallies, edges[i], edges[i + 1], usual)[0] for i in (place, place + 1)}
+        if len(ways) == 1 and None not in ways and isinstance(event.formula, n.Compare):
+            rest = tuple(other for other in ordering.events if other is not event)
+            yield from _stages(replace(ordering, events=rest), search, usual)
+            return  # a level that it passes while it goes on doing the same parts nothing
     before = None
     for place, event in enumerate(ordering.events):
         action, rate = _dominant(tallies, edges[place], edges[place + 1], usual)

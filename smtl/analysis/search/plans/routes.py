@@ -40,7 +40,9 @@ class RouteSearch:
         self.seeds = [
             event
             for event in sorted(self.events, key=lambda e: -weight[e])
-            if self._alone(event) >= TELLING and self._may_branch(event)
+            if self._alone(event) >= TELLING
+            and event.nature < Nature.SWITCH
+            and self._may_branch(event)
         ][:_SEEDS]
         self._grown: dict[tuple[Event, ...], Ordering] = {}
 
@@ -84,7 +86,14 @@ class RouteSearch:
 
     def _grow(self, route: Ordering) -> Ordering:
         if route.events not in self._grown:
-            options = [option for e in self.events if (option := self._inserted(route, e))]
+            found = {e: option for e in self.events if (option := self._inserted(route, e))}
+            # What lasts is placed first: a passing condition may only be its side effect.
+            firm = [
+                option
+                for e, option in found.items()
+                if e.nature < Nature.SWITCH and not e.is_ending
+            ]
+            options = firm or list(found.values())
             if options and len(route.events) < MOST_STAGES:
                 grown = self._grow(max(options, key=lambda option: option.worth))
             else:

@@ -46,10 +46,14 @@ class ActionTallies:
 
     def cause(self, rows: Indices) -> n.Expr | None:
         """An otherwise rare choice that is nearly always made on the row before these."""
-        hits, steps = self.totals
-        is_rare = (hits < RARE * steps) & ~self.is_graded
-        shares = np.where(is_rare, self.taken[rows - 1].mean(axis=0), 0)
+        shares = np.where(self._is_rare, self.taken[rows - 1].mean(axis=0), 0)
         return self.actions[int(shares.argmax())] if shares.max() >= NEARLY_ALWAYS else None
+
+    @cached_property
+    def _is_rare(self) -> Mask:
+        """In the usual trace, as a few long loops may hold most of the steps."""
+        hits, steps = self.between(self.starts, self.ends)
+        return np.asarray((hits < RARE * steps[:, None]).mean(axis=0) > 0.5) & ~self.is_graded
 
     @cached_property
     def totals(self) -> tuple[Counts, int]:
