@@ -25,7 +25,7 @@ RESULT_COLUMNS = tuple(
         [
             *("group", "formula", *COUNT_COLUMNS, "english", "p_value", "caveat", "triggered"),
             *("q_shifted", "when", "otherwise", "p_low", "p_high", "q_low", "q_high"),
-            *("p_within", "q_within", *HOLDOUT_COLUMNS, *GUARD_COLUMNS),
+            *("p_within", "q_within", *HOLDOUT_COLUMNS, "p_triggered", *GUARD_COLUMNS),
         ]
     )
 )
@@ -33,7 +33,7 @@ _GROUPS_AT_ONCE = 64  # each is counted for the candidates of all, so more would
 
 
 def assess(candidates: Candidates, comparison: Comparison, roles: Roles) -> Findings:
-    """A row for each candidate, with its figures, its English, and with a baseline its caveat."""
+    """A row for each candidate, with its figures, its English and its caveat."""
     table = examined(candidates, comparison, roles).hstack(worded(candidates, comparison, roles))
     keys = [contrast.key for contrast in comparison.contrasts]
     table = table.with_columns(group_column(keys, candidates.rows["group"].to_numpy()))
@@ -87,7 +87,9 @@ def _counted(candidates: Candidates, inquiry: Inquiry) -> Iterator[tuple[Indices
 
 
 def _judged(counted: Counted, peeked: Mask) -> Columns:
-    columns, guards = counted.figures(), GUARDS if counted.comparison.is_guarded else ()
+    comparison, columns = counted.comparison, counted.figures()
+    guards = [guard for guard in GUARDS if comparison.has_baseline or not guard.needs_baseline]
+    guards *= comparison.design.is_guarded
     for guard in guards:
         columns |= guard.measure(counted)
     for name in columns.keys() & {"p_value", *HOLDOUT_COLUMNS}:
@@ -99,8 +101,8 @@ def _judged(counted: Counted, peeked: Mask) -> Columns:
             known = {name: values[standing] for name, values in columns.items()}
             own[standing] = guard.judge(counted.take(standing), known)
             standing = standing[own[standing] != Ruling.FLAGGED]
-    if guards:
-        bits = 1 << np.arange(len(guards))
+    if comparison.is_guarded or answers.any() or (guards and counted.rule):
+        bits = np.array([1 << GUARDS.index(guard) for guard in guards])
         columns["caveat"] = bits @ (answers == Ruling.FLAGGED)
         columns["unchecked"] = bits @ (answers == Ruling.NOT_APPLICABLE)
     return columns
@@ -118,9 +120,13 @@ def _column(name: str, parts: list[tuple[Indices, np.ndarray]], size: int) -> pl
         return column
     sets = {
         code: ", ".join(guard.name for i, guard in enumerate(GUARDS) if code >> i & 1) or None
-        for code in column.unique()
+        for code in column.drop_nulls().unique()
     }
-    return column.replace_strict(sets, return_dtype=pl.String) if sets else column.cast(pl.String)
+    return (
+        column.replace_strict(sets, default=None, return_dtype=pl.String)
+        if sets
+        else column.cast(pl.String)
+    )
 
 
 def _always(comparison: Comparison) -> list[str]:

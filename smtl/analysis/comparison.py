@@ -1,6 +1,6 @@
 """Which traces a search sees, which it is compared with, and which are held out to test it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -17,10 +17,11 @@ from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, abridged
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.sets import Key, TraceSet
-from smtl.traces.traces import Traces
+from smtl.traces.traces import LazyColumns, Traces
 
 FEWEST_TO_HOLD_OUT = 25  # traces on a side, for a holdout that the user did not ask for
 _SMALL_STRATUM = 20  # traces: such strata are held out whole, or few would keep both sides
+_STEPS_IN_MEMORY, _FEWEST_IN_MEMORY = 500_000, 200  # steps, and traces, of each streamed side
 _REMEMBERED = 24  # enough for the guards of one contrast, which come back to the same few things
 
 T = TypeVar("T")
@@ -66,6 +67,7 @@ class Comparison:
     design: Design
     is_held_out: Mask
     is_distinct: Mask  # false for a trace that repeats an earlier one of its group
+    picked_by: frozenset[str]  # the columns that `where` and `split` read
 
     @cached_property
     def schema(self) -> Schema:
@@ -94,6 +96,35 @@ class Comparison:
         )
         return traces if chosen.all() else self.remember(_subset, traces, chosen.tobytes())
 
+    def in_memory(self) -> "Comparison":
+        """Itself, or if it is streamed a sample of each side that is read once and then kept."""
+        if not any(traces.is_streamed for traces in self.sets):
+            return self
+        most = max(_FEWEST_IN_MEMORY, int(_STEPS_IN_MEMORY / self.lengths.mean()))
+        kept = self.sample([contrast.samples for contrast in self.contrasts], most)
+
+        def taken(contrast: Contrast) -> Contrast:
+            parts = {name: own for name, own in vars(contrast).items() if isinstance(own, Samples)}
+            return replace(contrast, **{name: own.take(kept) for name, own in parts.items()})
+
+        sets = tuple(
+            kept_in_memory(t.take(m)) for t, m in zip(self.sets, self.by_set(kept), strict=True)
+        )
+        contrasts = tuple(map(taken, self.contrasts))
+        marks = self.is_held_out[kept], self.is_distinct[kept]
+        return Comparison(sets, contrasts, self.has_baseline, self.design, *marks, self.picked_by)
+
+    def sample(self, tests: Sequence[Samples], most: int) -> Mask:
+        """At most so many of each side. Pairs stay together, and so do small strata."""
+        sides = [side for test in tests for side in (test.ours, test.theirs)]
+        if len(self.lengths) <= most or all(side.sum() <= most for side in sides):
+            return np.ones(len(self.lengths), bool)
+        lots = np.concatenate([traces.lots(self.design.seed, "chance") for traces in self.sets])
+        if (strata := tests[0].strata) is not None:
+            _, first, sizes = np.unique(strata, return_index=True, return_counts=True)
+            lots = np.where(sizes[strata] < 100, lots[first][strata], lots)
+        return np.any([side & (lots <= np.sort(lots[side])[:most][-1]) for side in sides], axis=0)
+
     def remember(self, function: Callable[..., T], *arguments: Hashable) -> T:
         """`function(*arguments)`, which is not computed again while it is in use."""
         return self._recent(function, *arguments)
@@ -101,6 +132,15 @@ class Comparison:
     @cached_property
     def _recent(self) -> Callable[..., Any]:
         return lru_cache(_REMEMBERED)(lambda function, *arguments: function(*arguments))
+
+
+def kept_in_memory(traces: Traces) -> Traces:
+    """The same traces, each of whose columns is read at most once."""
+    if not traces.is_streamed:
+        return traces
+    columns = LazyColumns(list(traces.columns), traces.columns.__getitem__)
+    plain = {name: getattr(traces, name) for name in Traces.__match_args__} | {"columns": columns}
+    return Traces(**plain, origin=traces.lineage)
 
 
 def _subset(traces: Traces, mask: bytes) -> Traces:
@@ -162,8 +202,11 @@ def compare(
         contrasts.insert(0, replace(contrast(*whole), is_overview=True))
     if baseline and not any(contrast.samples.sizes.any() for contrast in contrasts):
         raise Error(f"no value of {design.within} has traces on both sides to compare")
+    picked_by = subject.picked_by | (baseline or subject).picked_by
     cut = tuple(TraceSet(traces).cut(design.horizon).traces for traces in sets)
-    return Comparison(cut, tuple(contrasts), baseline is not None, design, held, distinct)
+    return Comparison(
+        cut, tuple(contrasts), baseline is not None, design, held, distinct, picked_by
+    )
 
 
 def sample_of(traces: Traces, steps: int, fewest: int = 1, seed: int = 0) -> Traces:

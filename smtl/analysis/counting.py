@@ -173,10 +173,40 @@ class Counted:
         (p, q), (size, base_size) = samples.standardised(hits), samples.sizes.sum(axis=1)
         return TwoByTwo(p * size, size, q * base_size, base_size)
 
+    def among_triggered(self, samples: Samples) -> TwoByTwo:
+        """`compared`, without the traces that satisfy a rule because nothing set it off."""
+        triggers = self.table("triggers", samples)
+        if triggers is None or samples.strata is not None:
+            return self.compared(samples)
+        hits, trials, base_hits, base_trials = self.raw(samples)
+        kept, base_kept = hits - trials + triggers[0], base_hits - base_trials + triggers[1]
+        return TwoByTwo(kept.clip(0), triggers[0], base_kept.clip(0), triggers[1])
+
     def ranking(self, samples: Samples, by: str = "score") -> Floats:
-        if not self.comparison.has_baseline:
-            return np.nan_to_num(self.raw(samples).shares[0])
-        return (scores.kl if by == "kl" else scores.score)(*self.compared(samples))
+        """With no baseline it is the share; for a rule, with half a trace added either way."""
+        if self.comparison.has_baseline and by == "kl":
+            return scores.kl(*self.compared(samples))
+        counts = self.among_triggered(samples)
+        if self.comparison.has_baseline:
+            return scores.score(*counts)
+        if self.triggered is None:
+            return np.nan_to_num(counts.shares[0])
+        return (counts.hits > 0) * (counts.hits + 0.5) / (counts.trials + 1)
+
+    def p_values(self) -> Floats:
+        """By max-T, as far as it has seen: for a cluster, the larger of two. NaN with no test."""
+        families = zip(self.inquiry.test.families, self.evidence(), strict=False)
+        found = [family.p_values(evidence) for family, evidence in families]
+        return np.max(found, axis=0) if found else np.full(len(self), np.nan)
+
+    def by_occasion(self) -> TwoByTwo:
+        """A rule's occasions in our traces against the steps without its trigger."""
+        assert self.rule
+        response, action = self.rule.response, self.rule.action or self.rule.response
+        known = n.Or((action, n.Not(action)))
+        steps = (n.And((own, known)) for own in (self.rule.occasion, n.Not(self.rule.trigger)))
+        formulas = (formula for own in steps for formula in (n.And((own, response)), own))
+        return TwoByTwo(*self.in_ours(*formulas, per_step=True))
 
     @cached_property
     def triggered(self) -> Indices | None:
@@ -203,17 +233,25 @@ class Counted:
         samples, has_baseline = self.contrast.samples, self.comparison.has_baseline
         raw = self.raw(samples)
         p, q = raw.shares
-        # Steps of one trace are not independent, so an interval counts the traces that they lie in.
-        traces = self.table("traces", samples.unstratified)
-        size, base_size = (raw.trials, raw.base_trials) if traces is None else traces
         columns: dict[str, Any] = {"satisfied": raw.hits, "total": raw.trials, "p": p, "q": q}
         columns["kl"] = self.ranking(samples, "kl") if has_baseline else np.nan
         columns["score"] = self.ranking(samples)
-        columns["p_low"], columns["p_high"] = scores.interval(p, size)
-        if has_baseline:
-            columns["q_low"], columns["q_high"] = scores.interval(q, base_size)
+        counts = self.among_triggered(samples.unstratified)
+        # Steps of one trace are not independent, so an interval counts the traces that they lie in.
+        traces = self.table("traces", samples.unstratified)
+        sizes = counts[1::2] if traces is None else np.minimum(traces, counts[1::2])
+        sides = zip(
+            "pq"[: 1 + has_baseline],
+            counts.shares,
+            sizes,
+            (samples.ours, samples.theirs),
+            strict=False,
+        )
+        for name, share, size, side in sides:
+            distinct = size * self.comparison.is_distinct[side].mean()
+            columns[f"{name}_low"], columns[f"{name}_high"] = scores.interval(share, distinct)
         if self.triggered is not None:
-            columns["triggered"] = self.triggered
+            columns["triggered"], columns["p_triggered"] = self.triggered, counts.shares[0]
         if samples.strata is not None:
             columns["p_within"], columns["q_within"] = self.compared(samples).shares
         if self.comparison.design.holdout:

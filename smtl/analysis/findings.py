@@ -11,7 +11,8 @@ import polars as pl
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.guards.length import LengthGap, length_gap
 from smtl.analysis.max_t import MaxT
-from smtl.analysis.rule import reading, rule_of
+from smtl.analysis.responsiveness import Responsiveness, responsiveness
+from smtl.analysis.rule import Rule, reading, rule_of
 from smtl.analysis.targets import Target
 from smtl.semantics.roles import Roles
 from smtl.syntax import nodes as n
@@ -74,6 +75,7 @@ class Findings:
     permutations: int  # 0 where no test was run
     left_out: Mapping[str, int] = field(default_factory=dict)  # by caveat, or "vacuous"
     is_overview: bool = False  # it is about the whole of a clustered set
+    selected: Rule | None = None  # the best rule that was left out with the caveat `selection`
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
@@ -100,6 +102,19 @@ class Findings:
         """What lies behind the table's first rows."""
         rows = self.candidates.rows.head(MOST_FINDINGS).select("group", "target", "candidate")
         return tuple(self._finding(*row) for row in rows.iter_rows())
+
+    @cached_property
+    def responsiveness(self) -> Responsiveness:
+        """Whether the agent reads the state, in the first group. There must be an action."""
+        contrast, comparison = self.contrasts[0], self.comparison
+        ours = comparison.traces(contrast.samples.ours)
+        return comparison.remember(responsiveness, ours, self.roles, contrast.parent)
+
+    def formula_at(self, row: int) -> n.Expr:
+        """A row's formula, with the user's names for its values, as English has it."""
+        _, target, candidate = self.candidates.rows.select("group", "target", "candidate").row(row)
+        own = self.candidates.targets[target]
+        return own.named(self.comparison.schema.formula(own.instance(candidate)))
 
     def take(self, chosen: Indices) -> "Findings":
         """These rows alone, in this order."""

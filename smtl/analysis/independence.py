@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from smtl.analysis import scores
-from smtl.analysis.comparison import Comparison, sample_of
-from smtl.analysis.own_past import OwnPast, Signals
+from smtl.analysis.comparison import Comparison, kept_in_memory, sample_of
+from smtl.analysis.own_past import OwnPast, Signals, centred
 from smtl.analysis.repeats import without_repeats
 from smtl.analysis.scores import Floats
 from smtl.engine.rows import rows_where
@@ -26,7 +26,9 @@ from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.traces import Traces
 
-SAMPLED_STEPS = 30_000
+SAMPLED_STEPS = 30_000, 300_000
+_RARE = 50  # surprising steps of a condition: with fewer, the larger sample is tried
+_MANY, _PROMISING = 128, 2  # so many pairs are first screened by a plainer z, which must reach this
 # No model of the past is perfect, and with enough steps its flaws would pass any test. So a
 # condition must also move the action's odds by this much.
 LEAST_LIFT = 0.03
@@ -54,6 +56,7 @@ class Dependence:
     spread: Floats
     freedom: Floats
     lift: Floats  # how much likelier, like for like
+    variation: Floats  # of the condition, as a number of wholly surprising steps
 
     def is_shown(self, tests: int, either_way: bool = False) -> Mask:
         """One-sided, at Bonferroni's level for this many tests."""
@@ -70,36 +73,36 @@ def covariances(past: OwnPast, conditions: Signals, actions: Signals) -> Floats:
     squares = np.add.reduceat(products**2, past.units, axis=1)
     total, units, excess = sums.sum(axis=1), len(past.units), sums**2 - squares
     # A few steps that happen to agree would otherwise seem to have no variance at all.
-    variance = np.maximum(units * sums.var(axis=1), squares.sum(axis=1)) + 0.25
+    usual = actions**2 - centred(actions**2, past.contexts)
+    variance = np.maximum(units * sums.var(axis=1), (conditions**2 * usual).sum(axis=1)) + 0.25
     spread = excess.sum(axis=1) / np.sqrt((excess**2).sum(axis=1) + 1)
-    lift = total / (np.einsum("ij,ij->i", conditions, conditions) + 1)
-    return np.array([total / np.sqrt(variance), spread, np.full(len(total), units - 1), lift])
+    variation = np.einsum("ij,ij->i", conditions, conditions)
+    t, freedom = total / np.sqrt(variance), np.full(len(total), units - 1)
+    return np.array([t, spread, freedom, total / (variation + 1), variation])
 
 
 def dependence(comparison: Comparison, traces: Traces, pairs: Pairs, roles: Roles) -> Dependence:
-    """Tests each pair on a sample of these traces."""
-    traces = comparison.remember(sampled, traces)
+    """Tests each pair on a sample of these traces: a larger one, if its condition is rare."""
     conditions, actions = (
         [comparison.schema.formula(f) for f in own] for own in (pairs.conditions, pairs.actions)
     )
     codes = pairs.condition_of * len(actions) + pairs.action_of
     distinct, which = np.unique(codes, return_inverse=True)
     condition_of, action_of = np.divmod(distinct, len(actions))
-    found = np.zeros((4, len(distinct)))
-    for (own, others), chosen in _by_past(conditions, condition_of, actions, action_of, roles):
-        past = comparison.remember(OwnPast, traces, own, others)
-        if len(past.rows):
-            stride = max(1, _CELLS // len(past.rows))
-            for part in np.split(chosen, range(stride, len(chosen), stride)):
-                found[:, part] = covariances(
-                    past,
-                    _surprises(past, traces, conditions, condition_of[part]),
-                    _surprises(past, traces, actions, action_of[part]),
-                )
+    found, is_open = np.zeros((5, len(distinct))), np.ones(len(distinct), bool)
+    for steps in SAMPLED_STEPS[: 1 + (traces.steps > 2 * SAMPLED_STEPS[0])]:
+        sample = comparison.remember(sampled, traces, steps) if is_open.any() else traces
+        for columns, chosen in _by_past(conditions, condition_of, actions, action_of, roles):
+            if len(chosen := chosen[is_open[chosen]]):
+                past = comparison.remember(OwnPast, sample, *columns)
+                own = Pairs(conditions, condition_of[chosen], actions, action_of[chosen])
+                found[:, chosen] = _tested(past, sample, own)
+        so_far = Dependence(*found)
+        is_open = (so_far.variation < _RARE) & (so_far.t > 0) & (so_far.t < 8)
     return Dependence(*found[:, which])
 
 
-def sampled(traces: Traces, steps: int = SAMPLED_STEPS) -> Traces:
+def sampled(traces: Traces, steps: int) -> Traces:
     """About so many steps, of enough distinct traces."""
     few = sample_of(without_repeats(traces), steps, fewest=30)
     if few.steps > 2 * steps:
@@ -108,7 +111,7 @@ def sampled(traces: Traces, steps: int = SAMPLED_STEPS) -> Traces:
         full = int(np.searchsorted(cut, steps))
         most = (steps - ordered[:full].sum()) // (len(few) - full)
         few = few.take(np.arange(len(few)), int(most))
-    return few
+    return kept_in_memory(few)
 
 
 def signals_of(traces: Traces, formulas: Sequence[n.Expr], rows: Indices) -> Signals:
@@ -117,9 +120,29 @@ def signals_of(traces: Traces, formulas: Sequence[n.Expr], rows: Indices) -> Sig
     return np.array([layout.unpack(row)[rows] for row in rows_where(traces, formulas)], np.float32)
 
 
-def _surprises(past: OwnPast, traces: Traces, formulas: list[n.Expr], chosen: Indices) -> Signals:
-    used, which = np.unique(chosen, return_inverse=True)
-    return past.surprises(signals_of(traces, [formulas[i] for i in used], past.rows))[which]
+def _tested(past: OwnPast, traces: Traces, pairs: Pairs) -> Floats:
+    used, action_of = np.unique(pairs.action_of, return_inverse=True)
+    actions = past.surprises(signals_of(traces, [pairs.actions[i] for i in used], past.rows))
+    used, condition_of = np.unique(pairs.condition_of, return_inverse=True)
+    found, stride = np.zeros((5, len(action_of))), max(1, _CELLS // len(past.rows))
+    for first in range(0, len(used), stride):
+        formulas = [pairs.conditions[i] for i in used[first : first + stride]]
+        conditions = signals_of(traces, formulas, past.rows)
+        chosen = np.flatnonzero((condition_of >= first) & (condition_of < first + stride))
+        if len(action_of) > _MANY:
+            z = _screened(conditions, actions)
+            chosen = chosen[z[condition_of[chosen] - first, action_of[chosen]] > _PROMISING]
+        for part in filter(len, np.split(chosen, range(stride, len(chosen), stride))):
+            due, places = np.unique(condition_of[part] - first, return_inverse=True)
+            surprises = past.surprises(conditions[due])[places]
+            found[:, part] = covariances(past, surprises, actions[action_of[part]])
+    return found
+
+
+def _screened(conditions: Signals, actions: Signals) -> Signals:
+    """By condition and action, a z for which only the action has been regressed."""
+    conditions = conditions - conditions.mean(axis=1, keepdims=True)
+    return conditions @ actions.T / np.sqrt(conditions**2 @ (actions**2).T + np.float32(0.25))
 
 
 def _by_past(

@@ -75,6 +75,12 @@ class MaxT:
             self.sets = tuple(traces.take(chosen) for traces, chosen in parts)
         self._tests: list[list[_Test]] = []
 
+    def applied_to(self, whole: Comparison) -> "MaxT":
+        """These null maxima, for the comparison of which this one's is a sample."""
+        test = MaxT(whole)
+        test.families = self.families
+        return test
+
     def prepare(self, search: Search) -> None:
         """Deals the traces, for searches on `self.sets`."""
         if self._tests:
@@ -99,11 +105,16 @@ class MaxT:
 
     def see(self, search: Search, chunk: Chunk, has_trials: bool, groups: Collection[int]) -> None:
         """The search's first formula is the hits, and with `has_trials` its second the trials."""
-        lines = np.unique(chunk.lines[0])
-        for test in (test for group in groups for test in self._tests[group]):
-            if has_trials:
-                test.see_shares(chunk.bits, search.lines_of(chunk, 0), search.lines_of(chunk, 1))
-            else:
+        tests = [test for group in groups for test in self._tests[group]]
+        if has_trials:  # equal candidates may share their lines
+            both = np.unique([*search.lines_of(chunk, 0), *search.lines_of(chunk, 1)], axis=1)
+            for test in tests:
+                test.see_shares(
+                    chunk.bits, list(both[: search.planes]), list(both[search.planes :])
+                )
+        else:
+            lines = np.unique(chunk.lines[0])
+            for test in tests:
                 test.see_verdicts(chunk.bits, lines)
 
 
@@ -176,18 +187,7 @@ class _Test:
 
 
 def _sampled(comparison: Comparison, tests: list[Samples]) -> Mask:
-    """At most `MOST_PER_SIDE` of each side. Pairs stay together, and so do small strata."""
-    sides = [side for test in tests for side in (test.ours, test.theirs)]
     most = MOST_PER_SIDE
     if any(traces.is_streamed for traces in comparison.sets):
         most = min(most, max(FEWEST_PER_SIDE, int(STREAMED_STEPS / comparison.lengths.mean())))
-    if all(side.sum() <= most for side in sides):
-        return np.ones(len(comparison.lengths), bool)
-    lots = np.concatenate([t.lots(comparison.design.seed, "chance") for t in comparison.sets])
-    if (strata := tests[0].strata) is not None:
-        _, firsts, sizes = np.unique(strata, return_index=True, return_counts=True)
-        lots = np.where(sizes[strata] < 100, lots[firsts][strata], lots)
-    limits = (np.sort(lots[side])[:most][-1] for side in sides)
-    return np.any(
-        [side & (lots <= limit) for side, limit in zip(sides, limits, strict=True)], axis=0
-    )
+    return comparison.sample(tests, most)

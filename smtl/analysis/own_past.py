@@ -10,6 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from smtl.engine.rows import steps_where
+from smtl.semantics.domains import columns_of
+from smtl.syntax import nodes as n
 from smtl.traces.columns import Column, Indices, Kind, Mask
 from smtl.traces.profile import few_distinct
 from smtl.traces.traces import Traces
@@ -18,12 +21,26 @@ Signals = NDArray[np.float32]  # by signal and step
 
 DEEPEST = 40  # actions in a context: longer cycles show in the step number or in the averages
 FEWEST_ALIKE = 8  # steps in a context or at a step number, for their mean to be worth having
-WINDOWS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 64)  # steps over which past actions are summed
+WINDOWS = (
+    1,
+    4,
+    16,
+    2,
+    8,
+    3,
+    32,
+    6,
+    12,
+    5,
+    24,
+    64,
+)  # over which past actions are summed, best first
 MOST_TRACKS = 4  # choices of one column whose sums are followed
 MOST_OTHERS = 32  # other action columns, which are followed for a step only
 LEVELS = 4  # into which a continuous action is cut, for its contexts
 CALIBRATION_BINS = 12
 _SWEEPS = 2
+_STEPS_TO_A_TERM = 60  # with fewer, the model would fit the responses too
 _BLOCKS, _BLOCK_STEPS = 40, (10, 200)  # enough units for a variance, each long enough to matter
 
 
@@ -32,14 +49,20 @@ class OwnPast:
 
     They are a mean for each context (the longest run of last actions that often recurs), a mean
     for each step number, and a linear term in sums of recent actions. It covers `rows`: the steps
-    at which `own` columns are known.
+    at which `own` columns are known. Conditions that are `given` become part of each context.
     """
 
-    def __init__(self, traces: Traces, own: Sequence[str], others: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        traces: Traces,
+        own: Sequence[str],
+        others: Sequence[str] = (),
+        given: Sequence[n.Expr] = (),
+    ) -> None:
         columns, steps = [traces.columns[name] for name in own], traces.step_numbers()
         known = [column.known for column in columns if column.known is not None]
         is_used = np.any(known, axis=0) if columns and len(known) == len(columns) else steps >= 0
-        self.rows = np.flatnonzero(is_used)
+        self.rows = np.flatnonzero(is_used if is_used.any() else steps >= 0)
         owners = traces.at_each_step(np.arange(len(traces)))[self.rows]
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         ages = np.arange(len(owners)) - np.repeat(starts, np.diff([*starts, len(owners)]))
@@ -47,13 +70,18 @@ class OwnPast:
         # Surprises are uncorrelated along a trace, so a long one may count as several units.
         self.units = np.flatnonzero(ages % np.clip(len(ages) // _BLOCKS, *_BLOCK_STEPS) == 0)
         choices = joint_codes([codes_of(column.take(self.rows), LEVELS) for column in columns])
-        self.contexts = _contexts(choices, ages) if columns else 0 * ages
+        holding = [steps_where(traces, condition)[self.rows] for condition in given]
+        roots = joint_codes([steps.astype(np.int64) for steps in holding]) + 0 * ages
+        self.contexts = _contexts(roots, choices, ages) if columns else roots
         self.times = _merged_times(steps[self.rows])
         terms = [owners / len(traces)]
-        for column in columns[:MOST_TRACKS]:
-            terms += _past_sums(tracks_of(column.take(self.rows)), ages, WINDOWS)
+        for tracks in (tracks_of(column.take(self.rows)) for column in columns[:MOST_TRACKS]):
+            affordable = max(2, len(ages) // (_STEPS_TO_A_TERM * len(tracks)))
+            terms += _past_sums(tracks, ages, WINDOWS[:affordable])
         for name in others[:MOST_OTHERS]:
             terms += _past_sums(tracks_of(traces.columns[name].take(self.rows)), ages, (1,))
+        for name in columns_of(*given):
+            terms += list(tracks_of(traces.columns[name].take(self.rows)))
         self._basis = orthonormal(self._without_means(np.array(terms, np.float32)))
         self.parameters = int(self.contexts.max() + self.times.max()) + len(self._basis) + 1
 
@@ -126,9 +154,9 @@ def tracks_of(column: Column, most: int = MOST_TRACKS) -> Signals:
     return (codes == commonest[:, None]).astype(np.float32)
 
 
-def _contexts(choices: Indices, ages: Indices) -> Indices:
+def _contexts(roots: Indices, choices: Indices, ages: Indices) -> Indices:
     """A context tree: each context grows by one earlier action while enough steps share it."""
-    contexts, growing, count = np.zeros(len(ages), np.int64), np.arange(len(ages)), 1
+    contexts, growing, count = roots.copy(), np.arange(len(ages)), int(roots.max()) + 1
     symbols = int(choices.max()) + 2
     for lag in range(1, DEEPEST + 1):
         earlier = np.where(ages[growing] >= lag, choices[np.maximum(growing - lag, 0)] + 1, 0)
@@ -154,7 +182,7 @@ def _past_sums(tracks: Signals, ages: Indices, windows: Sequence[int]) -> list[N
     before = np.pad(tracks - tracks.mean(axis=1, keepdims=True), ((0, 0), (1, 0)))
     before, here = before.cumsum(axis=1, dtype=np.float64), np.arange(len(ages))
     sums = [before[:, :-1] - before[:, here - np.minimum(ages, window)] for window in windows]
-    if len(windows) > 1:
+    if len(windows) > 2:
         total = before[:, :-1] - before[:, here - ages]
         sums += [total, total / (ages + 2), total / (ages + 10)]
     return [row for each in sums for row in each]

@@ -134,12 +134,16 @@ class _State:
         for signals, is_fitted in self._signals(choice, surprise):
             signals = past.surprises(signals)
             signals *= surprise.std() / (signals.std(axis=1, keepdims=True) + np.float32(0.02))
-            t, spread, freedom, correlation = covariances(past, signals, surprise[None])
+            t, spread, freedom, correlation, variation = covariances(past, signals, surprise[None])
             if is_fitted:  # each half was fitted on the other, so their terms come twice
                 t, spread = t / np.sqrt(2), 0 * spread
             else:
                 t, correlation = np.abs(t), np.abs(correlation)
-            if Dependence(t, spread, freedom, correlation).is_shown(2 * tests, either_way).any():
+            if (
+                Dependence(t, spread, freedom, correlation, variation)
+                .is_shown(2 * tests, either_way)
+                .any()
+            ):
                 return True
         return False
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import combinations
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from smtl.analysis.strength import directions
 from smtl.engine.grid import NO_PARAMETERS, Grid, Listed, numbers_of
 from smtl.engine.lowering import CONNECTIVES
 from smtl.engine.windows import is_empty
@@ -20,7 +21,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax.bounds import Progression, is_endless, rate_of
 from smtl.syntax.errors import Error
 from smtl.syntax.limits import MAX_CANDIDATES
-from smtl.syntax.traversal import fill, fold, parameters_of, rewrite, walk
+from smtl.syntax.traversal import fill, fold, parameters_of, rewrite, walk, with_children
 from smtl.traces.columns import Indices, Mask
 
 MAX_PARAMETERS = 30
@@ -50,6 +51,12 @@ class Target:
         """The choices of the parameters that are not numbers, such as a condition and an action."""
         return self.grid.size // prod(len(self.grid.domains[name]) for name in self.numeric)
 
+    @property
+    def columns(self) -> list[str]:
+        """Those that some candidate reads."""
+        domains = (own for name, own in self.grid.domains.items() if name not in self.numeric)
+        return columns_of(self.query, *(value for own in domains for value in own))
+
     @cached_property
     def formula_parameters(self) -> list[str]:
         parents = (
@@ -65,6 +72,14 @@ class Target:
     def filled(self, values: Mapping[str, n.Expr]) -> n.Expr:
         return rewrite(fill(self.query, values), _without_double_negation)
 
+    def named(self, formula: n.Expr) -> n.Expr:
+        """An instance with the names of values in place of their bodies."""
+
+        def name(node: n.Node, children: list[n.Node]) -> n.Node:
+            return self.names.get(node) or with_children(node, children)
+
+        return cast(n.Expr, fold(formula, name)) if self.names else formula
+
     def places(self, candidates: Indices) -> dict[str, Indices]:
         """For each parameter, where each candidate's value lies in its domain."""
         places = np.unravel_index(candidates, self.grid.shape) if self.grid.domains else ()
@@ -77,7 +92,7 @@ class Target:
             for name, places in self.places(candidates).items()
         }
         shape = [len(values) for values, _ in used.values()]
-        if not shape:
+        if not shape or self.grid.size <= 2 * min(prod(shape), _SHARING * len(candidates)):
             return self.grid, candidates
         if prod(shape) <= _SHARING * len(candidates):
             grid = Grid({name: self._values(name, own) for name, (own, _) in used.items()})
@@ -98,6 +113,8 @@ class Target:
 
     def reads(self, part: n.Expr, columns: Collection[str], candidates: Indices) -> Mask:
         """Under which candidates a part of the query reads one of these columns."""
+        if not columns:
+            return np.zeros(len(candidates), bool)
         folded = {name.casefold() for name in columns}  # a bare name may be in any letter case
 
         def does(formula: n.Expr) -> bool:
@@ -142,25 +159,61 @@ class Target:
 
     def sizes(self, candidates: Indices) -> Indices:
         """The nodes of each candidate."""
+        sizes = np.full(len(candidates), self.query.size)
+        for name, places in self.places(candidates).items():
+            if name not in self.numeric:
+                sizes += self._growth[name][places]
+        return sizes
+
+    def rates(self, candidates: Indices) -> NDArray[np.float64]:
+        """The product of each candidate's rates. One that weakens the claim divides it."""
+        rates = np.ones(len(candidates))
+        for rate in self._rates:
+            rates *= self.of_each(rate, rate_of, candidates, float) ** self._directions.get(rate, 0)
+        return rates
+
+    def strengths(self, candidates: Indices) -> NDArray[np.float64]:
+        """Higher where the numbers claim more: a tighter threshold or deadline, a longer run."""
+        places = self.places(candidates)
+        return sum(
+            (self._ranks[name][places[name]] for name in self.numeric), np.zeros(len(candidates))
+        )
+
+    @cached_property
+    def _growth(self) -> dict[str, Indices]:
+        """For each parameter, the nodes that each of its values adds."""
 
         def uses(node: n.Node, parts: list[Counter[str]]) -> Counter[str]:
             return sum(parts, Counter([node.name] if isinstance(node, n.Parameter) else []))
 
-        sizes = np.full(len(candidates), self.query.size)
-        for name, count in fold(self.query, uses).items():
-            if name not in self.numeric:
-                sizes += count * self.of_each(
-                    n.Parameter(name), lambda v: v.size - 1, candidates, int
-                )
-        return sizes
+        counts, domains = fold(self.query, uses), self.grid.domains
+        return {
+            name: counts[name] * np.array([v.size - 1 for v in domains[name]], int)
+            for name in domains
+            if name not in self.numeric
+        }
 
-    def rates(self, candidates: Indices) -> NDArray[np.float64]:
-        """The product of each candidate's rates."""
-        rates = np.ones(len(candidates))
-        for node in walk(self.query):
-            if isinstance(node, n.Bounds) and node.rate:
-                rates *= self.of_each(node.rate, rate_of, candidates, float)
-        return rates
+    @cached_property
+    def _rates(self) -> list[n.Expr]:
+        return [node.rate for node in walk(self.query) if isinstance(node, n.Bounds) and node.rate]
+
+    @cached_property
+    def _directions(self) -> dict[n.Node, int]:
+        return directions(self.query)
+
+    @cached_property
+    def _ranks(self) -> dict[str, NDArray[np.float64]]:
+        """Each number's place in its domain, from 0 to 1, or to -1 where more is weaker."""
+        ranks = {}
+        for name in self.numeric:
+            order = np.argsort(np.argsort(self._numbers(name)))
+            ranks[name] = order / len(order) * self._directions.get(n.Parameter(name), 0)
+        return ranks
+
+    def _numbers(self, name: str) -> NDArray[np.float64]:
+        if (values := numbers_of(domain := self.grid.domains[name])) is not None:
+            return values
+        return np.array([float(v.value) if isinstance(v, n.Number) else np.inf for v in domain])
 
     def parameter(self, name: str, candidates: Indices) -> pl.Series:
         """A parameter's column: numbers as numbers, labels as they are, and formulas as text."""
@@ -170,7 +223,7 @@ class Target:
             is_whole = domain.first.denominator == domain.step.denominator == 1
             values = values.astype(np.int64) if is_whole else values
         elif name in self.numeric:
-            values = [float(v.value) if isinstance(v, n.Number) else np.inf for v in domain]
+            values = self._numbers(name)
             if all(
                 isinstance(v, n.Number)
                 and v.value.as_tuple().exponent == 0

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -14,7 +13,6 @@ from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax.english import english
 from smtl.syntax.phrases import rounded
-from smtl.syntax.traversal import fold, with_children
 from smtl.syntax.words import spell_name
 from smtl.traces.columns import Indices
 
@@ -35,13 +33,7 @@ def formulas_and_english(
 
 
 def _worded(formulas: list[n.Expr], target: Target, actions: Sequence[str]) -> pl.DataFrame:
-    def name(node: n.Node, children: list[n.Node]) -> n.Node:
-        return target.names.get(node) or with_children(node, children)
-
-    def named(formula: n.Expr) -> n.Expr:
-        return cast(n.Expr, fold(formula, name)) if target.names else formula
-
-    texts = [(str(formula), english(named(formula), actions)) for formula in formulas]
+    texts = [(str(formula), english(target.named(formula), actions)) for formula in formulas]
     return pl.DataFrame(texts, {"formula": pl.String, "english": pl.String}, orient="row")
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from smtl.feedback import notice
 from smtl.semantics.options import CUTS
+from smtl.semantics.residue import without_residue
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, abridged, suggest
@@ -122,6 +123,7 @@ def _thresholds(values: NDArray[Any], cuts: int) -> list[n.Number]:
         exact = ordered[(count - 1) * i // (cuts + 1)]
         if exact == ordered[-1]:  # everything is at most the largest value; cut just below it
             exact = ordered[max(0, int(np.searchsorted(ordered, exact)) - 1)]
+        exact = ordered.dtype.type(without_residue(exact, ordered))
         below = np.searchsorted(ordered, exact, side="right")
         for digits in range(2, 18):
             rounded = Decimal(f"{float(exact) + 0:.{digits}g}")

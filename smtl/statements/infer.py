@@ -64,7 +64,8 @@ def run(command: s.Infer, options: Options, workspace: Workspace) -> Result:
         options[RANK],
     )
     comparison, per_step = setup.comparison(HOLDOUT), command.unit == "step"
-    findings = infer(targets, comparison, setup.atoms().roles, selection, per_step)
+    roles = setup.atoms(reading_only={name for target in targets for name in target.columns}).roles
+    findings = infer(targets, comparison, roles, selection, per_step)
     return result_of(findings, most_told=1)
 
 

@@ -34,6 +34,7 @@ def run(command: s.Strategies, options: Options, workspace: Workspace) -> Result
     from smtl.analysis.search.paper import papers_table
     from smtl.analysis.search.strategies import strategies
     from smtl.display.roles import roles_line
+    from smtl.display.sentences.findings import tactics_table
     from smtl.statements.framework.comparing import result_of, set_up
 
     setup = set_up(workspace, command.subject, command.baseline, options)
@@ -45,7 +46,9 @@ def run(command: s.Strategies, options: Options, workspace: Workspace) -> Result
         found = papers_table(setup.comparison(HOLDOUT, is_guarded=False), atoms, top)
         return Result(found.table, notes=("The paper's method: no row is tested.",), details=found)
     comparison = setup.comparison(HOLDOUT, atoms.roles.actions, overview=True)
-    *overview, found = strategies(comparison, atoms, top)
+    *overview, found = (
+        replace(f, table=tactics_table(f)) for f in strategies(comparison, atoms, top)
+    )
     result = result_of(found, most_told=3)
     result = replace(result, notes=(*result.notes, roles_line(atoms.roles)))
     if not overview:

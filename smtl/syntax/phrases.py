@@ -106,10 +106,22 @@ def fact_of(node: n.Expr, actions: Collection[str], moment: str = "now") -> Fact
             else:
                 fact = _choice(value.text, noun(value))
             return fact if op == "=" else fact.opposite()
+        case n.Compare(
+            "<" | ">=" as op,
+            n.Call("abs", (n.Arithmetic("+" | "-" as sign, value, n.Number(aim)),)),
+            n.Number(tolerance),
+        ) if 0 < tolerance * 10**6 <= aim:
+            exact = n.Number(-aim if sign == "+" else aim)  # it is equal, but for rounding
+            return fact_of(n.Compare("=" if op == "<" else "!=", value, exact), actions, moment)
         case n.Compare(op, left, right) if op in ORDERS:
             return Fact(noun(left), "be", f"{ORDERS[op]} {noun(right)}")
         case n.Compare(op, left, right):
             return Fact(noun(left), "be", noun(right), op == "=")
+        case n.Member(n.Name(name) as column, n.Enumeration(items)) if name in actions and all(
+            isinstance(item, n.Label | n.Number) for item in items
+        ):
+            kind = "" if isinstance(items[0], n.Label) and len(actions) == 1 else f"{noun(column)} "
+            return Fact("it", "choose", kind + " or ".join(map(noun, items)))
         case n.Member(value, choices):
             return Fact(noun(value), "be", f"one of {{{', '.join(map(noun, choices.items))}}}")
         case n.Call("missing", (value,)):

@@ -158,7 +158,12 @@ def test_a_planted_tactic_comes_first(most, monkeypatch):
     )
     session = planted.session_of(COLUMNS, x=planted.plant(rng, agent, 0.3, 2, 5), y=baseline)
     row = session.run(f"{TACTICS} on x against y").row(0, named=True)
-    assert (row["C"], row["A"], row["d"], row["caveat"]) == ("c2", "a1", 20, None)
+    assert (row["C"], row["A"], row["d"], row["caveat"]) == (
+        "c2",
+        "a1",
+        20,
+        "seldom",
+    )  # once a trace
     assert row["p_value"] < 0.01
 
 

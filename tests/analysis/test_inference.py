@@ -135,7 +135,7 @@ def test_a_target_with_numbers_alone_keeps_them_all():
     table = smtl.Session(x=traces_of("a=0010")).run(
         "infer F[lo,hi] a for lo in {0..3}, hi in {1..3} on x"
     )
-    assert table.select("lo", "hi").rows() == [(0, 2), (0, 3), (1, 2), (1, 3), (2, 2), (2, 3)]
+    assert table.select("lo", "hi").rows() == [(2, 2), (1, 2), (2, 3), (0, 2), (1, 3), (0, 3)]
 
 
 def test_two_formula_parameters_differ_unless_repeats_are_asked_for():
@@ -185,7 +185,7 @@ def test_a_rule_that_nothing_triggers_is_no_finding():
     assert "vacuously" in result.notes[0]
     assert session.run("infer G(P -> X F c) for P in {a, b} on x top all")[
         "triggered"
-    ].to_list() == [0, 3]
+    ].to_list() == [3, 0]
 
 
 def test_groups_meet_their_own_baseline_or_the_others(noise):
@@ -272,3 +272,26 @@ def test_shares_that_differ_are_told_apart():
     )
     (result,) = session.execute("infer a on x against y with permutations = 0")
     assert "3.4% of 1,000 traces, against 2.6%" in result.headline[0]
+
+
+@pytest.mark.parametrize(
+    ("search", "tightest"),
+    [
+        ("F v > c", 4),
+        ("G v <= c", 7),
+        ("!F v > c", 7),
+        ("G(c - v >= 0)", 7),
+        ("F[0,c] v >= 5", 2),
+        ("G[0,c] v < 5", 0),
+        ("G(v > c -> v >= 5)", 3),
+    ],
+)
+def test_of_equal_scores_the_stronger_claim_comes_first(search, tightest):
+    frame = pl.DataFrame({"trace": [0, 0, 0, 1, 1, 1], "v": [1, 3, 5, 2, 7, 0]})
+    table = smtl.Session(x=frame).run(f"infer {search} for c in {{0..9}} on x having p = 1 top 1")
+    assert table["c"].to_list() == [tightest]
+
+
+def test_the_headline_says_when_having_removed_every_row(noise):
+    (result,) = noise.execute("infer F P for P in conds on x having p > 1")
+    assert result.headline == ("No candidate passes `having`, which removed 4.",)

@@ -30,11 +30,8 @@ def racer():
 def test_the_robots_rules_are_found_with_and_without_a_baseline(robots):
     table = robots.run("strategies on agent against random")
     assert table.columns[:7] == ["group", "feature", "role", "action", "d", "r", "formula"]
-    assert table.select("feature", "role", "action").row(2) == (
-        "battery <= 41",
-        "condition",
-        'action = "charge"',
-    )
+    policies = table.filter(role="policy").select("feature", "action").rows()
+    assert {("battery < 25", 'action = "charge"'), ("obstacle", 'action = "wait"')} <= set(policies)
     assert table.filter(feature='status = "delivered"')["caveat"].to_list() == ["ending"] * 2
     alone = robots.run("strategies on agent")
     assert alone.filter(role="policy").select("feature", "action").row(0) == (

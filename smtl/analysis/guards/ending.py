@@ -50,4 +50,4 @@ def _atoms(query: n.Expr) -> set[n.Expr]:
     return found
 
 
-GUARD = Guard("ending", "this describes how traces end", judge)
+GUARD = Guard("ending", "this describes how traces end", judge, needs_baseline=True)

@@ -31,6 +31,7 @@ class Guard:
     judge: Callable[[Counted, Columns], Rulings]
     columns: tuple[str, ...] = ()  # that it adds to the table
     measure: Callable[[Counted], Columns] = lambda _: {}  # those columns, where they apply
+    needs_baseline: bool = False  # as it is about a difference between two sets
 
 
 def rulings(flagged: Mask, applicable: Mask | bool = True) -> Rulings:

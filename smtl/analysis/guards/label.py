@@ -5,9 +5,14 @@ from smtl.analysis.guards.guard import Guard, Rulings, rulings
 
 
 def judge(counted: Counted, columns: Columns) -> Rulings:
-    """Flags a formula that reads the outcome that picked the sets, or a copy of it."""
-    target, picked = counted.target, counted.inquiry.roles.picked
-    return rulings(target.reads(target.query, picked, counted.candidates))
+    """Flags a formula that reads an outcome that picked the sets, or only conditions that did."""
+    target, roles = counted.target, counted.inquiry.roles
+    used = counted.comparison.picked_by.intersection(roles.conditions)
+    outcome, condition, other = (
+        target.reads(target.query, columns, counted.candidates)
+        for columns in (roles.picked, used, roles.assignments.keys() - used)
+    )
+    return rulings(outcome | (condition & ~other))
 
 
-GUARD = Guard("label", "this reads what the sets were picked by", judge)
+GUARD = Guard("label", "this reads what the sets were picked by", judge, needs_baseline=True)

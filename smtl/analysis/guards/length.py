@@ -85,4 +85,4 @@ def _recounted(counted: Counted, sets: tuple[Traces, Traces]) -> TwoByTwo:
     return TwoByTwo(hits[0], trials[0], hits[1], trials[1])
 
 
-GUARD = Guard("length", "the lengths of the traces may explain this", judge)
+GUARD = Guard("length", "the lengths of the traces may explain this", judge, needs_baseline=True)

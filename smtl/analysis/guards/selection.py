@@ -11,7 +11,7 @@ def judge(counted: Counted, columns: Columns) -> Rulings:
     """A subset's rule must show in the set that it came from, on average or trace by trace."""
     flagged = np.zeros(len(counted), bool)
     if (parent := counted.contrast.parent) and counted.rule and counted.rule.action:
-        flagged = ~timing.is_habit(counted)
+        flagged = timing.claims_a_response(counted)
         flagged[flagged] = ~timing.shows_in(counted.take(flagged), parent, either_way=True)
     return rulings(flagged)
 

@@ -16,7 +16,7 @@ from smtl.traces.traces import Traces
 
 def measure(counted: Counted) -> Columns:
     """The rule's share with the actions shifted, and the action's share when it is due and not."""
-    if not ((rule := counted.rule) and (action := rule.action)):
+    if not ((rule := counted.rule) and (action := rule.action) and _is_examined(counted)):
         return {}
     due, known = rule.window_after(rule.trigger), n.Or((action, n.Not(action)))
     idle = n.And((n.Not(due), rule.window_after(n.TRUE)))  # no trigger comes before the first step
@@ -33,9 +33,19 @@ def judge(counted: Counted, columns: Columns) -> Rulings:
     """The action must be commoner when it is due, also once the agent's own past is known."""
     if not (counted.rule and counted.rule.action):
         return rulings(np.zeros(len(counted), bool), ~may_claim_a_response(counted))
-    stands = columns["when"] > columns["otherwise"]
+    if not (doubted := claims_a_response(counted)).any():
+        return rulings(doubted)
+    stands = doubted & (columns["when"] > columns["otherwise"])
     stands[stands] = shows_in(counted.take(stands), counted.ours)
-    return rulings(~stands & ~is_habit(counted))
+    return rulings(doubted & ~stands)
+
+
+def claims_a_response(counted: Counted) -> Mask:
+    """Which rules do. With no baseline, one that reads no action only describes the log."""
+    is_about_an_agent = counted.comparison.has_baseline or (
+        bool(counted.inquiry.roles.actions) and may_claim_a_response(counted)
+    )
+    return ~is_habit(counted) & is_about_an_agent
 
 
 def is_habit(counted: Counted) -> Mask:
@@ -54,7 +64,8 @@ def may_claim_a_response(counted: Counted) -> Mask:
         target.reads(target.query, columns, counted.candidates)
         for columns in (roles.actions, roles.conditions)
     )
-    return acts & observes if roles.actions else np.full(len(counted), bool(counted.rule))
+    is_rule = bool(counted.rule) and counted.comparison.has_baseline
+    return acts & observes if roles.actions else np.full(len(counted), is_rule)
 
 
 def shows_in(counted: Counted, traces: Traces, either_way: bool = False) -> Mask:
@@ -78,6 +89,10 @@ def shows_in(counted: Counted, traces: Traces, either_way: bool = False) -> Mask
             found = dependence(comparison, traces, pairs, counted.inquiry.roles)
             stands[chosen] = found.is_shown(target.pairs, either_way)
     return stands
+
+
+def _is_examined(counted: Counted) -> bool:
+    return counted.comparison.has_baseline or bool(claims_a_response(counted).any())
 
 
 def _shifted_shares(counted: Counted, trigger: n.Expr, action: n.Expr) -> scores.Floats:

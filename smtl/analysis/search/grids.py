@@ -16,14 +16,16 @@ def rows_of(counted: Counted, target: int, rank: str = "score") -> pl.DataFrame:
         "merit": counted.ranking(counted.contrast.searched, rank),
         "size": own.sizes(candidates),
         "rate": own.rates(candidates),
+        "strength": own.strengths(candidates) * (rank != "kl"),  # the paper's ties stay as they are
     }
     return pl.DataFrame(columns)
 
 
-def ranked(rows: pl.DataFrame) -> pl.DataFrame:
-    """By group and merit. Ties go to fewer nodes, then the larger rate, then domain order."""
-    keys = ["group", "merit", "size", "rate", "target", "candidate"]
-    return rows.sort(keys, descending=[key in ("merit", "rate") for key in keys])
+def ranked(rows: pl.DataFrame, *then: str) -> pl.DataFrame:
+    """By group, merit, and `then`. Ties go to fewer nodes, the stronger claim, and domain order."""
+    falling = ["merit", *then, "rate", "strength"]
+    keys = ["group", "merit", *then, "size", "rate", "strength", "target", "candidate"]
+    return rows.sort(keys, descending=[key in falling for key in keys])
 
 
 def best_numbers(rows: pl.DataFrame) -> pl.DataFrame:

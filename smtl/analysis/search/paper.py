@@ -9,8 +9,8 @@ from smtl.analysis.comparison import Comparison
 from smtl.analysis.counting import Inquiry, scan
 from smtl.analysis.findings import Findings
 from smtl.analysis.max_t import MaxT
-from smtl.analysis.search.grids import best_numbers, ranked
-from smtl.analysis.search.tactics import Tactics, of_features
+from smtl.analysis.search.grids import best_numbers, ranked, rows_of
+from smtl.analysis.search.tactics import Tactic, Tactics, of_features
 from smtl.semantics.atoms import Atoms
 from smtl.semantics.domains import literals
 
@@ -20,20 +20,23 @@ def papers_table(comparison: Comparison, atoms: Atoms, top: int) -> Findings:
 
     The comparison should not be guarded.
     """
-    features = dict.fromkeys(
-        ["feature", "goal", "condition"], literals(atoms.conditions + atoms.outcomes)
+    features, inquiry = (
+        literals(atoms.conditions + atoms.outcomes),
+        Inquiry(comparison, atoms.roles, MaxT(comparison)),
     )
-    tactics = Tactics(features, atoms.actions, comparison.schema)
-    inquiry = Inquiry(comparison, atoms.roles, MaxT(comparison))
+    roles = "feature", "goal", "condition"
+    tactics = Tactics(
+        [Tactic.of(r, features, atoms.actions, comparison.schema) for r in roles], inquiry
+    )
     parts = [
-        best_numbers(ranked(tactics.rows(counted, "kl").filter(pl.col("merit") > 0)))
-        for target in tactics.targets
+        best_numbers(ranked(rows_of(counted, number, "kl").filter(pl.col("merit") > 0)))
+        for number, target in enumerate(tactics.targets)
         for counted in scan(inquiry, target)
     ]
-    rows = ranked(pl.concat(parts))
+    rows = tactics.described(ranked(pl.concat(parts)))
     groups = rows.partition_by("group", maintain_order=True) or [rows]
     shown = pl.concat(of_features(own, own.filter(role="feature"), top) for own in groups)
-    found = tactics.findings(shown, inquiry)
+    found = tactics.findings(shown)
     names = found.table.columns[: found.table.columns.index("english") + 1]
     names += [name for name in HOLDOUT_COLUMNS if name in found.table]
     return replace(found, table=found.table.select(names))

@@ -3,97 +3,135 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
-from smtl.analysis.assess import examined
+from smtl.analysis import scores
 from smtl.analysis.comparison import Comparison
 from smtl.analysis.counting import Counted, Inquiry, scan
 from smtl.analysis.findings import Findings
+from smtl.analysis.guards.seldom import MOSTLY
+from smtl.analysis.guards.timing import is_habit
 from smtl.analysis.max_t import MaxT
 from smtl.analysis.scores import SIGNIFICANCE
-from smtl.analysis.search.grids import best_numbers, ranked
-from smtl.analysis.search.tactics import Tactics, of_features
+from smtl.analysis.search.conditions import Vocabulary, vocabulary
+from smtl.analysis.search.grids import best_numbers, ranked, rows_of
+from smtl.analysis.search.shortlist import Shortlist
+from smtl.analysis.search.tactics import Tactic, Tactics
 from smtl.feedback import notice
 from smtl.semantics.atoms import Atoms
-from smtl.semantics.domains import literals
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import abridged
 from smtl.traces.profile import profile
 
-KEPT_CAVEATS = ("ending", "length")  # such a row is true, and only duller than it looks
-_FIRST_BATCH = 16
-
-_IS_HABIT = pl.col("feature") == "true"
+# By so much a response must be commoner after its trigger, to be worth a row. Any rhythm makes a
+# faint echo some steps later, so a delayed one must lead by more.
+LEAST_LEAD, LEAST_DELAYED_LEAD = 0.15, 0.4
+MOST_AVOIDED = 64  # actions. Among more, nearly every one is avoided nearly everywhere
 
 
 def strategies(comparison: Comparison, atoms: Atoms, top: int = 3) -> list[Findings]:
-    """The tactics of each group; before them, where it is clustered, those of the whole set."""
-    tactics = Tactics(_features(atoms, comparison.is_paired), atoms.actions, comparison.schema)
+    """The tactics of each group; before them, where it is clustered, those of the whole set.
+
+    Streamed traces are searched in a sample, and the rows that it gives are counted on them all.
+    """
+    whole, comparison = comparison, comparison.in_memory()
+    _mention_facts(comparison, atoms)
     inquiry = Inquiry(comparison, atoms.roles, MaxT(comparison))
-    facts = [name for name in atoms.roles.conditions if profile(comparison.sets[0], name).is_fact]
-    if comparison.is_paired and facts:
+    tactics = Tactics(_kinds(vocabulary(comparison, atoms), comparison), inquiry)
+    left_out = [Counter[str]() for _ in comparison.contrasts]
+    parts = [
+        _rows(counted, number, tactics.kinds[number].role, left_out[counted.group])
+        for number, target in enumerate(tactics.targets)
+        for counted in scan(inquiry, target)
+    ]
+    rows = ranked(pl.concat(parts), "information")
+    lists = [
+        Shortlist(tactics, g, rows.filter(group=g), top, own) for g, own in enumerate(left_out)
+    ]
+    if whole is not comparison:
+        tactics = Tactics(
+            tactics.kinds, Inquiry(whole, atoms.roles, inquiry.test.applied_to(whole))
+        )
+    found = []
+    for is_overview in dict.fromkeys(contrast.is_overview for contrast in whole.contrasts):
+        own = [each for each in lists if each.contrast.is_overview == is_overview]
+        shown = pl.concat(each.shown for each in own)
+        findings = tactics.findings(shown)
+        findings = findings.with_columns(shown.select("twins"), after=findings.table.columns[-1])
+        dropped = sum((each.left_out for each in own), Counter[str]())
+        selected = next((each.selected for each in own if each.selected), None)
+        found.append(
+            replace(findings, left_out=dropped, is_overview=is_overview, selected=selected)
+        )
+    return found
+
+
+def _mention_facts(comparison: Comparison, atoms: Atoms) -> None:
+    traces = comparison.sets[0]
+    if comparison.is_paired and (
+        facts := [name for name in atoms.roles.conditions if profile(traces, name).is_fact]
+    ):
         notice(
             f"{abridged(facts)}: constant along each trace, so shifting cannot show a response to "
             "that; give a baseline, or split by it and compare against rest"
         )
-    parts = [_rows(tactics, counted) for t in tactics.targets for counted in scan(inquiry, t)]
-    rows, found = best_numbers(ranked(pl.concat(parts))), []
-    for is_overview in dict.fromkeys(contrast.is_overview for contrast in comparison.contrasts):
-        left_out: Counter[str] = Counter()
-        shown = [
-            _standing(rows.filter(group=group), top, tactics, inquiry, left_out)
-            for group, contrast in enumerate(comparison.contrasts)
-            if contrast.is_overview == is_overview
-        ]
-        findings = tactics.findings(pl.concat(shown), inquiry)
-        found.append(replace(findings, left_out=left_out, is_overview=is_overview))
-    return found
 
 
-def _features(atoms: Atoms, is_against_shifted: bool) -> dict[str, list[n.Expr]]:
-    goals, prompts = literals(atoms.conditions + atoms.outcomes), literals(atoms.conditions)
+def _kinds(words: Vocabulary, comparison: Comparison) -> list[Tactic]:
+    # Of two choices, to avoid one is to take the other. A level of a quantity has its opposite too.
+    choices = [action for action in words.actions if _is_one_choice(action)]
+    avoidable = choices if 2 < len(choices) <= MOST_AVOIDED else []
+    habit = [] if comparison.is_paired or n.TRUE in words.goals else [n.TRUE]
     # Shifting breaks the world's dynamics too, so any agent would seem to pursue what it causes.
-    if is_against_shifted:
-        return {"condition": goals, "policy": prompts}
-    habit = [] if n.TRUE in goals else [n.TRUE]
-    return {"feature": goals, "goal": goals, "condition": goals + habit, "policy": prompts + habit}
+    goals = [] if comparison.is_paired else words.goals
+    domains = {
+        "feature": (goals, words.actions),
+        "goal": (goals, words.actions),
+        "condition": (words.goals + habit, words.actions),
+        "policy": (words.prompts + habit, words.actions),
+        "delay": (words.cues, words.actions),
+        "avoidance": (words.prompts, avoidable),
+    }
+    kinds = [Tactic.of(role, *own, comparison.schema) for role, own in domains.items()]
+    return kinds if comparison.is_paired else kinds + Tactic.unconditional(choices)
 
 
-def _rows(tactics: Tactics, counted: Counted) -> pl.DataFrame:
+def _is_one_choice(action: n.Expr) -> bool:
+    is_level = (
+        isinstance(action, n.Compare) and action.op != "=" and isinstance(action.left, n.Name)
+    )
+    return not (is_level or isinstance(action, n.Member))
+
+
+def _rows(counted: Counted, number: int, role: str, left_out: Counter[str]) -> pl.DataFrame:
+    """The best numbers of each candidate that may yet stand. What is cheap to see is seen here."""
     counted = counted.take(counted.ranking(counted.contrast.searched) > 0)
-    evidence = [*map(pl.Series, counted.evidence()), *[pl.lit(None, pl.Float64)] * 2]
-    rows = tactics.rows(counted).with_columns(first=evidence[0], second=evidence[1])
-    return best_numbers(ranked(rows))
 
+    def keep(kept: np.ndarray, cause: str) -> Counted:
+        choices = counted.target.choices(counted.candidates)
+        left_out[cause] += len(np.unique(choices)) - len(np.unique(choices[kept]))
+        return counted.take(kept)
 
-def _standing(
-    rows: pl.DataFrame, top: int, tactics: Tactics, inquiry: Inquiry, left_out: Counter[str]
-) -> pl.DataFrame:
-    """The guards are dear, so they see only the rows that come up to be shown."""
-    count = len(rows)
-    for family, name in zip(inquiry.test.families, ("first", "second"), strict=True):
-        if rows[name].count():
-            rows = rows.filter(family.p_values(rows[name].to_numpy()) <= SIGNIFICANCE)
-    left_out["chance"] += count - len(rows)
-    rows, spare = rows.with_row_index("row").with_columns(passed=False), _FIRST_BATCH
-    while not (shown := _arranged(rows, top))["passed"].all():
-        is_next = pl.col("row").is_in(shown["row"].implode()) | (pl.int_range(pl.len()) < spare)
-        batch = rows.filter(~pl.col("passed")).filter(is_next)
-        caveats = examined(tactics.proposed(batch, inquiry), inquiry.comparison, inquiry.roles)[
-            "caveat"
-        ]
-        fails = ~caveats.is_in(KEPT_CAVEATS).fill_null(True)
-        left_out.update(caveats.filter(fails))
-        rows = rows.join(batch.filter(fails), "row", "anti", maintain_order="left")
-        rows = rows.with_columns(pl.col("passed") | pl.col("row").is_in(batch["row"].implode()))
-        spare *= 4
-    return shown
-
-
-def _arranged(rows: pl.DataFrame, top: int) -> pl.DataFrame:
-    """Features with their tactics, then policies, then the habits that need no condition."""
-    is_policy = pl.col("role") == "policy"
-    tactics = rows.filter(~is_policy & ~_IS_HABIT)
-    habits = rows.filter(_IS_HABIT).unique("action", keep="first", maintain_order=True)
-    policies = rows.filter(is_policy & ~_IS_HABIT)
-    return pl.concat([of_features(tactics, tactics, top), policies.head(top), habits.head(top)])
+    # The null maxima only rise as the search goes on, so what chance explains now it always will.
+    counted = keep(~(counted.p_values() > SIGNIFICANCE), "chance")
+    information, follows = np.zeros((2, len(counted)))
+    if counted.rule and len(counted):
+        counts, least = counted.by_occasion(), LEAST_DELAYED_LEAD if role == "delay" else LEAST_LEAD
+        counted = keep(is_habit(counted) | (np.subtract(*counts.shares) >= least), "timing")
+        counted = keep(is_habit(counted) | (counted.by_occasion().shares[0] >= MOSTLY), "seldom")
+        counts = counted.by_occasion()
+        information, follows = (
+            scores.z_score(*counts) ** 2 / 2 * ~is_habit(counted),
+            counts.shares[0],
+        )
+    evidence = [*counted.evidence(), *[np.full(len(counted), np.nan)] * 2]
+    rows = rows_of(counted, number).with_columns(
+        information=information, first=evidence[0], second=evidence[1]
+    )
+    rows = ranked(rows.with_columns(follows=follows), "information")
+    if counted.rule and not counted.rule.is_existential:
+        # Short traces often keep a higher rate by luck than the agent does on the whole.
+        overstated = (pl.col("rate") > pl.col("follows") + 0.05) & (pl.col("information") > 0)
+        rows = rows.sort(-pl.col("information"), overstated, maintain_order=True)
+    return best_numbers(rows).drop("follows")

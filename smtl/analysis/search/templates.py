@@ -99,7 +99,7 @@ class _Inference:
             return counted
         merit = counted.ranking(counted.contrast.searched, self.selection.rank)
         if counted.triggered is not None:
-            self.left_out["vacuous"] += int(((counted.triggered == 0) & (merit > 0)).sum())
+            self.left_out["vacuous"] += int((counted.triggered == 0).sum())
             merit[counted.triggered == 0] = 0
         # This many must include `top` different choices of the parameters that are not numbers.
         enough, least = top * target.grid.size // target.pairs, 0.0

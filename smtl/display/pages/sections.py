@@ -10,6 +10,7 @@ from smtl.display.findings import MOST_TOLD, Row, by_group
 from smtl.display.formats import cell_text, shortened
 from smtl.display.pages.examples import Example, example_of
 from smtl.display.result import Result
+from smtl.display.sentences.findings import in_its_share
 from smtl.syntax import statements as s
 from smtl.syntax.english import english
 
@@ -66,7 +67,7 @@ def _told(
     behind, per_step, actions = found.rows, found.per_step, found.roles.actions
 
     def told(row: Row) -> tuple[Row, Example | None]:
-        place = row["_row"]
+        place, row = row["_row"], row | {"english": in_its_share(row)}
         return row, example_of(behind[place], per_step, actions) if place < len(behind) else None
 
     return [

@@ -14,6 +14,7 @@ from smtl.display.findings import Row, baseline_name, group_name, interval
 from smtl.display.pictures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, RED, label, new_figure
 from smtl.display.rasters import raster, window_of
 from smtl.display.result import Result
+from smtl.display.sentences.findings import in_its_share
 from smtl.feedback import counted
 from smtl.syntax.nodes import TRUE
 
@@ -70,7 +71,7 @@ def _rules(rows: list[Row], behind: tuple[Finding, ...]) -> list[tuple[Row, Find
 
 def _sentence(row: Row) -> str:
     group = "" if row.get("group") is None else f"{group_name(row['group'])}: "
-    return group + row["english"] + (f" [{row['caveat']}]" if row.get("caveat") else "")
+    return group + in_its_share(row) + (f" [{row['caveat']}]" if row.get("caveat") else "")
 
 
 def _draw_shares(

@@ -14,7 +14,7 @@ from smtl.display.findings import (
 )
 from smtl.display.formats import cell_text
 from smtl.display.result import Result
-from smtl.display.sentences.findings import CAVEATS
+from smtl.display.sentences.findings import CAVEATS, in_its_share
 from smtl.display.views.layout import flowed, hanging, plain, table, wrapped, wrapped_formula
 
 MOST_IN_FULL = 20  # rows of several groups
@@ -54,7 +54,7 @@ def _in_brief(rows: pl.DataFrame, width: int) -> list[Text]:
             f"{'' if row[name] is None else share_text(row[name]):5} " for name in shares
         )
         caveat = f" Caveat: {CAVEATS[row['caveat']]}." if row.get("caveat") else ""
-        lines += hanging(lead, wrapped(cell_text(row["english"]) + caveat, width - len(lead)))
+        lines += hanging(lead, wrapped(cell_text(in_its_share(row)) + caveat, width - len(lead)))
     return lines
 
 
@@ -63,13 +63,20 @@ def _told(rows: pl.DataFrame, width: int, shows_kl: bool) -> list[Text]:
     for number, row in enumerate(rows.iter_rows(named=True), 1):
         lead = f"{number:>{len(str(len(rows)))}}  "
         indent, room = " " * len(lead), width - len(lead)
-        lines += hanging(lead, wrapped(cell_text(row["english"]), room))
+        lines += hanging(lead, wrapped(cell_text(in_its_share(row)), room))
         lines += hanging(indent, wrapped_formula(cell_text(row["formula"]), room), "cyan")
         lines += hanging(indent, flowed(_figures(row, shows_kl), room, "  "), "dim")
+        if twins := row.get("twins"):
+            lines += hanging(indent, wrapped(f"much the same: {cell_text(twins)}", room), "dim")
         if caveat := row.get("caveat"):
             warning = f"caveat {caveat}: {CAVEATS[caveat]}"
             lines += hanging(indent, wrapped(warning, room), "yellow")
     return lines
+
+
+def _doubt(row: Row, name: str) -> str:
+    ends = interval(row, name)
+    return " ({:.2f}–{:.2f})".format(*rounded_outwards(*ends)) if ends else ""
 
 
 def _figures(row: Row, shows_kl: bool) -> list[str]:
@@ -77,8 +84,7 @@ def _figures(row: Row, shows_kl: bool) -> list[str]:
     figures = [f"{known['satisfied']:,}/{known['total']:,}"] if "satisfied" in known else []
     for name in ("p", "q"):
         if name in known:
-            ends = interval(row, name)
-            doubt = " ({:.2f}–{:.2f})".format(*rounded_outwards(*ends)) if ends else ""
+            doubt = "" if "triggered" in known else _doubt(row, name)
             figures.append(f"{name} {share_text(known[name])}{doubt}")
     scores = ("kl",) * shows_kl + ("score",) * ("q" in known)
     figures += [f"{name} {known[name]:.2f}" for name in scores if name in known]
@@ -86,6 +92,12 @@ def _figures(row: Row, shows_kl: bool) -> list[str]:
         figures.append(f"p_value {known['p_value']:.2g}")
     if "triggered" in known:
         figures.append(f"triggered {known['triggered']:,}")
+    if "p_triggered" in known:
+        figures.append(f"p_triggered {share_text(known['p_triggered'])}{_doubt(row, 'p')}")
+    if "follows" in known and "role" not in known:  # a tactic's sentence has these
+        beside = known.get("follows_otherwise")
+        figures.append(f"follows {share_text(known['follows'])} of {known['occasions']:,}")
+        figures += [] if beside is None else [f"follows_otherwise {share_text(beside)}"]
     figures += [
         f"{name} {known[name]:,}"
         for name in ("size", "errors")

@@ -1,5 +1,6 @@
 """What the statements that compare a set with a baseline have in common."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT, Comparison, Design, compare
@@ -7,6 +8,7 @@ from smtl.analysis.findings import Findings
 from smtl.display.result import Result
 from smtl.display.sentences import findings as sentences
 from smtl.semantics.atoms import Atoms, atoms_by_role
+from smtl.semantics.labels import check_shared_labels
 from smtl.semantics.options import CUTS, SEED, Options, Setting
 from smtl.semantics.reading import Reading
 from smtl.statements.framework.searching import (
@@ -35,12 +37,17 @@ class Setup:
     reading: Reading  # of formulas against both
     options: Options
 
-    def atoms(self, conditions: n.Node | None = None) -> Atoms:
-        """The columns' roles and their atoms. `conditions` stands in for that option."""
+    def atoms(
+        self, conditions: n.Node | None = None, reading_only: Collection[str] | None = None
+    ) -> Atoms:
+        """The columns' roles and their atoms. `conditions` stands in for that option.
+
+        The sets must name their actions alike, unless the search is `reading_only` other columns.
+        """
         reading, options = self.reading, self.options
         written = options[ACTIONS], conditions or options[CONDITIONS], options[IGNORE]
         actions, conditions, ignore = (d and reading.expander.domain(d) for d in written)
-        return atoms_by_role(
+        atoms = atoms_by_role(
             self.subject,
             self.baseline,
             schema=reading.schema,
@@ -49,6 +56,10 @@ class Setup:
             ignore=ignore,
             cuts=reading.cuts,
         )
+        for name in atoms.roles.actions:
+            if reading_only is None or name in reading_only:
+                check_shared_labels(name, reading.schema)
+        return atoms
 
     def comparison(
         self,
