@@ -84,7 +84,7 @@ class Job:
             if path is not None:
                 self.run(f"load {quote(path)} as {name}{self._loading}")
 
-    def run(self, statement: str) -> "Result":
+    def run(self, statement: str) -> "Result[Any]":
         """Runs one statement. Its notices and progress are shown, and its result is not."""
         from smtl.display.progress import TerminalListener
         from smtl.feedback import listening

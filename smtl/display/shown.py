@@ -24,5 +24,5 @@ class ShownResult(Result):
 def shown(result: Result, statement: s.Statement | None, display: Display) -> ShownResult:
     """`result`, marked with the statement that gave it and with how that is displayed."""
     preface = result.preface and shown(result.preface, statement, display)
-    marks = {"statement": statement, "display": display, "preface": preface}
+    marks: dict[str, Any] = {"statement": statement, "display": display, "preface": preface}
     return ShownResult(**(vars(result) | marks))

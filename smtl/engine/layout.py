@@ -17,7 +17,6 @@ from smtl.traces.columns import Indices, Mask
 
 Bits = NDArray[np.int64]
 
-SEGMENT_WORDS = 5  # in a line of `Layout.segments`
 LONGEST_SHARED = 16_384  # a longer segment's rows would not stay in cache
 SHORTEST_SOLO = 512
 FEWEST_SHARING = 32  # full-length traces that make a shared segment worth its padding

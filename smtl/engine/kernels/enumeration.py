@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from smtl.engine.kernels.compiling import kernel, routine
+from smtl.engine.kernels.packing import SEGMENT_WORDS
 from smtl.engine.kernels.vectors import (
     BYTES,
     WORDS,
@@ -23,7 +24,6 @@ from smtl.engine.kernels.vectors import (
     sum_words,
     word,
 )
-from smtl.engine.layout import SEGMENT_WORDS
 from smtl.engine.opcodes import ENDLESS, Op
 from smtl.engine.term_codes import (
     AND,

@@ -16,6 +16,8 @@ from smtl.engine.kernels.vectors import (
     word,
 )
 
+SEGMENT_WORDS = 5  # in a line of `Layout.segments`
+
 
 @routine
 def _take(flat: int, first: int, count: int) -> int:
