@@ -66,7 +66,7 @@ def inference(target, thread_count=1, permutations=0):
             statement = (
                 f"infer {target} on agent against baseline with permutations = {permutations}"
             )
-            return list(workload()[0].execute(statement))[-1].details.candidates
+            return list(workload()[0].execute(statement))[-1].details.candidates.tried
 
     return work
 

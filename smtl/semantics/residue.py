@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _DIGITS = 3  # below a column's usual size, past which a value is taken for a crumb
-_DIGITS_OF_ONE_SIGN = 8  # a loss or a rate may span many powers of ten, and mean them all
+_DIGITS_OF_ONE_SIGN = 5  # a loss or a rate may span many powers of ten, and mean them all
 _RESTING = 0.02  # of the steps: more than a quantity that merely passes through 0 has so near it
 
 

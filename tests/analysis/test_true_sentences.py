@@ -192,7 +192,7 @@ def test_twins_are_named_and_the_simplest_is_kept():
     frame = smtl.Traces.from_arrays(
         list(np.stack([cue * 7, cue, cue ^ slip], 2)), ["lamp", "cue", "action"]
     )
-    rows = result_of("strategies on x", x=frame).table.filter(role="policy", action="action")
+    rows = result_of("strategies on x", x=frame).table.filter(role="policy", action="action = 1")
     assert rows.select("feature", "twins").rows() == [("cue", "lamp = 7")]
 
 
