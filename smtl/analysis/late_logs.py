@@ -38,18 +38,17 @@ def columns_logged_late(traces: Traces, roles: Roles) -> list[str]:
     chosen = np.argsort(-marginal, kind="stable")[:MOST_COLUMNS]
     names, changes = [roles.conditions[i] for i in chosen], changes[chosen]
     before, now = np.hsplit(np.concatenate([tracks_of(columns[name]) for name in names]), 2)
-    effect = _partial(own, changes, np.concatenate([before, previous]))
+    effect = _beyond_doubt(own, changes, np.concatenate([before, previous]))
     earlier = (_partial(previous, changes, np.concatenate([before, own])) ** 2).max(axis=0)
-    least = max(LEAST_SHARE, _LEAST_Z**2 / len(rows))
-    is_late = (effect**2 > least) & (effect**2 > _DOMINANCE * earlier)
+    is_late = (effect**2 > LEAST_SHARE) & (effect**2 > _DOMINANCE * earlier)
     if is_late.any():
         classes = codes_of(actions[0].take(np.arange(len(rows), len(pairs))), 4)
         levels = [_levels(traces.columns[name].take(rows), classes) for name in names]
-        told = _partial(own, changes, np.concatenate([now, previous, *levels]))
+        told = _beyond_doubt(own, changes, np.concatenate([now, previous, *levels]))
         is_open = _residuals(own, np.concatenate([now, *levels])).var(axis=1) > _OPEN * own.var(
             axis=1
         )
-        is_late &= (told**2 > least) & (told * effect > 0) & is_open[:, None]
+        is_late &= (told**2 > LEAST_SHARE) & (told * effect > 0) & is_open[:, None]
     return [name for name, late in zip(names, is_late.any(axis=0), strict=True) if late]
 
 
@@ -85,12 +84,21 @@ def _levels(column: Column, classes: Indices) -> Signals:
 
 def _partial(first: Signals, second: Signals, given: Signals) -> Signals:
     """The partial correlation of each of the first with each of the second."""
-    both = np.concatenate([first, second])
-    left = _residuals(both, given)
+    return _scaled(first, given) @ _scaled(second, given).T
+
+
+def _beyond_doubt(first: Signals, second: Signals, given: Signals) -> Signals:
+    """`_partial`, but 0 where it rests on a few steps."""
+    first, second = _scaled(first, given), _scaled(second, given)
+    correlations = first @ second.T
+    return correlations * (correlations**2 > _LEAST_Z**2 * (first**2 @ (second**2).T))
+
+
+def _scaled(signals: Signals, given: Signals) -> Signals:
+    left = _residuals(signals, given)
     # What is all but explained has only rounding left, which must not be scaled up.
-    floor = 0.03 * np.sqrt(both.var(axis=1, keepdims=True) * both.shape[1]) + 1e-2
-    left /= np.maximum(np.linalg.norm(left, axis=1, keepdims=True), floor)
-    return left[: len(first)] @ left[len(first) :].T
+    floor = 0.03 * np.sqrt(signals.var(axis=1, keepdims=True) * signals.shape[1]) + 1e-2
+    return left / np.maximum(np.linalg.norm(left, axis=1, keepdims=True), floor)
 
 
 def _residuals(signals: Signals, given: Signals) -> Signals:

@@ -21,7 +21,7 @@ MOST_ACTIONS = 48  # columns, which are tried in turn until one responds
 SHORTLIST = 6  # of each kind of signal, that go on to the full test
 SCANT_TRACES, SCANT_STEPS = 10, 400  # with fewer, even a plain policy often fails to show
 _FINE, _COARSE = 32, 5  # levels of a column, alone and in a pair
-_NOTICEABLE = 0.02  # of the action's variance
+_NOTICEABLE, _PREDICTABLE = 0.02, 0.85  # of the action's variance
 
 
 class Driver(Enum):
@@ -63,12 +63,10 @@ def responsiveness(traces: Traces, roles: Roles, parent: Traces | None = None) -
     `roles` must have an action. Repeated episodes count once. For traces that were picked out of
     `parent`, the dependence must show there too.
     """
-    sample = sampled(traces, SAMPLED_STEPS)
-    whole = sampled(parent, SAMPLED_STEPS) if parent else sample
     if late := late_columns(parent or traces, roles):
-        return Responsiveness(Driver.OWN_EFFECT, len(whole), whole.steps, late_columns=late)
-    found = _driver(sample, roles, either_way=False)
-    if parent and found.reads_state and not _driver(whole, roles, either_way=True).reads_state:
+        return Responsiveness(Driver.OWN_EFFECT, len(traces), traces.steps, late_columns=late)
+    found = _searched(traces, roles, either_way=False)
+    if parent and found.reads_state and not _searched(parent, roles, either_way=True).reads_state:
         return replace(found, driver=Driver.SELECTION)
     return found
 
@@ -76,6 +74,14 @@ def responsiveness(traces: Traces, roles: Roles, parent: Traces | None = None) -
 def late_columns(traces: Traces, roles: Roles) -> tuple[str, ...]:
     """The conditions that seem to be logged after the action, unless `load` was told."""
     return tuple(columns_logged_late(sampled(traces, SAMPLED_STEPS), roles))
+
+
+def _searched(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:
+    """An agent that seldom changes its action has few surprises, so it takes more steps."""
+    found = _driver(sampled(traces, SAMPLED_STEPS), roles, either_way)
+    if found.explained > _PREDICTABLE and traces.steps > 2 * SAMPLED_STEPS:
+        return _driver(sampled(traces, 6 * SAMPLED_STEPS), roles, either_way)
+    return found
 
 
 def _driver(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:

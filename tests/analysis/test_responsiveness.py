@@ -10,6 +10,7 @@ from smtl.analysis.repeats import without_repeats
 from smtl.analysis.responsiveness import Driver, responsiveness
 from smtl.semantics.roles import assign_roles
 from smtl.traces.sets import TraceSet
+from smtl_extractors.sc2.simulation import simulate
 from tests.zoo import zoo
 from tests.zoo.blind import KINDS, blind
 
@@ -98,3 +99,10 @@ def test_no_copy_lies_on_both_sides_of_the_holdout():
     searched, held = episodes[contrast.searched.ours], episodes[contrast.held_out.ours]
     assert (len(held), sorted([*searched, *held])) == (2, [0, 1, 2, 3, 4])
     assert (comparison.is_held_out == np.isin(episodes, held)).all()
+
+
+def test_an_expert_that_seldom_changes_its_orders_reads_the_state():
+    traces = smtl.load(simulate("expert", 150, 3, "paper"))
+    orders = [c for c in traces.columns if c.startswith(("AttackMove_", "NoOp_", "Target_"))]
+    for actions in (orders, [name for name in orders if "Ground" in name]):
+        assert responsiveness(traces, assign_roles(traces, actions=actions)).reads_state

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT, Comparison, Design, compare
-from smtl.analysis.findings import Findings
 from smtl.display.result import Result
-from smtl.display.sentences import findings as sentences
 from smtl.semantics.atoms import Atoms, atoms_by_role
 from smtl.semantics.labels import check_shared_labels
 from smtl.semantics.options import CUTS, SEED, Options, Setting
@@ -24,6 +23,9 @@ from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.traces.rotation import Rotation
 from smtl.traces.sets import TraceSet
+
+if TYPE_CHECKING:
+    from smtl.analysis.findings import Findings
 
 NO_HOLDOUT = holdout(0)
 
@@ -99,7 +101,9 @@ def set_up(
     return Setup(ours, theirs, workspace.reading(*cut, cuts=options[CUTS]), options)
 
 
-def result_of(findings: Findings, most_told: int) -> Result[Findings]:
+def result_of(findings: "Findings", most_told: int) -> "Result[Findings]":
     """The table, with about so many of its rows told in the headline."""
+    from smtl.display.sentences import findings as sentences  # `check` does without the guards
+
     headline, notes = sentences.headline(findings, most_told), sentences.notes(findings)
     return Result(findings.table, tuple(headline), tuple(notes), findings)
