@@ -16,13 +16,14 @@ from smtl.display.sentences import findings as tactics
 from smtl.display.sentences.cluster import cluster_lines
 from smtl.display.sentences.plan import plan_lines
 from smtl.display.views.layout import plain, wrapped
-from smtl.display.views.rules import summary_table
+from smtl.display.views.rules import summary_table, trimmed
 from smtl.display.views.showing import show_on
 from smtl.semantics.domains import columns_of
 from smtl.syntax.source import printable
 
 SCREEN = 28  # lines, which leaves two for the notices of loading
 _MOST_LISTS, _MOST_TACTICS = 2, 3
+_MOSTLY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ def _show_rules(console: Console, rules: Result[Policies]) -> None:
         show_on(console, rules)
         return
     _show_part(console, rules.headline, spaced=False)
-    console.print(summary_table(rules.details))
+    console.print(trimmed(summary_table(rules.details), console.width))
     console.print(plain("--all prints each list.", "dim"))
     console.line()
 
@@ -81,20 +82,20 @@ def _lines(sentence: str, width: int) -> list[str]:
 
 
 def _tactics(briefing: Briefing, contrast: Findings) -> Iterator[str]:
-    """The sound rows, but for responses to what the rules read and goals that the plan has."""
+    """One sound row for each column that neither the rules read nor the plan aims at."""
     lists, routes = briefing.rules.details.lists, briefing.plan.routes
     read = set(columns_of(*(rule.condition for policy in lists for rule in policy.rules)))
     goals = set(columns_of(*(s.goal for route in routes for s in route.stages if s.goal)))
-    actions, fresh = set(contrast.roles.actions), []
+    actions, fresh = set(contrast.roles.actions), dict[frozenset[str], int]()
     rows = zip(contrast.table.iter_rows(named=True), contrast.rows, strict=False)
     for place, (row, finding) in enumerate(rows):
         about = set(columns_of(finding.formula)) - actions
-        is_response = row["role"] not in ("feature", "goal")
-        is_told = about <= (read if is_response else goals) and bool(about or read)
-        if not (is_told or row["caveat"]):
-            fresh.append(place)
+        is_told = about <= (goals if row["role"] == "feature" else read) and bool(about or read)
+        # "It does A until B" is true of a stretch of any trace that gets to B, and says little.
+        if not (is_told or row["caveat"] or row["role"] == "goal" or row["p"] < _MOSTLY):
+            fresh.setdefault(frozenset(about), place)
     if fresh or contrast.table.is_empty():
-        count = max(1, min(len(fresh), _MOST_TACTICS))
-        yield from tactics.headline(contrast.take(np.array(fresh, np.int64)), count)
+        chosen = contrast.take(np.array(list(fresh.values()), np.int64))
+        yield from tactics.headline(chosen, _MOST_TACTICS)[: min(len(fresh), _MOST_TACTICS) or 1]
     else:
         yield "Nothing more than the above sets it apart beyond doubt."

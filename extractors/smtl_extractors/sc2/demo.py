@@ -20,9 +20,9 @@ The expert was written with six rules, of which it follows the first that applie
   4  a path is clear and it is stronger than the centre's guard: attack the centre
   5  it is stronger than another building's guard: attack that building
   6  otherwise: wait
-The logged features can show rules 1 and 2, and the plan can show where rule 3 leads. They do not say
-who is stronger, or which side lane is open. So no list can state rules 3 to 6: it can only go by
-what comes with them, such as a fight under way or the time that has passed.
+The logged features can show rules 1 and 2, and the plan can show where rule 3 leads. They do not
+say who is stronger, or which side lane is open. So no list can state rules 3 to 6: it can only go
+by what comes with them, such as a fight under way or the time that has passed.
 """
 
 

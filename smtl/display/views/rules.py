@@ -1,8 +1,9 @@
 """A decision list as a numbered table that fits the screen."""
 
+import io
 from collections.abc import Iterator
 
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -22,7 +23,7 @@ def view(result: Result[Policies], width: int) -> RenderableType:
     """Several lists each come under their own sentences."""
     found = result.details
     if len(found.lists) == 1:
-        return list_table(found.lists[0], found)
+        return trimmed(list_table(found.lists[0], found), width)
     return Group(*[part for policy in found.lists for part in _told(policy, found, width)][1:])
 
 
@@ -30,7 +31,16 @@ def _told(policy: Policy, found: Policies, width: int) -> Iterator[RenderableTyp
     yield Text()
     for sentence in sentences.headline(policy, found):
         yield from (plain(line, "bold") for line in wrapped(sentence, width))
-    yield list_table(policy, found)
+    yield trimmed(list_table(policy, found), width)
+
+
+def trimmed(table: Table, width: int) -> Group:
+    """Its lines, with no spaces at their ends."""
+    rendered = Console(file=io.StringIO(), width=width, legacy_windows=False).render_lines(table)
+    lines = [Text.assemble(*((part.text, part.style or "") for part in line)) for line in rendered]
+    for line in lines:
+        line.rstrip()
+    return Group(*lines)
 
 
 def list_table(policy: Policy, found: Policies) -> Table:

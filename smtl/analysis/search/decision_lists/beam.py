@@ -12,7 +12,7 @@ from smtl.analysis.search.decision_lists.coding import (
     ListCode,
 )
 from smtl.analysis.search.decision_lists.sample import StepSample
-from smtl.engine.kernels.decision_lists import count_tests, insertion_lengths
+from smtl.engine.kernels.decision_lists import count_tests
 from smtl.engine.layout import Bits
 
 _WIDTH = 5
@@ -85,9 +85,7 @@ def insertions(
 
     def extended(prefix: Conjunction) -> Iterator[Insertion]:
         taken = pool.counts(cells, code.bits(prefix)).reshape(len(regions), code.kinds, -1)
-        changes = np.zeros((len(regions), taken.shape[2]))
-        work = np.zeros((code.kinds + 2, taken.shape[2]), np.int64)
-        insertion_lengths(changes, taken, totals, code.by_count, code.by_size, work)
+        changes = code.insertion_changes(taken, totals)
         size = RULE_SIZE + sum(test.size for test in prefix)
         costs = changes.min(axis=0) + price * (size + sizes)
         if shunned is not None:

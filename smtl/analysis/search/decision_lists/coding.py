@@ -12,7 +12,7 @@ import numpy as np
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists.predicates import formula_of
 from smtl.analysis.search.decision_lists.sample import StepSample, StepTest
-from smtl.engine.kernels.decision_lists import list_length
+from smtl.engine.kernels.decision_lists import insertion_lengths, list_length
 from smtl.engine.layout import Bits
 from smtl.semantics.domains import columns_of
 from smtl.traces.columns import Indices
@@ -68,9 +68,22 @@ class ListCode:
         left = self.data_length(rules)
         return left + self.price(left) * size_of_list(rules)
 
+    def insertion_changes(self, taken: Indices, totals: Indices) -> Floats:
+        """By place and candidate, what a new rule would add to `data_length`.
+
+        `taken[r, k, t]` is how many of the `totals[r, k]` steps of rule r and class k it takes.
+        """
+        changes = np.zeros((len(taken), taken.shape[2]))
+        work = np.zeros((self.kinds + 2, taken.shape[2]), np.int64)
+        insertion_lengths(changes, taken, totals, self.by_count, self.by_size, work)
+        return changes
+
     def counts(self, rules: Conjunctions) -> Indices:
         """By rule and class."""
-        cells = self.regions(rules)[0][:, None] & self.class_bits
+        return self._counts_in(self.regions(rules)[0])
+
+    def _counts_in(self, regions: Bits) -> Indices:
+        cells = regions[:, None] & self.class_bits
         return np.bitwise_count(cells.view(np.uint64)).sum(axis=2, dtype=np.int64)
 
     def odds(self, rules: Conjunctions) -> Floats:
@@ -99,6 +112,37 @@ class ListCode:
             for units in (wide, sample.rows // _BLOCK)
         )
         self.design_effect = max(by_step, *by_unit) / by_step
+
+
+class MistakeCode(ListCode):
+    """Charges for each step at which a list's choice is wrong, as well as for its odds.
+
+    Odds lead a search well, since they move before any choice does. But a reader goes by the
+    choices, so this code has the last word.
+    """
+
+    def __init__(self, code: ListCode, rules: Conjunctions) -> None:
+        vars(self).update(vars(code))
+        counts = code.counts(rules)
+        right = (counts.max(axis=1).sum() + 1) / (counts.sum() + 2)
+        self._mistake = 2 * max(1, math.log(right / (1 - right) * max(1, self.kinds - 1)))
+        self._unexplained = self.data_length(())
+
+    def data_length(self, rules: Conjunctions) -> float:
+        regions, length = self.regions(rules)
+        counts = self._counts_in(regions)
+        mistakes = counts.sum() - counts.max(axis=1).sum()
+        return float(length + self._mistake * mistakes)
+
+    def step_lengths(self, rules: Conjunctions, rows: Indices) -> Floats:
+        is_wrong = self.counts(rules).argmax(axis=1)[:, None] != self.classes[rows]
+        return super().step_lengths(rules, rows) + self._mistake * is_wrong
+
+    def insertion_changes(self, taken: Indices, totals: Indices) -> Floats:
+        lost = totals.max(axis=1)[:, None] - (totals[..., None] - taken).max(axis=1)
+        mistakes = lost[::-1].cumsum(axis=0) - taken[::-1].cumsum(axis=0).max(axis=1)
+        odds = super().insertion_changes(taken, totals)
+        return odds + self._mistake * mistakes[::-1]
 
 
 def size_of_list(rules: Conjunctions) -> float:

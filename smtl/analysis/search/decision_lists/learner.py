@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -13,6 +13,7 @@ from smtl.analysis.search.decision_lists.coding import (
     Conjunction,
     Conjunctions,
     ListCode,
+    MistakeCode,
     with_rule,
 )
 from smtl.analysis.search.decision_lists.refitting import (
@@ -41,7 +42,7 @@ class ListLearner:
     most_tests: int = 3
     shunned: int | None = None  # a class that is left to the last rule
     is_thorough: bool = True
-    _tried: set[object] = field(default_factory=set, init=False)
+    tried: set[object] = field(default_factory=set)  # copies of a learner share it
 
     def learn(self, *starts: Conjunctions) -> Conjunctions:
         """The shortest description that it can find, with round numbers.
@@ -57,7 +58,16 @@ class ListLearner:
             options.append(self._grown(covering))
         self.code.allow_for_dependence(self._best(options))
         rules = self._best(options)
-        for _ in range(_ROUNDS - 1) if rules and self.is_thorough else ():
+        return self.finished(self._revised(rules) if self.is_thorough else rules)
+
+    def sharpened(self, rules: Conjunctions) -> Conjunctions:
+        """A list that was learned for its odds, revised to make fewer mistakes."""
+        strict = replace(self, code=MistakeCode(self.code, rules))
+        return strict.finished(strict._revised(rules)) if rules else rules
+
+    def _revised(self, rules: Conjunctions) -> Conjunctions:
+        """Fits each test anew, and offers each rule's place to the best that can be found."""
+        for _ in range(_ROUNDS - 1) if rules else ():
             before = self.code.length(rules)
             for place in range(len(rules)):
                 rules = self._with_sums(rules, place)
@@ -67,7 +77,7 @@ class ListLearner:
             rules = self._grown(rules)
             if self.code.length(rules) > 0.99 * before:
                 break
-        return self.finished(rules)
+        return rules
 
     def finished(self, rules: Conjunctions) -> Conjunctions:
         """A list, refitted and rounded, without what does not pay under this code."""
@@ -107,7 +117,7 @@ class ListLearner:
 
     def _with_sums(self, rules: Conjunctions, place: int) -> Conjunctions:
         def alternatives(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
-            is_new = self._is_new(test, round(4 * math.log(1 + len(stakes.rows))))
+            is_new = self._is_new(test, type(self.code), round(4 * math.log(1 + len(stakes.rows))))
             return rebuilt(stakes, test, self.terms) if is_new else []
 
         rules = self._refitted(rules, alternatives, [place])
@@ -131,13 +141,14 @@ class ListLearner:
 
     def _pool_sums(self, tests: Iterable[p.Predicate]) -> None:
         for test in tests:
-            if (total := p.sum_in(test)) and self._is_new(total):
+            if (total := p.sum_in(test)) and hash(total) not in self.pool.sums:
                 self.pool.add([test, *thresholds_on(self.code.sample, total)])
 
     def _is_new(self, *attempt: object) -> bool:
         """Fitting a sum is dear, so it is not done twice on about as many steps."""
-        is_new = attempt not in self._tried
-        self._tried.add(attempt)
+        attempt += (len(self.terms),)
+        is_new = attempt not in self.tried
+        self.tried.add(attempt)
         return is_new
 
     def _polished(self, rules: Conjunctions) -> Conjunctions:

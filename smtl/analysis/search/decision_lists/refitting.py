@@ -92,8 +92,7 @@ def rebuilt(stakes: Stakes, test: p.Predicate, terms: Sequence[p.Observable]) ->
         return [_tuned(stakes, test, _searched)]
     if not isinstance(test, p.Intervals):
         return []
-    distances = stakes.sample.values(test.quantity)[stakes.rows] - test.cuts[0].value
-    return list(weighted_sums(stakes, terms, distances))
+    return list(weighted_sums(stakes, terms, test))
 
 
 def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
@@ -141,9 +140,9 @@ def _one_cut(stakes: Stakes, values: Floats) -> tuple[float, float]:
 
 
 def weighted_sums(
-    stakes: Stakes, terms: Sequence[p.Observable], distances: Floats | None = None
+    stakes: Stakes, terms: Sequence[p.Observable], rival: p.Intervals | None = None
 ) -> Iterator[p.Intervals]:
-    """Thresholds on fitted sums of 2, 3 and 4 terms. `distances` are from a boundary to improve.
+    """Thresholds on fitted sums of 2, 3 and 4 terms. `rival` is a test to improve on.
 
     On columns that all have few values, a slanted line would only be a table in disguise.
     """
@@ -151,7 +150,9 @@ def weighted_sums(
         return
     table = np.column_stack([stakes.sample.values(term)[stakes.rows] for term in terms])
     table = table.astype(float)
-    current = np.zeros(len(table)) if distances is None else distances
+    current = np.zeros(len(table))
+    if rival:
+        current = stakes.sample.values(rival.quantity)[stakes.rows] - rival.cuts[0].value
     matters = np.abs(stakes.gains) > 0.05 * np.abs(stakes.gains).mean()
     is_sound = np.abs(table) < 1e100
     is_plain = [not _is_idle(stakes, term) for term in terms]
@@ -161,11 +162,12 @@ def weighted_sums(
     if len(usable) < 2 or min((part.gains > 0).sum(), (part.gains < 0).sum()) < 5:
         return
     table = table[kept][:, usable]
+    least = rival and part.gain(rival)
+    if rival and least and p.sum_in(rival):  # a rough fit may trail a fine one that it will beat
+        least -= 2 * (part.gains.clip(0).sum() - least)
+    distances = current[kept] if rival else None
     for columns, weights in separating_sums(
-        table,
-        part.gains,
-        None if distances is None else current[kept],
-        lambda values: _one_cut(part, values),
+        table, part.gains, distances, partial(_one_cut, part), least
     ):
         order = np.argsort(-np.abs(weights))
         readings = tuple(terms[i] for i in usable[columns[order]])

@@ -13,6 +13,9 @@ MOST_TERMS = 4
 _SCREENED = 9  # of these, every subset is tried
 _FITTED_STEPS = 600  # of each kind, so that a rare one counts
 _WORTHWHILE = 0.97  # a further term must leave no more than this of the squared error
+_CLEARLY = 0.05  # of the way to a perfect cut
+
+Merit = Callable[[Floats], tuple[float, float]]
 
 
 def best_subsets(gram: Floats, most: int) -> Iterator[tuple[Indices, float]]:
@@ -38,31 +41,38 @@ def best_subsets(gram: Floats, most: int) -> Iterator[tuple[Indices, float]]:
         yield subsets[left.argmin()], max(float(left.min()), 0.0)
 
 
+def least_squares_weights(gram: Floats, columns: Indices) -> Floats:
+    """Of those columns, in the fit to the last."""
+    return np.linalg.lstsq(gram[np.ix_(columns, columns)], gram[columns, -1])[0]
+
+
 def separating_sums(
-    table: Floats,
-    gains: Floats,
-    current: Floats | None,
-    merit: Callable[[Floats], tuple[float, float]],
+    table: Floats, gains: Floats, current: Floats | None, merit: Merit, least: float | None
 ) -> Iterator[tuple[Indices, Floats]]:
     """Some columns of `table`, a row to a step, and their weights; one choice for each size.
 
     `current` is each step's distance from the present boundary. `merit` gives the most that a cut
-    on some values can gain, and where that cut lies.
+    on some values can gain, and where that cut lies. Logistic regression is dear, so least squares
+    must first gain `least`, or with None clearly more than one column does.
     """
     near = _nearest(gains, len(gains) if current is not None else 2 * len(gains), current)
-    both = np.column_stack([table[near], np.sign(gains[near])])
-    before = 1.0
-    for columns, left in best_subsets(np.cov(both.T), MOST_TERMS):
-        if len(columns) == 2 or (len(columns) > 2 and left < _WORTHWHILE * before):
+    gram, before = np.cov(np.column_stack([table[near], np.sign(gains[near])]).T), 1.0
+    for columns, left in best_subsets(gram, MOST_TERMS):
+        if least is None:
+            alone = merit(table[:, columns[0]])[0]
+            least = alone + _CLEARLY * (gains.clip(0).sum() - alone)
+        is_worthwhile = len(columns) == 2 or (len(columns) > 2 and left < _WORTHWHILE * before)
+        if (
+            is_worthwhile
+            and merit(table[:, columns] @ least_squares_weights(gram, columns))[0] > least
+        ):
             weights = _focused(table[:, columns], gains, near, merit)
             if weights.all():
                 yield columns, weights
         before = left
 
 
-def _focused(
-    table: Floats, gains: Floats, rows: Indices, merit: Callable[[Floats], tuple[float, float]]
-) -> Floats:
+def _focused(table: Floats, gains: Floats, rows: Indices, merit: Merit) -> Floats:
     """Slips far from the boundary would tilt it, so each fit is on the steps nearest the last."""
     best, count = (-np.inf, np.zeros(table.shape[1])), len(gains)
     while gains[rows].min() < 0 < gains[rows].max():

@@ -94,7 +94,11 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     if has_sums and code.counts(rules).max(axis=1).sum() < _HAS_BOUNDARIES * len(sample):
         learner = replace(learner, pool=CandidatePool(sample, plain_tests), terms=())
         rules = learner.learn()
-    rules = _tidied(code, MemorySearch(learner, rules, action, inputs, question.earlier).best())
+    remembering = MemorySearch(learner, rules, action, inputs, question.earlier).best()
+    is_plain = (
+        remembering is rules and effort.is_thorough and code.data_length(rules) > code.price(0) * 10
+    )
+    rules = _tidied(code, learner.sharpened(rules) if is_plain else remembering)
     commonest = code.counts(rules)[:, : len(action.choices)].argmax(axis=1)
     gives = tuple(action.choices[i] for i in commonest)
     return FittedList(action, _predicates(rules), gives, sample, inputs, action.choices[0])
@@ -163,7 +167,7 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
         if code.unexplained(best) < _SETTLED:
             break
         classes = ListCode(sample, labelling(), len(pool.predicates))
-        proposer = replace(judge, code=classes, is_thorough=False)
+        proposer = replace(judge, code=classes, is_thorough=False, tried=set())
         best = min(best, judge.finished(proposer.learn()), key=code.length)
     gives = tuple((formula,) for formula in code.formulas(best))
     return FittedList(action, _predicates(best), gives, sample, inputs, (*code.formulas(()),))

@@ -10,7 +10,7 @@ from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.coding import Conjunctions, ListCode, first_fitting
 from smtl.analysis.search.decision_lists.sample import StepSample
-from smtl.analysis.search.decision_lists.sums import MOST_TERMS, best_subsets
+from smtl.analysis.search.decision_lists.sums import MOST_TERMS, best_subsets, least_squares_weights
 from smtl.analysis.thresholds import number, roundest
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
@@ -176,5 +176,5 @@ def _least_squares(table: Floats, amounts: Floats) -> Iterator[LinearFit]:
     both = np.column_stack([table, amounts])
     gram, means = np.cov(both.T), both.mean(axis=0)
     for columns, _ in best_subsets(gram, MOST_TERMS):
-        weights = np.linalg.lstsq(gram[np.ix_(columns, columns)], gram[columns, -1])[0]
+        weights = least_squares_weights(gram, columns)
         yield LinearFit(columns, weights, float(means[-1] - means[columns] @ weights))
