@@ -89,7 +89,7 @@ class Traces:
         names = list(self.columns)
         return self.time_column or clock_units.find(names, self.date_columns, self.step_column)
 
-    @property
+    @cached_property
     def clock_column(self) -> str | None:
         """`clock`, or None in place of its error."""
         try:
