@@ -1,8 +1,7 @@
 """The columns' roles, in one line."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 
+from smtl.semantics.features import with_reasons
 from smtl.semantics.roles import Role, Roles
 from smtl.syntax.errors import abridged
 
@@ -26,14 +25,7 @@ def _line(roles: Roles, most: int) -> str:
     ]
     reasons = {name: roles.assignments[name].reason for name in roles.bookkeeping}
     if left_out := [name for name, why in reasons.items() if why not in _SELF_EVIDENT]:
-        parts.append(f"Left out: {_with_reasons(left_out[:fewer], reasons)}")
+        parts.append(f"Left out: {with_reasons({c: reasons[c] for c in left_out[:fewer]})}")
         rest = len(left_out) - fewer
         parts[-1] += f" and {rest} more; see `describe`." if rest > 0 else "."
     return " ".join(parts)
-
-
-def _with_reasons(names: Sequence[str], reasons: dict[str, str]) -> str:
-    by_reason = defaultdict(list)
-    for name in names:
-        by_reason[reasons[name]].append(name)
-    return "; ".join(f"{abridged(own, len(own))} ({why})" for why, own in by_reason.items())

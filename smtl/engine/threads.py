@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
-from threading import Event, Lock
+from threading import Event, Lock, Thread
 from typing import TypeVar
 
 from smtl.syntax.errors import Error
@@ -54,3 +54,22 @@ def for_each(items: Sequence[T], work: Callable[[T], object], parallel: bool = T
             stop.set()
     for future in futures:
         future.result()
+
+
+def interruptibly(work: Callable[[], T]) -> T:
+    """Runs a library's long call aside, so that Ctrl-C is heard. It must release the GIL.
+
+    After an interrupt the call runs on unheeded, and does not keep the process from ending.
+    """
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, name="smtl", daemon=True).start()
+    while not wait([outcome], 0.1).done:  # on Windows, a wait with no limit hears nothing
+        pass
+    return outcome.result()

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from typing import Any
@@ -57,14 +57,22 @@ def matching_columns(globs: Sequence[n.Label], schema: Schema) -> list[str]:
                 passed[name] = reason
             else:
                 chosen.append(name)
-    by_reason = defaultdict(list)
-    for name, reason in passed.items():
-        if name not in chosen:
-            by_reason[reason].append(name)
-    if by_reason:
-        listed = "; ".join(f"{abridged(names, 8)} ({why})" for why, names in by_reason.items())
-        notice(f"{', '.join(map(str, globs))} passes over {listed}")
+    tell_passed_over(globs, {name: why for name, why in passed.items() if name not in chosen})
     return list(dict.fromkeys(chosen))
+
+
+def tell_passed_over(globs: Sequence[n.Label], reasons: Mapping[str, str], hint: str = "") -> None:
+    """Gives notice of the columns that a wildcard does not take, if there are any."""
+    if reasons:
+        notice(f"{', '.join(map(str, globs))} passes over {with_reasons(reasons)}{hint}")
+
+
+def with_reasons(reasons: Mapping[str, str]) -> str:
+    """As in "a, b (constant); t (clock)"."""
+    by_reason = defaultdict(list)
+    for name, reason in reasons.items():
+        by_reason[reason].append(name)
+    return "; ".join(f"{abridged(names, 8)} ({why})" for why, names in by_reason.items())
 
 
 def atoms_of(name: str, schema: Schema, cuts: int = DEFAULT_CUTS) -> list[n.Expr]:

@@ -24,6 +24,7 @@ MOST_CASES_READ = 4
 
 PICKED = "picked the sets"
 RESTATES = "restates the action"
+WORKINGS = "the agent's own workings"
 
 
 class Role(Enum):
@@ -247,7 +248,7 @@ class _Evidence:
         if folded in _RUN_LABELS and self._is_fact(name):
             return "names the run"
         if _WORKINGS.fullmatch(name):
-            return "the agent's own workings"
+            return WORKINGS
         if self._calls_tools and name.partition(".")[0] in _PARTS_OF_A_CALL:
             return "part of the call"
         labels = labels_of(name, self.schema) if self.schema.type_of(name).labels else [""]

@@ -41,10 +41,10 @@ def bind(command: s.Predict, options: Options, binder: Binder) -> None:
 
 def run(command: s.Predict, options: Options, workspace: Workspace) -> Result:
     from smtl.analysis.trees import groups
-    from smtl.analysis.trees.examples import Target
-    from smtl.analysis.trees.fitting import Settings
+    from smtl.analysis.trees.examples import Predictand
+    from smtl.analysis.trees.fitting import TreeSettings
     from smtl.analysis.trees.inputs import giveaways_of, inputs_of
-    from smtl.analysis.trees.summaries import Prediction
+    from smtl.display.sentences import predict as sentences
 
     subject = workspace.traces(command.subject)
     test = workspace.baseline(written, subject) if (written := options[TEST]) else None
@@ -54,20 +54,18 @@ def run(command: s.Predict, options: Options, workspace: Workspace) -> Result:
     expression, type_ = reading.value(command.target)
     is_formula = type_.is_boolean and _is_formula(command.target, workspace.scope)
     per_step = options[PER] == "step" if PER in options else not is_formula
-    target = Target(expression, per_step, is_formula)
-    giveaways = giveaways_of(expression, subject.traces, per_step)
+    target = Predictand(expression, per_step, is_formula)
+    giveaways = giveaways_of(expression, subject, per_step)
     inputs = inputs_of(reading.expander.domain(command.domain), reading.schema, giveaways)
     if not inputs:
         raise Error(f"{command.domain} leaves the tree nothing to ask about", command.domain.span)
-    settings = Settings(
+    settings = TreeSettings(
         options[DEPTH], options[MIN_GAIN], options[BALANCED], options[HOLDOUT], options[SEED]
     )
     models, failures = groups.models_by_group(target, inputs, subject, test, settings)
-    prediction = Prediction(command.target, models, is_grouped=subject.keys is not None)
-    notes = (*prediction.notes(), *groups.on_facts(models, subject), *groups.on_failures(failures))
-    if PER not in options:
-        notes += (*groups.on_unit(target, subject),)
-    return Result(prediction.table(), tuple(prediction.headline()), notes, prediction)
+    found = groups.Prediction(command.target, subject, models, failures)
+    headline, notes = sentences.headline(found), sentences.notes(found, PER in options)
+    return Result(sentences.table_of(found), tuple(headline), tuple(notes), found)
 
 
 def _is_formula(written: n.Expr, scope: Scope) -> bool:

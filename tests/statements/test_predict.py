@@ -1,4 +1,6 @@
 import json
+import signal
+import threading
 
 import numpy as np
 import polars as pl
@@ -6,6 +8,7 @@ import pytest
 
 import smtl
 from tests.support import SAMPLES, run_smtl
+from tests.zoo.blind import blind
 
 STEPS = 30
 
@@ -311,3 +314,33 @@ def test_with_no_holdout_every_trace_is_learned_from_and_none_is_called_unseen(r
     assert result.details.models[None].trained.all()
     assert result.table["test_precision"].count() == 0
     assert "100 training traces" in result.headline[0]
+
+
+@pytest.mark.parametrize("leak", ["next_v", "reward", "terminated", "action_prob"])
+def test_what_follows_an_action_does_not_predict_it(leak):
+    right = pl.col("action") == "right"
+    leaks = {
+        "next_v": pl.col("v").shift(-1).over("episode"),
+        "reward": right * 2.0,
+        "terminated": right & (pl.col("step") == 39),
+        "action_prob": right * 0.2 + 0.4,
+    }
+    frame = blind("coin", 0).with_columns(**{leak: leaks[leak]})
+    session = smtl.Session(runs=frame)
+    table = session.run('predict action on runs from features("*") with min_gain = 0.002')
+    assert not table["condition"].str.contains("next_v|reward|terminated|action").any()
+    if leak == "reward":
+        assert session.run('predict action on runs from features("*", "reward")').height == 2
+
+
+def test_an_interrupt_is_heard_while_the_tree_grows(robots, monkeypatch):
+    released = threading.Event()
+
+    def fit(*_):
+        signal.raise_signal(signal.SIGINT)
+        released.wait()
+
+    monkeypatch.setattr("sklearn.tree.DecisionTreeClassifier.fit", fit)
+    with pytest.raises(KeyboardInterrupt):
+        robots.run("predict action on agent from {battery}")
+    released.set()

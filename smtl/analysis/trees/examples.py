@@ -19,7 +19,7 @@ UNLABELLED = -1
 
 
 @dataclass(frozen=True)
-class Target:
+class Predictand:
     """A checked value or formula, at each step or at the first alone."""
 
     expression: n.Expr
@@ -43,7 +43,7 @@ class Examples:
         return chosen[self.owners] & (self.codes != UNLABELLED)
 
 
-def examples_of(target: Target, *sets: Traces) -> tuple[tuple[Label, ...], list[Examples]]:
+def examples_of(target: Predictand, *sets: Traces) -> tuple[tuple[Label, ...], list[Examples]]:
     """The labels that occur in any of the sets, in order, and the examples of each set."""
     columns = [_column(target, traces) for traces in sets]
     distinct = [np.unique(column.present(), return_inverse=True) for column in columns]
@@ -64,19 +64,7 @@ def examples_of(target: Target, *sets: Traces) -> tuple[tuple[Label, ...], list[
     return tuple(labels), examples
 
 
-def held_out(examples: Examples, share: float, rng: np.random.Generator) -> Mask:
-    """That share of the labelled traces, spread evenly over their first labels."""
-    labelled = np.flatnonzero(examples.codes != UNLABELLED)
-    traces, firsts = np.unique(examples.owners[labelled], return_index=True)
-    order = np.lexsort((rng.random(len(traces)), examples.codes[labelled[firsts]]))
-    count = min(max(1, round(share * len(traces))), len(traces) - 1)
-    picks = (np.arange(count) + rng.random()) * len(traces) / max(count, 1)
-    chosen = np.zeros(len(examples.traces), bool)
-    chosen[traces[order[picks.astype(np.int64)]]] = True
-    return chosen
-
-
-def _column(target: Target, traces: Traces) -> Column:
+def _column(target: Predictand, traces: Traces) -> Column:
     if target.per_step:
         return column_of(traces, target.expression)
     if target.is_formula:
@@ -84,7 +72,7 @@ def _column(target: Target, traces: Traces) -> Column:
     return column_of(traces, target.expression).take(traces.offsets[:-1])
 
 
-def _labels(target: Target, column: Column, values: np.ndarray[Any, Any]) -> list[Label]:
+def _labels(target: Predictand, column: Column, values: np.ndarray[Any, Any]) -> list[Label]:
     is_continuous = values.dtype.kind == "f" and bool((values != values.round()).any())
     if len(values) > (most := FEW_VALUES if is_continuous else MAX_LABELS):
         raise Error(

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from smtl.analysis.trees.conditions import Answer, threshold
 from smtl.analysis.trees.inputs import Input
 from smtl.engine.rows import column_of
+from smtl.engine.threads import interruptibly
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 from smtl.traces.columns import Column, Indices
@@ -25,7 +26,7 @@ MAX_LEAVES = 1000
 
 
 @dataclass(frozen=True)
-class Settings:
+class TreeSettings:
     depth: int = 4
     min_gain: float | None = None  # by default, what `default_gain` gives
     balanced: bool = False
@@ -34,12 +35,12 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Rule:
+class Subtree:
     """A subtree: the label that it would guess, and unless it is a leaf, its split."""
 
     label: int
     question: Answer | None = None
-    branches: tuple["Rule", ...] = ()  # where the question holds, and where it does not
+    branches: tuple["Subtree", ...] = ()  # where the question holds, and where it does not
 
 
 def most_rows(inputs: Sequence[Input]) -> int:
@@ -55,13 +56,16 @@ def default_gain(shares: NDArray[np.float64], rows: int) -> float:
 
 
 def fit(
-    traces: Traces, inputs: Sequence[Input], rows: Indices, labels: Indices, settings: Settings
-) -> Rule:
+    traces: Traces, inputs: Sequence[Input], rows: Indices, labels: Indices, settings: TreeSettings
+) -> Subtree:
     """`labels` has a code for each of `rows`."""
     from sklearn.tree import DecisionTreeClassifier
 
     def sampled(i: int) -> Column:
-        return column_of(traces, inputs[i].expression).take(rows)
+        column = column_of(traces, inputs[i].expression).take(rows)
+        if inputs[i].is_label_test and column.known is not None:  # no label is not this label
+            return Column(column.kind, column.values & column.known)
+        return column
 
     ranks = np.empty((len(rows), len(inputs)), np.float32, order="F")
     for i in range(len(inputs)):
@@ -76,8 +80,8 @@ def fit(
         ),
         class_weight="balanced" if settings.balanced else None,
         random_state=settings.seed % 2**32,
-    ).fit(ranks, labels)
-    tree = model.tree_
+    )
+    tree = interruptibly(lambda: model.fit(ranks, labels)).tree_
     if tree.n_leaves > MAX_LEAVES:
         raise Error(
             f"this tree has {tree.n_leaves:,} leaves, and the limit is {MAX_LEAVES:,}",
@@ -85,10 +89,10 @@ def fit(
         )
     used = {i: sampled(i) for i in set(tree.feature[tree.feature >= 0])}
 
-    def restated(node: int, here: Indices) -> Rule:
+    def restated(node: int, here: Indices) -> Subtree:
         label = int(classes[tree.value[node, 0].argmax()])
         if (i := tree.feature[node]) < 0:
-            return Rule(label)
+            return Subtree(label)
         rank, missing_left = ranks[here, i], bool(tree.missing_go_to_left[node])
         left = np.where(np.isnan(rank), missing_left, rank <= tree.threshold[node])
         low = restated(tree.children_left[node], here[left])
@@ -97,11 +101,12 @@ def fit(
         value = inputs[i].value
         if not len(lows) or not len(highs):
             branches = (high, low) if len(lows) else (low, high)
-            return Rule(label, Answer(value, n.FALSE, takes_missing=True), branches)
+            return Subtree(label, Answer(value, n.FALSE, takes_missing=True), branches)
         if inputs[i].is_formula:
-            return Rule(label, Answer(value, inputs[i].expression, not missing_left), (high, low))
+            takes_missing = not (missing_left or inputs[i].is_label_test)
+            return Subtree(label, Answer(value, inputs[i].expression, takes_missing), (high, low))
         test = n.Compare("<=", value, threshold(lows.max(), highs.min()))
-        return Rule(label, Answer(value, test, missing_left), (low, high))
+        return Subtree(label, Answer(value, test, missing_left), (low, high))
 
     return restated(0, np.arange(len(rows)))
 

@@ -1,21 +1,20 @@
 """What a tree may ask about, and what would give the answer away."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from smtl.feedback import notice
 from smtl.semantics.domains import columns_of, members
-from smtl.semantics.features import MAX_LABELS, matching_columns
+from smtl.semantics.features import MAX_LABELS, matching_columns, tell_passed_over
+from smtl.semantics.roles import RESTATES, WORKINGS, assign_roles
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.bounds import constant
-from smtl.syntax.errors import Error, abridged
+from smtl.syntax.errors import Error
 from smtl.syntax.traversal import fold, walk
 from smtl.traces.columns import Kind
-from smtl.traces.traces import Traces
+from smtl.traces.profile import profile
+from smtl.traces.sets import TraceSet
 
 MAX_INPUTS = 25_000
 
@@ -28,6 +27,10 @@ class Input:
     is_formula: bool
 
     @property
+    def is_label_test(self) -> bool:
+        return self.value is not self.expression
+
+    @property
     def value(self) -> n.Expr:
         """What is missing where the input is."""
         match self.expression:
@@ -36,7 +39,7 @@ class Input:
         return self.expression
 
 
-def inputs_of(domain: n.Node, schema: Schema, giveaways: Collection[str] = ()) -> list[Input]:
+def inputs_of(domain: n.Node, schema: Schema, giveaways: Mapping[str, str]) -> list[Input]:
     """The members of an expanded domain. Its wildcards pass over the columns in `giveaways`."""
     found: list[Input] = []
     for member in members(_with_raw_numbers(domain, schema, giveaways), schema):
@@ -54,12 +57,12 @@ def inputs_of(domain: n.Node, schema: Schema, giveaways: Collection[str] = ()) -
     return list(dict.fromkeys(found))
 
 
-def _with_raw_numbers(domain: n.Node, schema: Schema, giveaways: Collection[str]) -> n.Node:
+def _with_raw_numbers(domain: n.Node, schema: Schema, giveaways: Mapping[str, str]) -> n.Node:
     """Spells out the globs, with each numeric column whole where `features` would cut it up."""
     match domain:
         case s.Except(source, removed):
             return s.Except(
-                _with_raw_numbers(source, schema, giveaways), _with_raw_numbers(removed, schema, ())
+                _with_raw_numbers(source, schema, giveaways), _with_raw_numbers(removed, schema, {})
             )
         case s.Apply("literals", (inner,)):  # a split has both sides already
             return _with_raw_numbers(inner, schema, giveaways)
@@ -68,11 +71,8 @@ def _with_raw_numbers(domain: n.Node, schema: Schema, giveaways: Collection[str]
             if option := next((a for a in arguments if isinstance(a, s.Option)), None):
                 raise Error("a tree finds its own thresholds", option.span, f"leave out {option}")
             names, named = matching_columns(globs, schema), {glob.text for glob in globs}
-            if passed := [name for name in names if name in giveaways and name not in named]:
-                notice(
-                    f"{', '.join(map(str, globs))} passes over {abridged(passed, 8)} "
-                    "(read by what is predicted; name a column in full to keep it)"
-                )
+            passed = {name: giveaways[name] for name in names if name in giveaways.keys() - named}
+            tell_passed_over(globs, passed, "; name a column in full to keep it")
             names = [name for name in names if name not in passed]
             if function == "features":
                 return n.Enumeration(tuple(v for name in names for v in _whole(name, schema)))
@@ -98,8 +98,8 @@ def _check_count(count: int, domain: n.Node) -> None:
         raise Error(message, domain.span, "use narrower globs")
 
 
-def giveaways_of(target: n.Expr, traces: Traces, per_step: bool) -> set[str]:
-    """The columns whose value, at the step that the tree sees, is part of the target itself.
+def giveaways_of(target: n.Expr, subject: TraceSet, per_step: bool) -> dict[str, str]:
+    """The columns that would give the answer away, each with how.
 
     A column that the target reads only at other steps is fair evidence, unless it never changes.
     """
@@ -118,17 +118,19 @@ def giveaways_of(target: n.Expr, traces: Traces, per_step: bool) -> set[str]:
         return set().union(*parts)
 
     now = fold(target, read_now)
-    return now | {name for name in columns_of(target) if is_fact_of_trace(traces, name)}
-
-
-def is_fact_of_trace(traces: Traces, name: str) -> bool:
-    """Whether a column has one value along each trace, apart from missing ones."""
-    if name not in traces.columns:
-        return False
-    column = traces.columns[name]
-    owner = traces.at_each_step(np.arange(len(traces)))
-    values, owner = column.present(), owner if column.known is None else owner[column.known]
-    return not ((values[1:] != values[:-1]) & (owner[1:] == owner[:-1])).any()
+    facts = {name for name in columns_of(target) if profile(subject.traces, name).is_fact}
+    roles = assign_roles(replace(subject, picked_by=frozenset(facts)))
+    found = dict.fromkeys(roles.picked, "says the same as what is predicted")
+    if not (now - facts).issubset(roles.outcomes):
+        found |= dict.fromkeys(roles.outcomes, "comes only after the row's action")
+    spelling = [
+        name for name, own in roles.assignments.items() if own.reason in (RESTATES, WORKINGS)
+    ]
+    if not now.isdisjoint([*roles.actions, *spelling]):
+        found |= dict.fromkeys(
+            spelling if now.isdisjoint(spelling) else [*spelling, *roles.actions], RESTATES
+        )
+    return found | dict.fromkeys(now | facts, "read by what is predicted")
 
 
 def looks_ahead(value: n.Expr) -> bool:

@@ -8,15 +8,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from smtl.analysis.comparison import Design, compare
 from smtl.analysis.trees.conditions import Answer, condition
-from smtl.analysis.trees.examples import UNLABELLED, Examples, Label, Target, examples_of, held_out
-from smtl.analysis.trees.fitting import Rule, Settings, fit, most_rows
+from smtl.analysis.trees.examples import (
+    UNLABELLED,
+    Examples,
+    Label,
+    Predictand,
+    examples_of,
+)
+from smtl.analysis.trees.fitting import Subtree, TreeSettings, fit, most_rows
 from smtl.analysis.trees.inputs import Input
 from smtl.analysis.trees.scores import Scores, score
 from smtl.engine.rows import column_of
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, abridged
 from smtl.traces.columns import Indices, Mask
+from smtl.traces.sets import TraceSet
 from smtl.traces.traces import Traces
 
 
@@ -25,13 +33,13 @@ class TooLittleData(Error):
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class TreeNode:
     path: tuple[Answer, ...]
     label: int
     support: int  # the examples of the whole set that reach it, with a label or without
     counts: Indices  # those with a label, by label
     test_counts: Indices
-    branches: tuple["Node", ...]
+    branches: tuple["TreeNode", ...]
 
     @property
     def condition(self) -> n.Expr:
@@ -46,7 +54,7 @@ class Node:
         total = self.test_counts.sum()
         return float(self.test_counts[self.label] / total) if total else None
 
-    def leaves(self) -> Iterator["Node"]:
+    def leaves(self) -> Iterator["TreeNode"]:
         if not self.branches:
             yield self
         for branch in self.branches:
@@ -62,10 +70,10 @@ class Node:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    target: Target
+    target: Predictand
     labels: tuple[Label, ...]  # nodes and scores refer to a label by its position here
-    settings: Settings
-    root: Node
+    settings: TreeSettings
+    root: TreeNode
     scores: Scores
     trained: Mask  # the traces of the set that it learned from
     tested: Mask  # those of the test set, or of the set itself, that it was scored on
@@ -83,11 +91,11 @@ class Model:
 
 
 def behaviour_model(
-    target: Target,
+    target: Predictand,
     inputs: Sequence[Input],
     traces: Traces,
     test: Traces | None = None,
-    settings: Settings = Settings(),  # noqa: B008 (frozen)
+    settings: TreeSettings = TreeSettings(),  # noqa: B008 (frozen)
 ) -> Model:
     """No trace is both learned from and scored on, unless there is no `test` and no holdout."""
     rng = np.random.default_rng(settings.seed)
@@ -98,8 +106,7 @@ def behaviour_model(
     if test is None and not settings.holdout:
         tested = trained = np.ones(len(traces), bool)
     elif test is None:
-        tested = held_out(own, settings.holdout, rng)
-        trained = ~tested
+        trained, tested = _parted(own, target, settings)
     else:
         tested, trained = np.ones(len(test), bool), _apart(traces, test)
     learning, scoring = np.flatnonzero(own.labelled_in(trained)), other.labelled_in(tested)
@@ -121,6 +128,22 @@ def behaviour_model(
     return Model(target, labels, settings, root, scores, trained, tested, available, len(learning))
 
 
+def _parted(examples: Examples, target: Predictand, settings: TreeSettings) -> tuple[Mask, Mask]:
+    """The labelled traces to learn from and to test on. Labels of whole traces are the strata."""
+    traces, design = examples.traces, Design(seed=settings.seed, holdout=settings.holdout)
+    labelled = np.bincount(examples.owners, examples.codes != UNLABELLED, len(traces)) > 0
+    subject = TraceSet(traces.take(labelled))
+    if not target.per_step:
+        keys, strata = np.unique(examples.codes[labelled], return_inverse=True)
+        if len(keys) < len(strata):
+            subject = replace(subject, keys=tuple(keys.tolist()), membership=strata)
+    contrasts = compare(subject, None, design).contrasts
+    trained, tested = np.zeros((2, len(traces)), bool)
+    trained[labelled] = np.any([c.searched.ours for c in contrasts], axis=0)
+    tested[labelled] = np.any([c.held_out.ours for c in contrasts if c.held_out], axis=0)
+    return trained, tested
+
+
 def _apart(traces: Traces, test: Traces) -> Mask:
     """The traces that are not in the test set too."""
     ours, theirs = traces.lineage[0], test.lineage[0]
@@ -134,16 +157,18 @@ def _apart(traces: Traces, test: Traces) -> Mask:
 
 
 def _counted(
-    rule: Rule, sets: Sequence[Examples], scoring: Mask, labels: int
-) -> tuple[Node, Indices]:
+    rule: Subtree, sets: Sequence[Examples], scoring: Mask, labels: int
+) -> tuple[TreeNode, Indices]:
     """Sends the examples down the tree. Also gives the guess for each example of the last set."""
     predicted = np.empty(len(sets[-1].rows), np.int64)
 
-    def visit(rule: Rule, path: tuple[Answer, ...], reached: list[Indices]) -> Node:
-        branches: tuple[Node, ...] = ()
+    def visit(rule: Subtree, path: tuple[Answer, ...], reached: list[Indices]) -> TreeNode:
+        branches: tuple[TreeNode, ...] = ()
         if question := rule.question:
             pairs = list(zip(sets, reached, strict=True))
-            missing = n.Call("missing", (question.value,))
+            # An empty cell of labels needs no mention, as it differs from every label.
+            asked = question.value if isinstance(question.test, n.Truth) else question.test
+            missing = n.Call("missing", (asked,))
             any_missing = any(_true_at(missing, *pair).any() for pair in pairs)
             question = replace(question, takes_missing=question.takes_missing and any_missing)
             yes = [_true_at(question.formula, *pair) for pair in pairs]
@@ -162,7 +187,7 @@ def _counted(
         codes, scored = sets[0].codes[reached[0]], reached[-1][scoring[reached[-1]]]
         counts = np.bincount(codes[codes != UNLABELLED], minlength=labels)
         test_counts = np.bincount(sets[-1].codes[scored], minlength=labels)
-        return Node(path, rule.label, len(codes), counts, test_counts, branches)
+        return TreeNode(path, rule.label, len(codes), counts, test_counts, branches)
 
     return visit(rule, (), [np.arange(len(examples.rows)) for examples in sets]), predicted
 

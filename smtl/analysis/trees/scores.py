@@ -22,7 +22,10 @@ class Scores:
 
 def score(actual: Indices, predicted: Indices, owners: Indices, labels: int) -> Scores:
     """`owners` has the trace of each example."""
-    confusion = np.bincount(actual * labels + predicted, minlength=labels**2).reshape(labels, -1)
+    from sklearn.metrics import confusion_matrix
+
+    # One more than there are, as it warns of a table with a single label.
+    confusion = confusion_matrix(actual, predicted, labels=np.arange(labels + 1))[:-1, :-1]
     counts = confusion.sum(axis=1)
     occurring, commonest = counts > 0, int(counts.argmax())
     gain = (predicted == actual).astype(float) - (actual == commonest)

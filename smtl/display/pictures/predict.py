@@ -4,10 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from smtl.analysis.trees.models import Model, Node
-from smtl.analysis.trees.summaries import Prediction, figures_of, label_text, warning_of
+from smtl.analysis.trees.groups import Prediction
+from smtl.analysis.trees.models import Model, TreeNode
 from smtl.display.pictures.style import GREY, INK, color, label, new_figure
 from smtl.display.result import Result
+from smtl.display.sentences.predict import figures_of, label_text, title, warning_of
 from smtl.feedback import counted
 from smtl.traces.columns import Indices
 
@@ -38,7 +39,7 @@ def figure(result: Result[Prediction]) -> Figure:
     for (key, model), top, bottom in zip(models, panels[::2], panels[1::2], strict=True):
         scores, axes = model.scores, top.subplots()
         axes.set_title(
-            f"{label(prediction.title(key), 140)}\naccuracy {scores.accuracy:.1%} and balanced "
+            f"{label(title(prediction, key), 140)}\naccuracy {scores.accuracy:.1%} and balanced "
             f"{scores.balanced_accuracy:.1%} on {model.scored_on} traces; always guessing the "
             f"commonest label gives {scores.baseline_accuracy:.1%} and "
             f"{scores.baseline_balanced_accuracy:.1%}\n{warning_of(model)}"
@@ -48,7 +49,7 @@ def figure(result: Result[Prediction]) -> Figure:
     return whole
 
 
-def _drawn(node: Node) -> tuple[Node, ...]:
+def _drawn(node: TreeNode) -> tuple[TreeNode, ...]:
     return node.branches if len(node.path) < MOST_LEVELS else ()
 
 
@@ -57,11 +58,11 @@ def _column_width(model: Model) -> float:
     return (WIDTH - LEAF_WIDTH) / min(max(levels, 2), MOST_LEVELS)
 
 
-def _answer_text(model: Model, node: Node) -> str:
+def _answer_text(model: Model, node: TreeNode) -> str:
     return label(node.path[-1], int((_column_width(model) - 0.2) / LETTER))
 
 
-def _room(model: Model, node: Node) -> float:
+def _room(model: Model, node: TreeNode) -> float:
     """The height that a subtree needs: its answer is written above the line that leads to it."""
     lines = _answer_text(model, node).count("\n") + 1 if node.path else 0
     below = sum(_room(model, branch) for branch in _drawn(node))
@@ -75,7 +76,7 @@ def _tree_height(model: Model) -> float:
 def _draw_tree(axes: Axes, model: Model) -> None:
     step = _column_width(model)
 
-    def draw(node: Node, top: float) -> float:
+    def draw(node: TreeNode, top: float) -> float:
         """Returns the height of the line that leads to the node."""
         x, room = len(node.path) * step, _room(model, node)
         y = top + room - 1.4 * LINE
@@ -97,7 +98,7 @@ def _draw_tree(axes: Axes, model: Model) -> None:
     axes.set_axis_off()
 
 
-def _draw_leaf(axes: Axes, model: Model, node: Node, x: float, y: float) -> None:
+def _draw_leaf(axes: Axes, model: Model, node: TreeNode, x: float, y: float) -> None:
     shares = node.counts / node.counts.sum()
     occurring = np.flatnonzero(shares)
     widths = 0.7 * shares[occurring]

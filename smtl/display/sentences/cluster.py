@@ -9,6 +9,7 @@ from smtl.analysis.clustering.habits import Habit
 from smtl.analysis.clustering.marks import Mark
 from smtl.analysis.clustering.partition import Partition
 from smtl.analysis.clustering.summary import ClusterSummary
+from smtl.display.sentences.figures import percent
 from smtl.display.sentences.plan import deed
 from smtl.feedback import counted
 from smtl.syntax import nodes as n
@@ -27,7 +28,7 @@ def cluster_lines(clusters: Sequence[ClusterSummary], actions: Collection[str] =
             f"  {each.share:.0%} of episodes ({earned}{counted(round(each.mean_length), 'step')})"
         )
         for mark in each.marks[:1]:
-            often = f"{_percent(mark.own)} of the time (others {_percent(mark.others)})"
+            often = f"{percent(mark.own)} of the time (others {percent(mark.others)})"
             line += f" choose {_habit(mark.habit, actions)} {often}"
         lines.append(f"{line}.")
     return lines
@@ -81,7 +82,7 @@ def notes(
 
 
 def _marked(mark: Mark) -> str:
-    return f"{_habit(mark.habit, ())}: {_percent(mark.own)} (others {_percent(mark.others)})"
+    return f"{_habit(mark.habit, ())}: {percent(mark.own)} (others {percent(mark.others)})"
 
 
 def _habit(habit: Habit, actions: Collection[str]) -> str:
@@ -96,8 +97,3 @@ def _habit(habit: Habit, actions: Collection[str]) -> str:
         case n.Window("O", operand, bounds) if bounds == SOON:
             return f"{action} 2 to 4 steps after {deed(operand, actions)}"
     return f"{action} when {habit.context}"
-
-
-def _percent(share: float) -> str:
-    """Only never is 0%, and only always is 100%."""
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"

@@ -9,9 +9,11 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from smtl.analysis.trees.models import Model, Node
-from smtl.analysis.trees.summaries import Prediction, figures_of, label_text, percent
+from smtl.analysis.trees.groups import Prediction
+from smtl.analysis.trees.models import Model, TreeNode
 from smtl.display.result import Result
+from smtl.display.sentences.figures import percent
+from smtl.display.sentences.predict import figures_of, label_text, title
 from smtl.display.views.layout import plain
 
 GUIDE = 4  # the columns that a level of the outline takes
@@ -22,13 +24,13 @@ def view(result: Result[Prediction], width: int) -> RenderableType:
     prediction = result.details
     parts: list[RenderableType] = []
     for key, model in prediction.models.items():
-        outline = Tree(_line(model, model.root, plain(prediction.title(key), "bold"), width))
+        outline = Tree(_line(model, model.root, plain(title(prediction, key), "bold"), width))
         _grow(outline, model, model.root, width)
         parts += [outline, *_confusion(model, width)]
     return Group(*parts)
 
 
-def _grow(outline: Tree, model: Model, node: Node, room: int) -> None:
+def _grow(outline: Tree, model: Model, node: TreeNode, room: int) -> None:
     # Further indentation would squeeze the text out, so deeper leaves get their whole condition.
     is_cramped = room < LEAST_ROOM + 2 * GUIDE
     for branch in node.leaves() if is_cramped and node.branches else node.branches:
@@ -37,7 +39,7 @@ def _grow(outline: Tree, model: Model, node: Node, room: int) -> None:
         _grow(outline.add(line), model, branch, room - GUIDE)
 
 
-def _line(model: Model, node: Node, text: Text, room: int) -> Text:
+def _line(model: Model, node: TreeNode, text: Text, room: int) -> Text:
     if node.branches:
         return text
     guess = plain(label_text(model.labels[node.label]), "bold cyan")
