@@ -27,6 +27,7 @@ if "+avx512f" in get_host_cpu_features():
     run("With AVX2 alone", "speed", ONE_THREAD | AVX2)
 run("Margins, clock bounds and quantifiers", "signals", ONE_THREAD)
 run("First runs and sweeps", "first_runs_and_sweeps", ONE_THREAD)
+run("Plans and learned formulas", "plans_and_formulas", ONE_THREAD)
 run("JSON Lines and XES", "logs", {})
 run("In memory", "scale", {}, "in_memory")
 run("Streamed", "scale", {}, "streamed")  # apart, as a child's peak memory starts at its parent's

@@ -22,12 +22,18 @@ def members(domain: n.Node, schema: Schema, cuts: int = CUTS.default) -> list[n.
 
 
 def negation(formula: n.Expr) -> n.Expr:
+    """In its plainest spelling: a comparison is turned round, unless it may fail both ways."""
     match formula:
         case n.Not(operand):
             return operand
-        case n.Compare(op, left, right):
+        case n.Compare(op, left, right) if not any(map(_is_strong, walk(formula))):
             return n.Compare(_OPPOSITES[op], left, right)
     return n.Not(formula)
+
+
+def _is_strong(node: n.Node) -> bool:
+    """Whether any comparison that reads it is false where it has no value."""
+    return isinstance(node, n.Call) and node.name in ("upcoming", "last")
 
 
 def literals(formulas: list[n.Expr]) -> list[n.Expr]:

@@ -1,6 +1,5 @@
 """The atoms that describe a column, and which columns a glob means."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -22,12 +21,6 @@ from smtl.traces.profile import few_distinct, profile
 
 MAX_LABELS = 200
 DEFAULT_CUTS = CUTS.default
-_ACTION = re.compile(r"(actions?|acts?)([_.].+|\d+)?", re.IGNORECASE)
-
-
-def action_columns(schema: Schema) -> list[str]:
-    """The columns that are an agent's actions by their names."""
-    return [name for name in schema.names if _ACTION.fullmatch(name)]
 
 
 def columns_like(glob: n.Label, schema: Schema) -> list[str]:

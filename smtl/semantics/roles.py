@@ -1,6 +1,5 @@
 """Which columns are the agent's actions, which it may act on, and which only follow or label it."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -110,12 +109,9 @@ def assign_roles(
 
 
 def _usual_actions(schema: Schema, spoken_for: Collection[str]) -> list[str]:
-    """Of an action's name and its number, the name is kept. Its mask and its odds are not it."""
-    usual = [
-        name
-        for name in names.action_columns(schema.names)
-        if not _ABOUT_THE_ACTION.search(name) and name not in spoken_for
-    ] or names.action_columns(schema.names)
+    """Of an action's name and its number, the name is kept."""
+    usual = names.action_columns(schema.names)
+    usual = [name for name in usual if name not in spoken_for] or usual
     traces = head(schema.sets[0])
     worded = [name for name in usual if schema.type_of(name).kind is Kind.LABEL]
     choice = copies.joint_choice(traces, worded[:1]) if worded and len(usual) > 1 else None
@@ -124,19 +120,6 @@ def _usual_actions(schema: Schema, spoken_for: Collection[str]) -> list[str]:
         for name in usual
         if not (choice and name != worded[0] and copies.is_recoding(traces.columns[name], choice))
     ]
-
-
-_ODDS = r"(log_?)?prob(s|abilit(y|ies))?|logp|logits?|dist_inputs"
-_ABOUT_THE_ACTION = re.compile(rf"(?i)[_. ](masks?|{_ODDS})([_. ]|$)")
-_WORKINGS = re.compile(  # what a policy computes on the way to its action
-    rf"(?i)(.*[_. ])?((actions?|policy|pi)[_. ](values?|{_ODDS})|log_?probs?|logp|logits?"
-    r"|q_?values?|vf_preds|value_(estimate|pred)s?|value_targets|advantages)([_. ].*|\d+)?"
-)
-_IDENTIFIER = re.compile(r"(?i:(.*[_. :])?(id|uuid))|.*[a-z]I[dD]")
-_RUN_LABELS = (  # where each trace has one value, it says whose run that is
-    *(names.FILE, "seed", "trial", "index", "run", "checkpoint"),
-    *("policy", "algorithm", "agent", "model"),
-)
 
 
 class _Evidence:
@@ -182,8 +165,8 @@ class _Evidence:
         return {name: why for name in self.schema.names if (why := self._named_outcome(name))}
 
     def _named_outcome(self, name: str) -> str | None:
-        type_, stem = self.schema.type_of(name), name[5:] if names.is_next(name) else name
-        words = re.split(r"[\W_]+", name.casefold())
+        type_, stem = self.schema.type_of(name), names.before_next(name)
+        words = names.words(name) or [name]
         if names.is_reward(stem) and type_.kind is not Kind.LABEL:
             return "reward"
         if words[-1] in ("return", "returns") and not type_.is_boolean and not type_.labels:
@@ -197,7 +180,7 @@ class _Evidence:
             stem in self.schema or copies.foretells(self.loaded[0], name, self.schema.names)
         ):
             return "the next state"
-        return "the call's result" if self._calls_tools and words[0] in _RESULTS else None
+        return "the call's result" if self._calls_tools and words[0] in names.RESULT_NAMES else None
 
     def _copy_among(self, name: str, outcomes: Sequence[str]) -> str | None:
         """The reward or flag that the column repeats or sums."""
@@ -243,13 +226,13 @@ class _Evidence:
         shape, folded = profile(self.schema.sets[0], name), names.folded(name)
         if name == self.schema.sets[0].clock_column and shape.never_falls:
             return "clock"
-        if _IDENTIFIER.fullmatch(name) and not shape.has_few_values:
+        if names.may_be_id(name) and not shape.has_few_values:
             return "id"
-        if folded in _RUN_LABELS and self._is_fact(name):
+        if folded in (names.FILE, *names.RUN_NAMES, *names.AGENT_NAMES) and self._is_fact(name):
             return "names the run"
-        if _WORKINGS.fullmatch(name):
+        if names.is_workings(name):
             return WORKINGS
-        if self._calls_tools and name.partition(".")[0] in _PARTS_OF_A_CALL:
+        if self._calls_tools and name.partition(".")[0] in names.CALL_NAMES:
             return "part of the call"
         labels = labels_of(name, self.schema) if self.schema.type_of(name).labels else [""]
         if np.median([len(label) for label in labels]) > LONG_TEXT:
@@ -279,7 +262,7 @@ class _Evidence:
             return True
         if not self._is_settled(name):
             return False
-        if names.action_columns([name]) and not _ABOUT_THE_ACTION.search(name):
+        if names.is_action(name):
             return True
         choice = self._choices[0]
         assert choice is not None and choice.known is not None
@@ -314,10 +297,6 @@ class _Evidence:
 
     def _describes_trace(self, name: str) -> bool:
         return all(profile(traces, name).describes_trace for traces in self.schema.sets)
-
-
-_RESULTS = ("result", "error")
-_PARTS_OF_A_CALL = ("arguments", "role")
 
 
 def _only_ends(traces: Traces, name: str) -> bool:

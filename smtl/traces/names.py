@@ -32,11 +32,16 @@ RUN_NAMES = (
     *("worker", "workerid", "trial", "trialid", "game", "gameid", "matchid", "session"),
     *("sessionid", "conversationid", "trajectory", "traj", "rollout"),
 )
+AGENT_NAMES = ("policy", "algorithm", "agent", "model", "checkpoint")
+CALL_NAMES, RESULT_NAMES = ("arguments", "role"), ("result", "error")  # beside a `tool`
 FILE = "file"  # the column that a set loaded from several files gains
 
 # How likely or allowed an action was is no part of it.
-_ACTION = re.compile(
-    r"(?is)actions?(?!_(probs?|logp|log_probs?|dist_inputs|masks?)(_\d+)?$)([_. ].*|\d+)?"
+_ACTION = re.compile(r"(?is)actions?(?![_. ]masks?([_. ]|$))([_. ].*|\d+)?")
+_ODDS = r"(log_?)?prob(s|abilit(y|ies))?|logp|logits?|dist_inputs"
+_WORKINGS = re.compile(
+    rf"(?i)(.*[_. ])?((actions?|policy|pi)[_. ](values?|{_ODDS})|log_?probs?|logp|logits?"
+    r"|q_?values?|vf_preds|value_(estimate|pred)s?|value_targets|advantages)([_. ].*|\d+)?"
 )
 
 
@@ -65,7 +70,8 @@ def conventional(usual: Iterable[str], names: Sequence[str]) -> str | None:
 def action_columns(names: Iterable[str]) -> list[str]:
     """The columns that say what the agent does: `action` and its parts, else `tool`, `activity`."""
     names = list(names)
-    actions = list(filter(is_action, names))
+    short = [name for name in names if re.fullmatch(r"(?i)acts?([_.].+|\d+)?", name)]
+    actions = list(filter(is_action, names)) or short
     if not actions and (other := conventional(("tool", "activity"), names)):
         return [other]
     return actions
@@ -73,7 +79,12 @@ def action_columns(names: Iterable[str]) -> list[str]:
 
 def is_action(name: str) -> bool:
     """`action`, or a part of one, such as `action_steer` or `action.0`."""
-    return bool(_ACTION.fullmatch(name))
+    return bool(_ACTION.fullmatch(name)) and not is_workings(name)
+
+
+def is_workings(name: str) -> bool:
+    """Whether a policy computed it on the way to its action: odds, logits or values."""
+    return bool(_WORKINGS.fullmatch(name))
 
 
 def is_reward(name: str) -> bool:
@@ -93,4 +104,9 @@ def is_end_flag(name: str) -> bool:
 
 def is_next(name: str) -> bool:
     """`next_x` or `next.x`: what followed the row's action."""
-    return name.casefold().startswith(("next_", "next.", "new_obs"))
+    return before_next(name) != name
+
+
+def before_next(name: str) -> str:
+    """`x` for `next_x`, and any other name as it is."""
+    return re.sub(r"(?i)^(next[_.]|new_(?=obs))", "", name)

@@ -14,7 +14,7 @@ from smtl.semantics.domains import columns_of, negation
 from smtl.semantics.features import atoms_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
-from smtl.traces.names import folded
+from smtl.traces.names import TIMEOUT_NAMES, folded
 from smtl.traces.profile import profile
 from smtl.traces.traces import Traces
 
@@ -188,7 +188,7 @@ def _deed(tallies: ActionTallies, position: int, in_runs: bool) -> Event | None:
 
 
 def _outcome(tallies: ActionTallies, formula: n.Expr) -> Event | None:
-    if any(folded(name).startswith(("truncat", "timeout")) for name in columns_of(formula)):
+    if any(folded(name) in TIMEOUT_NAMES for name in columns_of(formula)):
         return None
     steps = steps_where(tallies.traces, formula)
     if (firsts := _firsts(tallies, steps)) is None or _is_time_limit(tallies, firsts != NEVER):
