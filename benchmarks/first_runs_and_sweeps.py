@@ -35,18 +35,17 @@ print(min(times[1:]), table["score"][0])
 
 
 def first_check(old):
-    cold, warm = [], []
     for tree in (ROOT, old):
         python(tree, "-m", "compileall", "-q", "smtl")  # as pip does when it installs a wheel
-        with tempfile.TemporaryDirectory() as cache:
-            runs = [
-                python(tree, "-m", "smtl", "run", "-c", CHECK, NUMBA_CACHE_DIR=cache)[1]
-                for _ in range(6)
-            ]
-        cold.append(runs[0])
-        warm.append(min(runs[1:]))
-    row("A first `check`, with no kernel cached", cold[0], "the release", cold[1], 0.4)
-    row("The same again", warm[0], "the release", warm[1], 1.25)
+    with tempfile.TemporaryDirectory() as cache:
+        settings = {"NUMBA_CACHE_DIR": cache, "XDG_CACHE_HOME": cache}
+        cold, *again = (
+            [python(tree, "-m", "smtl", "run", "-c", CHECK, **settings)[1] for tree in (ROOT, old)]
+            for _ in range(8)
+        )
+    warm = [min(times) for times in zip(*again, strict=True)]
+    row("A first `check`, with nothing cached", cold[0], "the release", cold[1], 0.4)
+    row("The same again", warm[0], "the release", warm[1], 1)
 
 
 def sweeps(old):

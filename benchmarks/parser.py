@@ -7,14 +7,12 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.released import ROOT, release
 from smtl.syntax import Error, definitions_of, format_script, parse_script
 from smtl.syntax.recovery import recover
 
-ROOT = Path(__file__).parents[1]
-RELEASE = "96087f5"
 STARTS = {
     "first formula": "import smtl; smtl.parse('F(c & X G[0,20;0.9] speed > 3)')",
     "first script": "import smtl.syntax as s; s.parse_script('check F(c & X a) on runs where w')",
@@ -67,13 +65,8 @@ def seconds(function, text):
     return time.process_time() - start
 
 
-def start_up(folder):
+def start_up(folder, released):
     """Prints the time to a first tree: warm, against the release's, and with no cached grammar."""
-    archive, released = f"{folder}/release.tar", f"{folder}/release"
-    subprocess.run(
-        ["git", "archive", "-o", archive, RELEASE, "smtl", "grammar"], cwd=ROOT, check=True
-    )
-    shutil.unpack_archive(archive, released, filter="data")
     for name, code in STARTS.items():
         rounds = [[fresh(code, folder, tree) for tree in (ROOT, released)] for _ in range(16)][1:]
         ours, theirs = map(statistics.median, zip(*rounds, strict=True))
@@ -86,8 +79,8 @@ def start_up(folder):
 
 def main():
     print("Start-up: processor time in a fresh process, the median of 15")
-    with TemporaryDirectory() as folder:
-        start_up(folder)
+    with TemporaryDirectory() as folder, release() as released:
+        start_up(folder, released)
     print("Growth: 200 kB, and its time for a byte against that of 25 kB")
     for name, (function, text_of) in SHAPES.items():
         small = statistics.mean(seconds(function, text_of(25_000)) for _ in range(8))

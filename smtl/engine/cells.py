@@ -88,7 +88,8 @@ def computed(function: Callable[..., Any], operands: Sequence[Cells]) -> Cells:
 
 
 def compared(op: str, left: Cells, right: Cells) -> Cells:
-    a, b = left.values, right.values
+    a: Any = left.values
+    b: Any = right.values
     of_labels = Kind.LABEL in (left.kind, right.kind)
     if of_labels:
         if a.ndim == 0:

@@ -5,7 +5,7 @@ A copy is the whole trace, or a slice: just the steps around those that have the
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise, repeat
 from typing import Any
 
@@ -171,6 +171,7 @@ def inheriting(node: n.Quantifier) -> n.Expr:
         free[part] = found - {part.variable} if isinstance(part, n.Quantifier) else found
         return free[part]
 
+    @cache  # as a part may be shared many times over
     def marked(part: Any, own: frozenset[n.Node]) -> Any:
         if isinstance(part, n.Number | n.Label | n.Truth | n.Range | n.Bounds):
             return part

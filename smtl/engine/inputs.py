@@ -12,8 +12,11 @@ from smtl.engine.rows import rows_where, values_of
 from smtl.engine.thresholds import TESTS, Digit, digit_rows
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
+from smtl.syntax.bounds import Progression
 from smtl.syntax.traversal import fill
 from smtl.traces.traces import Traces
+
+_LONG_RANGE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,11 @@ class Sources:
 
     @property
     def has_sweeps(self) -> bool:
-        return any(isinstance(source, Digit) for source in self.instances)
+        """Whether a threshold or a bound runs through many values."""
+        ranges = (d for d in self.grid.domains.values() if isinstance(d, Progression))
+        return any(len(values) >= _LONG_RANGE for values in ranges) or any(
+            isinstance(source, Digit) for source in self.instances
+        )
 
     def rows(self, steps: Sequence[Step], traces: Traces) -> dict[Step, Inputs]:
         made: dict[tuple[n.Expr, bool], Inputs] = {}

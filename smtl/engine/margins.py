@@ -5,7 +5,7 @@ each other's negatives, but for an unknown atom, which is infinitely far from bo
 """
 
 from collections.abc import Callable
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import assert_never
 
 import numpy as np
@@ -21,6 +21,7 @@ from smtl.syntax.operators import Operator
 from smtl.traces.columns import Kind, Mask
 
 ORDERS = ("<", "<=", ">", ">=")
+_SHALLOW, _KEPT = 4, 16  # of subformulas deeper than this, so many signals are kept
 
 # The signal of a subformula and a value, or None to have it worked out from its operands.
 Leaf = Callable[[Evaluator, n.Expr, bool], Floats | None]
@@ -58,17 +59,14 @@ class Margins:
 
     def __init__(self, evaluator: Evaluator, leaf: Leaf = _distance) -> None:
         self.evaluator, self.leaf = evaluator, leaf
-        self._shared: dict[tuple[n.Expr, bool], Floats] = {}
-        self._equivalences = 0  # around the node at hand
+        # An equivalence needs both signals of its sides, which would double the work at each level.
+        self._recent = lru_cache(_KEPT)(self._signal)
 
     def signal(self, node: n.Expr, value: bool) -> Floats:
         """Above 0 only where `node` has this value, and below 0 only where it has not."""
-        if (signal := self._shared.get((node, value))) is None:
-            signal = self.leaf(self.evaluator, node, value)
-            signal = self._signal(node, value) if signal is None else signal
-            if self._equivalences:  # each needs both signals of its sides, which would double up
-                self._shared[node, value] = signal
-        return signal
+        if (signal := self.leaf(self.evaluator, node, value)) is not None:
+            return signal
+        return (self._recent if node.depth > _SHALLOW else self._signal)(node, value)
 
     def _signal(self, node: n.Expr, value: bool) -> Floats:
         match node:
@@ -80,12 +78,8 @@ class Margins:
             case n.Implies(left, right):
                 return self._signal(n.Or((n.Not(left), right)), value)
             case n.Iff(left, right):
-                self._equivalences += 1
-                signal = self._signal(
-                    n.And((n.Implies(left, right), n.Implies(right, left))), value
-                )
-                self._equivalences -= 1
-                return signal
+                both_ways = n.Implies(left, right), n.Implies(right, left)
+                return self._signal(n.And(both_ways), value)
             case n.Shift(_, operand):
                 return self._shifted(node, self.signal(operand, value), value)
             case n.Window() | n.Until():

@@ -379,7 +379,7 @@ def _temporal_margins(node: n.Window | n.Until, trace: Trace) -> list[float]:
         return [sign * max((x[u] for u in w.steps), default=-math.inf) for w in windows]
     counts = [True] * len(trace)
     if isinstance(operand, n.Given):
-        operand, condition = operand.formula, operand.condition
+        condition, operand = operand.condition, operand.formula
         counts = evaluate(n.And((condition, n.Or((operand, n.Not(operand))))), trace)
     x, margins = _margins(operand, True, trace), []
     for w in windows:

@@ -15,6 +15,7 @@ from smtl.engine.layout import Bits, address, vectors
 from smtl.engine.lowering import Lowering
 from smtl.engine.plan import Planner, Step, in_order
 from smtl.engine.store import store_of
+from smtl.semantics.depth import make_room_for
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
@@ -182,6 +183,8 @@ def _on_part(
     traces: Traces,
     *arguments: Mask,
 ) -> T:
+    for formula in formulas:
+        make_room_for(formula)  # this may be another process
     search = Search(formulas, [traces], sources.grid, per_step=planes > 0)
     search.planes, search._sources = planes or 1, sources
     return method(search, *arguments)

@@ -81,15 +81,19 @@ class _Analysis:
         self.evaluator, self.variable = evaluator, variable
         self.keys: dict[n.Expr, Cells] = {}
         self.timed: set[bool] = set()  # of each window
+        self._found: dict[n.Expr, Idle] = {}
 
     def formula(self, node: n.Expr) -> Idle:
-        idle = self._formula(node)
-        return replace(idle, is_steady=True) if np.min(idle.least) == np.max(idle.most) else idle
+        if node not in self._found:
+            idle = self._formula(node)
+            is_constant = np.min(idle.least) == np.max(idle.most)
+            self._found[node] = replace(idle, is_steady=True) if is_constant else idle
+        return self._found[node]
 
     def _formula(self, node: n.Expr) -> Idle:
         match node:
             case n.Truth(value):
-                return Idle(*[TRUE if value else FALSE] * 2)
+                return _exactly(value, not value)
             case Inherited(original):
                 return _exactly(*(self.evaluator.where(original, v) for v in (True, False)))
             case n.Compare("=" | "!=" as op, Inherited(key), self.variable) | n.Compare(

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smtl.engine.grid import Grid
+from smtl.engine.grid import Grid, numbers_of
 from smtl.engine.opcodes import ENDLESS
 from smtl.syntax.bounds import Progression, constant, is_endless, is_timed, rate_of, steps_of
-from smtl.syntax.nodes import TRUE, Bounds, Expr, Until, Window
+from smtl.syntax.nodes import TRUE, Bounds, Expr, Parameter, Until, Window
 from smtl.syntax.traversal import parameters_of
 from smtl.traces.columns import Indices, Mask
 
@@ -103,8 +103,17 @@ def _ends(bounds: Bounds, grid: Grid, read: Callable[[Expr], Any] = steps_of) ->
     """In Python's integers, as any width is allowed. An endless window ends at -1."""
     if bounds.low is None or bounds.high is None:
         return 0, -1
-    high = _tabulate(bounds.high, grid, lambda end: -1 if is_endless(end) else read(end))
-    return _tabulate(bounds.low, grid, read), high
+
+    def ends(bound: Expr, function: Callable[[Expr], Any]) -> Any:
+        domain = grid.domains[bound.name] if isinstance(bound, Parameter) else ()
+        if isinstance(domain, Progression) and (numbers := numbers_of(domain)) is not None:
+            is_steps = not domain.unit and numbers[0] >= 0 and not (numbers % 1).any()
+            if is_steps and len(numbers) > 1:  # a long range is not worth a node for each
+                return numbers.astype(np.int64).astype(object).reshape(grid.shape_of(bound))
+        return _tabulate(bound, grid, function)
+
+    high = ends(bounds.high, lambda end: -1 if is_endless(end) else read(end))
+    return ends(bounds.low, read), high
 
 
 def _tabulate(bound: Expr, grid: Grid, function: Any) -> Any:

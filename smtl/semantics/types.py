@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import assert_never
 
 from smtl.feedback import notice
+from smtl.semantics.depth import make_room_for
 from smtl.semantics.patterns import fitting
 from smtl.syntax import nodes as n
 from smtl.syntax.bounds import range_values, window_of
@@ -92,6 +93,7 @@ class Schema:
         return _with_sound_bounds(typed[0]), self._settled(typed)  # type: ignore[arg-type]
 
     def _typed(self, root: n.Node, variables: Variables) -> Typed:
+        make_room_for(root)
         return fold(root, partial(self._check, variables), opaque=(n.Quantifier, n.Bounds))
 
     def _check(self, variables: Variables, node: n.Node, parts: list[Typed]) -> Typed:

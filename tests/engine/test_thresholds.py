@@ -89,6 +89,16 @@ def test_infer_gives_the_same_table(monkeypatch, tmp_path, stream):
     assert swept.equals(table())
 
 
+def test_a_range_of_bounds_gives_what_a_list_of_them_does():
+    rng = random.Random(1)
+    traces = some.loaded([some.trace(rng, length) for length in (5, 30, 30)])
+    ranges = {"l": domain("0..2"), "h": domain("1..1200")}
+    lazy, listed = Grid(ranges), Grid({name: list(values) for name, values in ranges.items()})
+    formula = template("F G[l,h;0.6] a | b U[l,h] c", traces, lazy)
+    found, expected = (Search([formula], [traces], grid).verdicts() for grid in (lazy, listed))
+    assert (found == expected).all()
+
+
 def test_a_threshold_that_cannot_be_compared_is_refused(robots):
     with pytest.raises(smtl.Error, match="holds labels"):
         robots.run("infer F(action < x) for x in {1..100} on agent")

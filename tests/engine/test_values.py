@@ -1,6 +1,7 @@
 """Particular values, refusals and notices of the clock, aggregates, text and quantifiers."""
 
 import random
+from sys import getrecursionlimit, setrecursionlimit
 
 import numpy as np
 import polars as pl
@@ -115,6 +116,30 @@ def test_only_a_body_that_needs_every_step_meets_the_limit(monkeypatch):
         assert steps(f"forall f in file: {body}", trace)[0] == "1"
     with pytest.raises(smtl.Error, match="needs 5,000 steps times values on a trace of 100 steps"):
         smtl.check("forall f in file: F(file > f)", trace)
+
+
+@pytest.mark.parametrize(
+    ("outer", "step", "inner", "times"),
+    [
+        ("{}", "F[0,1s] {}", "a", 199),
+        ("{}", "a <-> ({})", "x > 1", 198),
+        ("{}", "upcoming(a, F {})", "a", 99),
+        ("{} > 0", "last({})", "x", 198),
+        ("margin({}) > 0", "a <-> ({})", "x > 1", 100),
+        ("margin({}) > 0", "G !{}", "x > 1", 98),
+    ],
+)
+def test_formulas_as_deep_as_the_limit_over_missing_values(outer, step, inner, times):
+    for _ in range(times):
+        inner = step.format(inner)
+    trace, limit = (
+        trace_of(time=[0, 1, 2], a=[True, None, False], x=[1, None, 3]),
+        getrecursionlimit(),
+    )
+    try:
+        assert smtl.Session(t=trace).run(f"check {outer.format(inner)} on t")["total"][0] == 1
+    finally:
+        setrecursionlimit(limit)
 
 
 def test_a_streamed_set_gives_the_same(tmp_path):

@@ -5,8 +5,6 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from smtl.engine.cells import Cells
 from smtl.syntax import nodes as n
 from smtl.syntax.traversal import fold, with_children
@@ -28,11 +26,11 @@ def instance_of(node: n.Quantifier, values: Cells) -> Instance:
     return Instance(_filled(node.body, node.variable, value), value, len(values.values) - 1)
 
 
-def literal(kind: Kind, value: np.generic, labels: tuple[str, ...]) -> n.Expr:
+def literal(kind: Kind, value: Any, labels: tuple[str, ...]) -> n.Expr:
     """A cell as a formula would write it, with the digits that its type has."""
     match kind:
         case Kind.LABEL:
-            return n.Label(labels[int(value.item())])
+            return n.Label(labels[value])
         case Kind.BOOLEAN:
             return n.Truth(bool(value))
         case Kind.NUMBER:

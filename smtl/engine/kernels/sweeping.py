@@ -41,7 +41,7 @@ def edges(out: Any, clock: Any, offsets: Any, distance: int) -> None:
 
 
 @routine
-def _chosen(flag: int, chosen: int, otherwise: int) -> int:
+def _chosen(flag: int, chosen: int, otherwise: int) -> Any:
     """Flags come as bytes: of a Boolean, LLVM would make a branch that is often mispredicted."""
     return otherwise ^ ((otherwise ^ chosen) & -np.int64(flag))
 
