@@ -1,6 +1,5 @@
 """The columns' roles, in one line."""
 
-
 from smtl.semantics.features import with_reasons
 from smtl.semantics.roles import Role, Roles
 from smtl.syntax.errors import abridged

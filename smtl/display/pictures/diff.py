@@ -11,6 +11,7 @@ from smtl.display.pictures.rules import colours_of
 from smtl.display.pictures.style import BLUE, COLORS, GREY, label, new_figure
 from smtl.display.result import Result
 from smtl.display.sentences.conduct import choice_text, where
+from smtl.display.sentences.figures import percent
 from smtl.engine.rows import steps_where
 
 _MOST_CHANGES = 6
@@ -54,10 +55,11 @@ def _draw_rates(axes: Axes, changes: tuple[Change, ...], columns: tuple[str, ...
     places = np.arange(len(changes))
     for side, (name, colour) in enumerate((("old", GREY), ("new", BLUE))):
         rates = [change.new_rates[side] for change in changes]
-        axes.barh(places + 0.36 * side - 0.18, rates, 0.34, color=colour, label=name)
+        bars = axes.barh(places + 0.36 * side - 0.18, rates, 0.34, color=colour, label=name)
+        axes.bar_label(bars, list(map(percent, rates)), padding=3)
     names = [f"{choice_text(c.action, c.new)}, when {where(c.condition, columns)}" for c in changes]
     axes.set_yticks(places, [label(name, 50) for name in names])
     axes.set(xlim=(0, 1), xlabel="share of the steps in that situation")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.invert_yaxis()
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    axes.legend(loc="upper left", bbox_to_anchor=(1.1, 1))

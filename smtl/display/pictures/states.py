@@ -28,12 +28,13 @@ Plane = tuple[n.Expr, n.Expr]
 
 
 def plane_for(conditions: Sequence[n.Expr], numbers: Sequence[n.Expr]) -> Plane | None:
-    """The two numbers that the conditions read most; failing those, the most telling."""
+    """The two numbers that the conditions read most, or the one against time, or the first two."""
     read = [node for condition in conditions for node in walk(condition)]
     ranked = sorted((x for x in numbers if x != STEP), key=lambda x: -read.count(x))
     if not ranked:
         return None
-    return (ranked[0], ranked[1]) if len(ranked) > 1 else (STEP, ranked[0])
+    is_alone = len(ranked) == 1 or (ranked[0] in read and ranked[1] not in read)
+    return (STEP, ranked[0]) if is_alone else (ranked[0], ranked[1])
 
 
 def coordinates(traces: Traces, plane: Plane) -> Floats:

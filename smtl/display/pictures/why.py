@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from smtl.analysis.search.why.episodes import first_steps
+from smtl.analysis.search.why.episodes import Sign, first_steps
+from smtl.analysis.search.why.exceptions import Departure
 from smtl.analysis.search.why.signs import Diagnoses, Diagnosis
 from smtl.display.pictures import states
 from smtl.display.pictures.style import GREY, INK, RED, label, new_figure
@@ -58,7 +59,9 @@ def _draw_paths(axes: Axes, group: Diagnosis, plane: states.Plane) -> None:
     rows = (failing.offsets[:-1] + firsts)[firsts < failing.lengths]
     axes.scatter(*states.coordinates(failing, plane)[:, rows], s=14, color=INK, zorder=3)
     axes.set(xlabel=label(plane[0]), ylabel=label(plane[1]))
-    states.draw_boundaries(axes, plane, [s.condition for s in group.signs if s.kind == "situation"])
+    places = [sign.detail.place for sign in group.signs if isinstance(sign.detail, Departure)]
+    places += [sign.condition for sign in group.signs if sign.kind is Sign.SITUATION]
+    states.draw_boundaries(axes, plane, places)
 
 
 def _draw_shares(axes: Axes, group: Diagnosis) -> None:

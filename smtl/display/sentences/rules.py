@@ -128,7 +128,11 @@ def headline(policy: Policy, found: Policies) -> list[str]:
     marks, is_amount = policy.yardsticks, isinstance(policy.action, Amount)
     score = _r_squared if is_amount else percent
     others = [("repeating the last action", marks.repeating), ("a black box", marks.black_box)]
-    if is_amount:
+    if is_amount and len(policy.rules) == 1 and isinstance(policy.rules[0].gives[0], n.Number):
+        usual = choice_text(policy.action, policy.rules[0].gives)
+        first = f"No rule was found that tells {subject} better than always {usual}, on {episodes}."
+        others = [(f"{name} (R²)", value) for name, value in others]
+    elif is_amount:
         these = "These rules give" if len(policy.rules) > 1 else "This gives"
         first = f"{these} {subject} with an R² of {score(policy.score)} on {episodes}."
     elif len(policy.rules) == 1:

@@ -10,10 +10,14 @@ from smtl.display.views.told import numbered
 
 
 def view(result: Result[Differences], width: int) -> RenderableType:
+    return numbered(items(result), width)
+
+
+def items(result: Result[Differences]) -> list[tuple[str, str]]:
+    """For each row, its sentence and its example. A page lists these too."""
     found = result.details
-    told = (
+    return [
         (group_prefix(group.key, found.keys) + english(each, found), example(each))
         for group in found.groups
         for each in group.changes
-    )
-    return numbered(told, width)
+    ]

@@ -11,6 +11,7 @@ from smtl.analysis.search.rules.actions import Amount
 from smtl.analysis.search.rules.policy import Policies, Policy, PolicyRule
 from smtl.display.result import Result
 from smtl.display.sentences import rules as sentences
+from smtl.display.sentences.conduct import group_prefix, witness_text
 from smtl.display.sentences.figures import percent
 from smtl.display.views.layout import plain, wrapped
 from smtl.semantics.domains import columns_of
@@ -25,6 +26,20 @@ def view(result: Result[Policies], width: int) -> RenderableType:
     if len(found.lists) == 1:
         return trimmed(list_table(found.lists[0], found), width)
     return Group(*[part for policy in found.lists for part in _told(policy, found, width)][1:])
+
+
+def items(result: Result[Policies]) -> list[tuple[str, str]]:
+    """For a page: each rule as a sentence, and a step at which the agent follows it."""
+    found = result.details
+    return [
+        (
+            group_prefix(policy.key, found.keys)
+            + sentences.english(policy, rule, found.question.roles.actions),
+            f"See {witness_text(rule.witness)}." if rule.witness else "",
+        )
+        for policy in found.lists
+        for rule in policy.rules
+    ]
 
 
 def _told(policy: Policy, found: Policies, width: int) -> Iterator[RenderableType]:

@@ -83,6 +83,7 @@ class Lately:
 
     operand: "Predicate"
     steps: int | None
+    or_now: bool = False
 
 
 @dataclass(frozen=True)
@@ -201,13 +202,15 @@ def formula_of(predicate: Predicate) -> n.Expr:
             if isinstance(inner := formula_of(operand), n.Compare) and inner.op == "=":
                 return n.Compare("!=", inner.left, inner.right)
             return n.Not(inner)
-        case Ago(operand, 1) | Lately(operand, 1):
+        case Ago(operand, 1) | Lately(operand, 1, False):
             return n.Shift("Y", formula_of(operand))
         case Ago(operand, steps):
             return n.Window("O", formula_of(operand), n.Bounds(number(steps), number(steps)))
-        case Lately(operand, steps):
+        case Lately(operand, None, True):
+            return n.Window("O", formula_of(operand))
+        case Lately(operand, steps, or_now):
             last = n.INFINITY if steps is None else number(steps)
-            return n.Window("O", formula_of(operand), n.Bounds(number(1), last))
+            return n.Window("O", formula_of(operand), n.Bounds(number(not or_now), last))
         case Latch(trigger, hold):
             return n.Until("S", formula_of(hold), formula_of(trigger))
     assert_never(predicate)

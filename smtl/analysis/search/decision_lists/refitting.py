@@ -236,9 +236,9 @@ def _tuned(
             return tune(stakes, test, whole)
         case p.Latch():
             return inside(inside(test, "trigger"), "hold")
-        case p.Lately(operand, int(steps)):
+        case p.Lately(_, int(steps)):
             spans = range(max(1, steps // 2), 2 * steps + 1)
-            return inside(max((p.Lately(operand, span) for span in spans), key=whole), "operand")
+            return inside(max((replace(test, steps=span) for span in spans), key=whole), "operand")
         case p.Negation() | p.Ago() | p.Lately():
             return inside(test, "operand")
     return test

@@ -99,15 +99,16 @@ class StepSample:
             case _ if self._whole is not None:
                 true, known = self._whole.truth(predicate)
                 return _where_known(true[self.rows], None if known is None else known[self.rows])
-            case p.Ago(operand, 1) | p.Lately(operand, 1):
+            case p.Ago(operand, 1) | p.Lately(operand, 1, False):
                 true, known = self.truth(operand)
                 is_first = self.step_numbers == 0
                 known = None if known is None else np.roll(known, 1) | is_first
                 return np.roll(true, 1) & ~is_first, known
             case p.Ago(operand, steps):
                 return np.roll(self.truth(operand)[0], steps) & (self.step_numbers >= steps), None
-            case p.Lately(operand, steps):
-                age = self.rows - np.concatenate([[-1], self._latest(operand)[:-1]])
+            case p.Lately(operand, steps, or_now):
+                latest = self._latest(operand)
+                age = self.rows - (latest if or_now else np.concatenate([[-1], latest[:-1]]))
                 return age <= np.minimum(self.step_numbers, steps or len(self)), None
             case p.Latch(trigger, hold):
                 broken = np.maximum(self._latest(p.negated(hold)), self.rows - self.step_numbers)

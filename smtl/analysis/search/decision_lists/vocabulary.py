@@ -1,7 +1,7 @@
 """The tests that a search starts from. Their thresholds are coarse, and are fitted once in use."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, permutations
 
 import numpy as np
@@ -159,7 +159,8 @@ def past_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
     for change in changes_of(inputs):
         yield from thresholds_on(sample, change, FEW_QUANTILES)
         yield from (p.Intervals(change, (Threshold(0, side),)) for side in (True, False))
-    yield from cue_tests(inputs.atoms)
+    for test in cue_tests(inputs.atoms):
+        yield from (test, replace(test, or_now=True)) if isinstance(test, p.Lately) else (test,)
     atoms = inputs.atoms[:_MOST_REMEMBERED]
     yield from (p.Latch(on, p.negated(off)) for on, off in permutations(atoms, 2))
     for reading in [r for r in inputs.readings if not r.surcharge][:_MOST_REMEMBERED]:
@@ -168,7 +169,7 @@ def past_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
             yield p.Latch(p.negated(low), p.negated(high))  # which is the other way's negation
         yield from (p.Ago(test, k) for test in above[1::2] for k in (1, 2, 3, 4, 5))
         for extreme in (*above[-1:], *map(p.negated, above[:1])):
-            yield from (p.Lately(extreme, span) for span in (3, 9, None))
+            yield from (p.Lately(extreme, span, or_now=True) for span in (3, 9, None))
 
 
 def cue_tests(atoms: Sequence[p.Predicate]) -> Iterator[p.Predicate]:

@@ -27,6 +27,7 @@ from smtl.analysis.search.why.situations import situations
 from smtl.engine.rows import steps_where
 from smtl.engine.search import holds
 from smtl.feedback import progress
+from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Kind, Mask
 from smtl.traces.sets import Key
@@ -207,7 +208,10 @@ def _along_the_way(episodes: Episodes, question: Question) -> Iterator[Lead]:
     )
     actions = _first_action(episodes.traces, question)
     choices = [p.Flag(action.formula(choice)) for action in actions for choice in action.choices]
-    tests = list(vocabulary.present_tests(sample, inputs))
+    # That x passes 1.5 before it passes 2 only says the failure again.
+    read = set(columns_of(episodes.event or n.TRUE))
+    apart = tuple(r for r in inputs.readings if read.isdisjoint(columns_of(r.value)))
+    tests = list(vocabulary.present_tests(sample, replace(inputs, readings=apart)))
     if not inputs.readings:  # in a log of calls or events, what was done is all the situation
         earlier = vocabulary.inputs_of(sample, question.earlier, with_missing=False).atoms
         tests += [*earlier, *choices]

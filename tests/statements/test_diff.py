@@ -1,0 +1,124 @@
+"""`diff` names the changes between checkpoints, and none where there is none."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import smtl
+from tests.support import public_data
+from tests.zoo import zoo
+
+# Where each second checkpoint does what the first would not have.
+CHANGED = {
+    "thermostat": 'action = "heat" & temp > 22',
+    "blackjack": "!soft & total = 16 & !(dealer in {2..6})",
+    "mountaincar": "velocity >= 0 & velocity < 0.005",
+    "delayed": "!(O[3,3] cue <-> O[4,4] cue)",
+    "cartpole": "!(angle + 0.3 * spin > 0 <-> angle + 0.1 * spin > 0)",
+}
+
+
+def compared(new, old, options=""):
+    (result,) = smtl.Session(new=new, old=old).execute(f"diff new against old {options}")
+    return result
+
+
+def steps_where(formula, traces):
+    return np.concatenate(smtl.evaluate(f"({formula}) & !missing(action)", traces))
+
+
+@pytest.mark.parametrize("name", CHANGED)
+def test_the_change_is_named(name):
+    new = smtl.load(zoo(f"{name}_b"))
+    table = compared(new, zoo(name)).table
+    found = steps_where(" | ".join(f"({each})" for each in table["condition"]), new)
+    truth = steps_where(CHANGED[name], new)
+    assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) >= 0.9
+    assert table["p_value"].max() <= 0.05
+    assert len(table) <= 2
+
+
+def test_the_sentence_has_the_numbers_and_its_figures_are_plain_counts():
+    new, old = zoo("thermostat_b"), zoo("thermostat")
+    row = compared(new, old, "with holdout = 0").table.row(0, named=True)
+    assert "22 < temp <= 23" in row["english"]
+    assert (row["old"], row["new"], row["p_value"]) == ("off", "heat", None)
+    there = pl.col("temp").is_between(22, 23) & (pl.col("action").shift().over("episode") == "heat")
+    frame = pl.read_parquet(new).with_columns(there=there.fill_null(False)).drop_nulls("action")
+    assert row["share"] == pytest.approx(frame["there"].mean())
+    assert row["new_rate"] == pytest.approx((frame.filter("there")["action"] == "heat").mean())
+
+
+def test_the_landers_bug_is_found():
+    row = compared(zoo("lander_bug"), zoo("lander")).table.row(0, named=True)
+    assert "x > 0.3" in row["condition"]
+    assert (row["old"], row["new"]) == ("main", "noop")
+
+
+@pytest.mark.parametrize(("new", "old"), [("taxi_same", "taxi"), ("cartpole_same", "cartpole")])
+def test_an_agent_has_not_changed_from_itself(new, old):
+    result = compared(zoo(new), zoo(old))
+    assert result.table.is_empty()
+    assert "could have been missed" in result.headline[1]
+
+
+def stochastic(seed, centre=0.0, bias=0.0):
+    rng, size = np.random.default_rng(seed), 100 * 40
+    x, y = rng.normal(centre, 1, size), rng.normal(size=size)
+    is_left = rng.random(size) < 1 / (1 + np.exp(-2 * x)) + bias * (y > 1)
+    action = np.where(is_left, "left", "right")
+    return pl.DataFrame({"episode": np.arange(size) // 40, "x": x, "y": y, "action": action})
+
+
+def test_other_states_are_new_territory_and_no_change():
+    result = compared(stochastic(1, centre=2.5), stochastic(0))
+    assert result.table.is_empty()
+    assert result.notes[0].startswith("New territory")
+
+
+def test_a_change_of_odds_is_found():
+    table = compared(stochastic(1, bias=0.5), stochastic(0)).table
+    assert table["new"][0] == "left"
+    assert "y > 1" in table["condition"][0] or "y > 0.9" in table["condition"][0]
+
+
+def calls(seed, tasks, eager=0.0):
+    """Each task has its own liking for `search`."""
+    rng, likings = np.random.default_rng(seed), np.linspace(0.1, 0.7, 60)
+    task = np.repeat(tasks, 12)
+    tool = np.where(rng.random(len(task)) < likings[task] + eager, "search", "answer")
+    return pl.DataFrame(
+        {"episode": np.arange(len(task)) // 12, "task": task.astype(str), "tool": tool}
+    )
+
+
+def test_within_compares_task_by_task():
+    every = np.arange(60)
+    easy, hard = (np.concatenate([every, *[more] * 5]) for more in (every[:20], every[40:]))
+    same, ignoring = (calls(0, hard), calls(1, easy)), "with ignore = {task}"
+    assert not compared(*same, ignoring).table.is_empty()
+    assert compared(*same, f"{ignoring}, within = task").table.is_empty()
+    changed = compared(calls(0, hard, eager=0.3), calls(1, easy), f"{ignoring}, within = task")
+    assert changed.table["new"].to_list()[:1] == ["search"]
+
+
+def test_a_continuous_action_is_compared_by_level():
+    def steering(seed, limit):
+        frame = stochastic(seed)
+        return frame.with_columns(action=pl.when(pl.col("y") > limit).then(-2).otherwise("x"))
+
+    table = compared(steering(1, limit=1), steering(0, limit=9)).table
+    assert "y > 1" in table["condition"][0]
+    assert table["new"][0].startswith("action <=")
+
+
+def test_too_few_traces_are_refused():
+    with pytest.raises(smtl.Error, match="too few traces"):
+        compared(stochastic(0).head(80), stochastic(1))
+
+
+def test_deepracer_learns_where_to_steer():
+    folder = public_data("rl-episodes/deepracer/discrete")
+    table = compared(folder / "2[1-6]-*.csv.gz", folder / "[0-5]-*.csv.gz").table
+    assert "closest_waypoint" in table["condition"][0]
+    assert table["new"][0].startswith("steer 30")
