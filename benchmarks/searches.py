@@ -90,6 +90,8 @@ def measure(name):
     """In the tree that this process imports. A few traces warm the kernels first."""
     make, statement = WORK[name]
     sets = make()
+    for traces in sets.values():
+        dict(traces.columns)
     few = {key: traces.take(np.arange(len(traces)) < 12, 20) for key, traces in sets.items()}
     seconds(few, statement + ' with conditions = features("obs_0")' * (name == "wide"))
     print(seconds(sets, statement, runs=5 if name == "paper" else 1))
@@ -158,9 +160,8 @@ def streamed():
     with release() as old:
         ours, theirs = (float(python(tree, __file__, "reads")[0]) for tree in (ROOT, old))
     verdict = "met" if ours <= 3 else "**missed**"
-    print(
-        f"| Streamed `strategies` | {ours:.2g} reads | the release | {theirs:.2g} | | 3 | {verdict} |"
-    )
+    cells = "Streamed `strategies`", f"{ours:.2g} reads", "the release", f"{theirs:.2g} reads"
+    print(f"| {' | '.join(cells)} | | 3 reads | {verdict} |")
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ class Census:
             seen = search
             if test.sets is not sets:
                 seen = self.search(search.formulas, test.sets, inquiry.per_step)
-            test.prepare(seen)
+            test.prepare(seen, has_trials="trials" in formulas)
             watch = partial(test.see, seen, has_trials="trials" in formulas, groups=self.groups)
             if seen is not search:
                 seen.scan(watch)
@@ -154,6 +154,13 @@ class Counted:
 
     def take(self, chosen: Indices | Mask) -> "Counted":
         return replace(self, candidates=self.candidates[chosen], places=self.places[chosen])
+
+    def narrowed(self) -> "Counted":
+        """The same candidates in a grid of their own, for what is yet to be counted of them."""
+        grid, places = self.target.covering(self.candidates)
+        return replace(
+            self, census=Census(self.inquiry, self.target, grid, [self.group]), places=places
+        )
 
     def table(self, name: str, samples: Samples) -> Indices | None:
         """The hits, trials, triggers or traces, by the samples' masks and candidate."""
@@ -264,7 +271,7 @@ class Counted:
 def scan(inquiry: Inquiry, target: Target) -> Iterator[Counted]:
     """A grid search: every candidate for every contrast, a slab at a time."""
     groups = range(len(inquiry.comparison.contrasts))
-    masks = len(Census(inquiry, target, target.grid, groups).masks)
+    masks = len(Census(inquiry, target, target.grid, groups[:1]).masks) * len(groups)
     with progress("searching", target.grid.size) as advance:
         for first, slab in target.grid.slabs(SLAB_COUNTS // masks):
             census = Census(inquiry, target, slab, groups).count(is_watched=True)

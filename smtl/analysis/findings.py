@@ -92,10 +92,12 @@ class Findings:
 
     @cached_property
     def lengths(self) -> dict[Key, LengthGap]:
-        """For each group, where its baseline is other traces."""
+        """For each of the first groups, where its baseline is other traces."""
         if not self.comparison.has_baseline or self.comparison.is_paired:
             return {}
-        return {c.key: length_gap(self.comparison, c.samples) for c in self.contrasts}
+        return {
+            c.key: length_gap(self.comparison, c.samples) for c in self.contrasts[:MOST_FINDINGS]
+        }
 
     @cached_property
     def rows(self) -> tuple[Finding, ...]:

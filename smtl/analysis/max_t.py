@@ -12,21 +12,25 @@ from itertools import groupby
 from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smtl.analysis import scores
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.samples import Samples
 from smtl.analysis.scores import Floats
 from smtl.engine.execution import Chunk
+from smtl.engine.kernels.null_maxima import best_of_small_groups, mark_promising
 from smtl.engine.layout import Bits
 from smtl.engine.permutation import Masks, list_exceeding
-from smtl.engine.search import Search, count_shared, weighed
+from smtl.engine.search import Search, count_shared
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.traces import Traces
 
 MOST_PER_SIDE = 10_000  # traces; past this, what chance can do is measured on a sample
 FEWEST_PER_SIDE, STREAMED_STEPS = 200, 5_000_000  # a streamed set's sample must fit in memory
 _IGNORED = 0.1  # the weakest permutations need no exact value: a p-value above 0.9 is given as 1
+_SMALL_GROUP, _MANY_GROUPS = 128, 16  # traces, whose count fits a byte; and groups
+_LINES_AT_ONCE, _SHARES_AT_ONCE = 256, 64  # so that their counts stay in cache
 _DEALT_AT_ONCE = 250  # permutations, each of which takes four bytes for every trace
 
 
@@ -74,6 +78,8 @@ class MaxT:
             parts = zip(comparison.sets, comparison.by_set(self._kept), strict=True)
             self.sets = tuple(traces.take(chosen) for traces, chosen in parts)
         self._tests: list[list[_Test]] = []
+        self._small: _SmallGroups | None = None
+        self._is_grid_search = not on_holdout
 
     def applied_to(self, whole: Comparison) -> "MaxT":
         """These null maxima, for the comparison of which this one's is a sample."""
@@ -81,41 +87,53 @@ class MaxT:
         test.families = self.families
         return test
 
-    def prepare(self, search: Search) -> None:
+    def prepare(self, search: Search, has_trials: bool) -> None:
         """Deals the traces, for searches on `self.sets`."""
-        if self._tests:
+        if self._tests and not (has_trials and self._small):
             return
         tested = [[samples.take(self._kept) for samples in own] for own in self.tested]
         rng, count = np.random.default_rng(self.design.seed), self.design.permutations
+        small = _small_groups(tested) if self._is_grid_search and not has_trials else []
         dealt: dict[Samples, list[Bits]] = {samples: [] for own in tested for samples in own}
         decks = [list(alike) for _, alike in groupby(dealt, lambda samples: samples.deck)]
+        members, apart = [], set(small)
         for done in range(0, count, _DEALT_AT_ONCE):
             for alike in decks:
                 shuffles = alike[0].shuffles(min(_DEALT_AT_ONCE, count - done), rng)
-                for samples in alike:
+                if not apart.isdisjoint(alike):
+                    members.append(_SmallGroups.dealt(small, shuffles))
+                for samples in (each for each in alike if each not in apart):
                     dealt[samples].append(search.pack(samples.dealt(shuffles)))
+        self._small = (
+            _SmallGroups(small, np.concatenate(members), self.families[0]) if small else None
+        )
         self._tests = [
             [
                 _Test(samples, family, search, np.concatenate(dealt[samples]))
                 for samples, family in zip(own, self.families, strict=False)
+                if samples not in apart
             ]
             for own in tested
         ]
-        list_exceeding.ready()
+        (mark_promising if has_trials else list_exceeding).ready()
 
     def see(self, search: Search, chunk: Chunk, has_trials: bool, groups: Collection[int]) -> None:
         """The search's first formula is the hits, and with `has_trials` its second the trials."""
         tests = [test for group in groups for test in self._tests[group]]
         if has_trials:  # equal candidates may share their lines
-            both = np.unique([*search.lines_of(chunk, 0), *search.lines_of(chunk, 1)], axis=1)
+            planes = np.array([*search.lines_of(chunk, 0), *search.lines_of(chunk, 1)])
+            first = np.unique(
+                planes[0] * len(chunk.bits) + planes[search.planes], return_index=True
+            )[1]
             for test in tests:
-                test.see_shares(
-                    chunk.bits, list(both[: search.planes]), list(both[search.planes :])
-                )
-        else:
-            lines = np.unique(chunk.lines[0])
-            for test in tests:
-                test.see_verdicts(chunk.bits, lines)
+                test.see_shares(chunk.bits, *np.split(planes[:, first], 2))
+            return
+        lines = np.flatnonzero(np.bincount(chunk.lines[0]))
+        for test in tests:
+            test.see_verdicts(chunk.bits, lines)
+        if self._small:
+            for part in np.split(lines, range(_LINES_AT_ONCE, len(lines), _LINES_AT_ONCE)):
+                self._small.see(search.unpack(chunk.bits[part]))
 
 
 def _tested(contrast: Contrast, comparison: Comparison, on_holdout: bool) -> list[Samples]:
@@ -127,6 +145,43 @@ def _tested(contrast: Contrast, comparison: Comparison, on_holdout: bool) -> lis
         held = comparison.is_held_out & (contrast.held_out is not None)
         tests.insert(0, everyone.among(held == on_holdout))
     return tests if all(samples.sizes.any() for samples in tests) else []
+
+
+def _small_groups(tested: list[list[Samples]]) -> list[Samples]:
+    """Those that share out one deck, if they are many: a mask for each would be mostly empty."""
+    plain = [own[0] for own in tested if len(own) == 1 and own[0].strata is None]
+    small = [s for s in plain if not s.paired and s.sizes[0, 0] <= _SMALL_GROUP]
+    if len(small) < _MANY_GROUPS or len({s.deck for own in tested for s in own}) > 1:
+        return []
+    return sorted(small, key=lambda samples: samples.sizes[0, 0])
+
+
+class _SmallGroups:
+    """Tests many small groups at once, each against the rest, by listing their members."""
+
+    def __init__(self, groups: list[Samples], members: NDArray[np.int32], best: NullMaxima) -> None:
+        self.members, self.best, self.deck = members, best, groups[0].ours | groups[0].theirs
+        self.sizes = np.array([samples.sizes[0, 0] for samples in groups])
+        self.kinds = {int(samples.sizes[0, 0]): samples for samples in groups}
+        self.firsts = np.zeros(self.sizes[-1] + 1, np.int64)
+        self.firsts[list(self.kinds)] = np.cumsum([0, *(size + 1 for size in self.kinds)])[:-1]
+        best_of_small_groups.ready()
+
+    @staticmethod
+    def dealt(groups: list[Samples], shuffles: NDArray[np.int32]) -> NDArray[np.int32]:
+        """By permutation, the traces that take the place of each group's own."""
+        takers = np.empty_like(shuffles)
+        np.put_along_axis(takers, shuffles, np.arange(shuffles.shape[1], dtype=np.int32), axis=1)
+        return takers.take(np.concatenate([np.flatnonzero(s.ours) for s in groups]), axis=1)
+
+    def see(self, verdicts: Mask) -> None:
+        both, found = verdicts[:, self.deck].sum(axis=1), np.zeros(len(self.members))
+        evidence = np.concatenate(
+            [s.evidence_of(np.arange(size + 1)[:, None], both) for size, s in self.kinds.items()]
+        )
+        by_trace = np.ascontiguousarray(verdicts.T).view(np.uint8)
+        best_of_small_groups(found, by_trace, self.members, self.sizes, self.firsts, evidence)
+        self.best.offer(np.arange(len(found)), found)
 
 
 class _Test:
@@ -155,21 +210,29 @@ class _Test:
             evidence = self.samples.evidence_of(ours + handicap[place], both[place])
             self.best.offer(permutation, evidence)
 
-    def see_shares(self, bits: Bits, hits: list[Indices], trials: list[Indices]) -> None:
-        """With trials that differ among traces, no single count decides, so all are scored."""
-        for start in range(0, len(hits[0]), 128):
-            (ours, both), (our_trials, all_trials) = (
-                self._dealt_and_total(bits, [lines[start : start + 128] for lines in planes])
-                for planes in (hits, trials)
-            )
-            evidence = scores.evidence(ours, our_trials, both - ours, all_trials - our_trials)
-            self.best.offer(np.arange(len(evidence)), evidence.max(axis=1))
+    def see_shares(self, bits: Bits, hits: Indices, trials: Indices) -> None:
+        """With trials that differ among traces, no single count decides, so all are counted."""
+        _, first, kinds = np.unique(trials[0], return_index=True, return_inverse=True)
+        dealt_trials, total_trials = self._dealt_and_total(bits, trials[:, first])
+        for start in range(0, hits.shape[1], _SHARES_AT_ONCE):
+            part = slice(start, start + _SHARES_AT_ONCE)
+            ours, both = self._dealt_and_total(bits, hits[:, part])
+            our_trials, all_trials = dealt_trials.take(kinds[part], 1), total_trials[kinds[part]]
+            marks = np.empty(ours.shape, bool)
+            mark_promising(marks, ours, our_trials, both, all_trials, self.best.floor)
+            permutations, lines = np.divmod(places := np.flatnonzero(marks), marks.shape[1])
+            own, size = ours.ravel()[places], our_trials.ravel()[places]
+            evidence = scores.evidence(own, size, both[lines] - own, all_trials[lines] - size)
+            self.best.offer(permutations, evidence)
 
-    def _dealt_and_total(self, bits: Bits, planes: list[Indices]) -> tuple[Indices, Indices]:
-        used, places = np.unique(planes, return_inverse=True)
-        lines, planes = bits[used], list(places.reshape(len(planes), -1))
-        total = weighed(count_shared(self.masks, lines), planes).sum(axis=0)
-        return weighed(count_shared(self.dealt, lines), planes), total
+    def _dealt_and_total(self, bits: Bits, planes: Indices) -> tuple[Indices, Indices]:
+        def counts(masks: Bits) -> Indices:
+            found = count_shared(masks, bits[planes[0]])
+            for bit, lines in enumerate(planes[1:], 1):
+                found += count_shared(masks, bits[lines]) << bit
+            return found
+
+        return counts(self.dealt), counts(self.masks).sum(axis=0)
 
     def _need_by_total(self) -> Indices:
         """For each count on both sides together, a count of ours below which the floor stands."""

@@ -118,6 +118,8 @@ class Samples:
 
     def take(self, kept: Mask) -> "Samples":
         """For sets from which the other traces have been removed."""
+        if kept.all():
+            return self
         strata = None if self.strata is None else self.strata[kept]
         counted = None if self.counted is None else self.counted[kept]
         return Samples(self.ours[kept], self.theirs[kept], strata, self.paired, counted)

@@ -187,3 +187,20 @@ def test_within_takes_out_a_confound():
     assert row["caveat"] == "chance"
     with pytest.raises(smtl.Error, match="both sides"):
         session.run("infer a on x where task against y where !task with within = task")
+
+
+@pytest.mark.parametrize("holdout", [0, 0.3])
+def test_many_small_groups_get_the_null_of_a_mask_for_each(holdout, monkeypatch):
+    def null_maxima():
+        session = two_samples(5, 300)
+        session.run("split x by length() as groups")
+        options = f"with holdout = {holdout}, permutations = 300"
+        (result,) = session.execute(f"{TACTICS} on groups against rest top 1 {options}")
+        family = result.details.candidates.test.families[0]
+        return np.maximum(family.values, family.floor)
+
+    monkeypatch.setattr(max_t, "_SMALL_GROUP", 8)  # so that there are groups of both kinds
+    listed = null_maxima()
+    monkeypatch.setattr(max_t, "_MANY_GROUPS", 10**9)
+    assert len(set(listed)) > 20
+    assert listed == pytest.approx(null_maxima())

@@ -110,7 +110,7 @@ def _shifted_shares(counted: Counted, trigger: n.Expr, action: n.Expr) -> scores
             shares[chosen] = counted.raw(counted.contrast.samples).shares[1][chosen]
         elif chosen.any():
             rotation = Rotation(tuple(sorted(columns)), comparison.design.seed)
-            shifted = comparison.remember(rotation.apply, comparison.sets[0])
+            shifted = comparison.remember(Rotation.apply, rotation, comparison.sets[0])
             shares[chosen] = counted.in_ours(target.query, traces=shifted)[0, chosen] / total
     return shares
 

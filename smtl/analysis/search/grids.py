@@ -1,5 +1,6 @@
 """What the searches over a template's grid share: their rows, and the order of those."""
 
+import numpy as np
 import polars as pl
 
 from smtl.analysis.counting import Counted
@@ -9,8 +10,8 @@ def rows_of(counted: Counted, target: int, rank: str = "score") -> pl.DataFrame:
     """A row for each candidate, as `Candidates` takes them, with what `ranked` goes by."""
     own, candidates = counted.target, counted.candidates
     columns = {
-        "group": pl.repeat(counted.group, len(counted), dtype=pl.Int64, eager=True),
-        "target": pl.repeat(target, len(counted), dtype=pl.Int64, eager=True),
+        "group": np.full(len(counted), counted.group),
+        "target": np.full(len(counted), target),
         "candidate": candidates,
         "choice": own.choices(candidates),
         "merit": counted.ranking(counted.contrast.searched, rank),

@@ -22,6 +22,7 @@ from smtl.feedback import notice
 from smtl.semantics.atoms import Atoms
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import abridged
+from smtl.traces.columns import Mask
 from smtl.traces.profile import profile
 
 # By so much a response must be commoner after its trigger, to be worth a row. Any rhythm makes a
@@ -108,23 +109,27 @@ def _rows(counted: Counted, number: int, role: str, left_out: Counter[str]) -> p
     """The best numbers of each candidate that may yet stand. What is cheap to see is seen here."""
     counted = counted.take(counted.ranking(counted.contrast.searched) > 0)
 
-    def keep(kept: np.ndarray, cause: str) -> Counted:
+    def keep(before: Mask, after: Mask, cause: str) -> Mask:
         choices = counted.target.choices(counted.candidates)
-        left_out[cause] += len(np.unique(choices)) - len(np.unique(choices[kept]))
-        return counted.take(kept)
+        left_out[cause] += len(np.unique(choices[before])) - len(np.unique(choices[after]))
+        return after
 
     # The null maxima only rise as the search goes on, so what chance explains now it always will.
-    counted = keep(~(counted.p_values() > SIGNIFICANCE), "chance")
+    counted = counted.take(
+        keep(np.ones(len(counted), bool), ~(counted.p_values() > SIGNIFICANCE), "chance")
+    )
+    kept = np.ones(len(counted), bool)
     information, follows = np.zeros((2, len(counted)))
     if counted.rule and len(counted):
-        counts, least = counted.by_occasion(), LEAST_DELAYED_LEAD if role == "delay" else LEAST_LEAD
-        counted = keep(is_habit(counted) | (np.subtract(*counts.shares) >= least), "timing")
-        counted = keep(is_habit(counted) | (counted.by_occasion().shares[0] >= MOSTLY), "seldom")
-        counts = counted.by_occasion()
-        information, follows = (
-            scores.z_score(*counts) ** 2 / 2 * ~is_habit(counted),
-            counts.shares[0],
-        )
+        counts, habit = counted.narrowed().by_occasion(), is_habit(counted)
+        least = LEAST_DELAYED_LEAD if role == "delay" else LEAST_LEAD
+        (follows, otherwise), information = counts.shares, scores.z_score(*counts) ** 2 / 2 * ~habit
+        for cause, stands in (
+            ("timing", follows - otherwise >= least),
+            ("seldom", follows >= MOSTLY),
+        ):
+            kept = keep(kept, kept & (habit | stands), cause)
+    counted, information, follows = counted.take(kept), information[kept], follows[kept]
     evidence = [*counted.evidence(), *[np.full(len(counted), np.nan)] * 2]
     rows = rows_of(counted, number).with_columns(
         information=information, first=evidence[0], second=evidence[1]
