@@ -4,8 +4,10 @@ As in `lowering`, a formula has two signals: how far it is true, and how far it 
 each other's negatives, but for an unknown atom, which is infinitely far from both.
 """
 
+from collections import Counter
 from collections.abc import Callable
-from functools import lru_cache, reduce
+from dataclasses import dataclass, field
+from functools import reduce
 from typing import assert_never
 
 import numpy as np
@@ -18,10 +20,11 @@ from smtl.engine.timeline import Floats, timeline_of
 from smtl.engine.windows import sides_of
 from smtl.syntax import nodes as n
 from smtl.syntax.operators import Operator
+from smtl.syntax.traversal import walk
 from smtl.traces.columns import Kind, Mask
 
 ORDERS = ("<", "<=", ">", ">=")
-_SHALLOW, _KEPT = 4, 16  # of subformulas deeper than this, so many signals are kept
+
 
 # The signal of a subformula and a value, or None to have it worked out from its operands.
 Leaf = Callable[[Evaluator, n.Expr, bool], Floats | None]
@@ -29,7 +32,7 @@ Leaf = Callable[[Evaluator, n.Expr, bool], Floats | None]
 
 def margin(evaluator: Evaluator, formula: n.Expr) -> Cells:
     """`margin(formula)` at every step. It is missing where the formula is unknown."""
-    signal = Margins(evaluator).signal(formula, True) + 0.0  # which turns -0.0 into 0.0
+    signal = signal_of(evaluator, formula, True) + 0.0  # which turns -0.0 into 0.0
     is_unknown = ~(evaluator.where(formula) | evaluator.where(formula, False))
     return Cells(Kind.NUMBER, signal, lacking(is_unknown, UNKNOWN))
 
@@ -54,19 +57,33 @@ def _distance(evaluator: Evaluator, node: n.Expr, value: bool) -> Floats | None:
     return distance
 
 
-class Margins:
-    """`leaf` gives the signals of atoms. Those that it leaves alone are infinite."""
+def signal_of(evaluator: Evaluator, formula: n.Expr, value: bool, leaf: Leaf = _distance) -> Floats:
+    """Above 0 only where `formula` has this value, and below 0 only where it has not.
 
-    def __init__(self, evaluator: Evaluator, leaf: Leaf = _distance) -> None:
-        self.evaluator, self.leaf = evaluator, leaf
-        # An equivalence needs both signals of its sides, which would double the work at each level.
-        self._recent = lru_cache(_KEPT)(self._signal)
+    `leaf` gives the signals of atoms. Those that it leaves alone are infinite.
+    """
+    uses: Counter[n.Node] = Counter()
+    for node in walk(formula):
+        for child in node.children():
+            uses[child] += 1 + isinstance(node, n.Iff)
+    shared = {node for node, count in uses.items() if count > 1 and node.depth > 1}
+    return _Margins(evaluator, leaf, shared).signal(formula, value)
+
+
+@dataclass(frozen=True)
+class _Margins:
+    evaluator: Evaluator
+    leaf: Leaf
+    shared: set[n.Node]  # whose signals are kept, lest the work double at each level
+    kept: dict[tuple[n.Expr, bool], Floats] = field(default_factory=dict)
 
     def signal(self, node: n.Expr, value: bool) -> Floats:
-        """Above 0 only where `node` has this value, and below 0 only where it has not."""
-        if (signal := self.leaf(self.evaluator, node, value)) is not None:
-            return signal
-        return (self._recent if node.depth > _SHALLOW else self._signal)(node, value)
+        if (signal := self.kept.get((node, value))) is None:
+            signal = self.leaf(self.evaluator, node, value)
+            signal = self._signal(node, value) if signal is None else signal
+            if node in self.shared:
+                self.kept[node, value] = signal
+        return signal
 
     def _signal(self, node: n.Expr, value: bool) -> Floats:
         match node:
@@ -90,7 +107,7 @@ class Margins:
             case Inherited(formula):
                 copies = self.evaluator.traces
                 assert isinstance(copies, Copies)
-                return Margins(copies.parent, self.leaf).signal(formula, value)[copies.rows]
+                return signal_of(copies.parent, formula, value, self.leaf)[copies.rows]
         return infinite(self.evaluator.where(node, value))
 
     def _shifted(self, node: n.Shift, signal: Floats, value: bool) -> Floats:
@@ -139,6 +156,6 @@ class Margins:
             join.at(
                 signal,
                 copies.rows,
-                Margins(self.evaluator.on(copies), self.leaf).signal(body, value),
+                signal_of(self.evaluator.on(copies), body, value, self.leaf),
             )
         return signal

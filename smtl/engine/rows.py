@@ -9,7 +9,7 @@ from smtl.engine.execution import Execution
 from smtl.engine.grid import NO_PARAMETERS
 from smtl.engine.layout import Bits, vectors
 from smtl.engine.lowering import Lowering, is_input
-from smtl.engine.margins import Margins
+from smtl.engine.margins import signal_of
 from smtl.engine.plan import Planner, in_order
 from smtl.engine.store import store_of
 from smtl.engine.timeline import Floats
@@ -60,7 +60,7 @@ def margins(traces: Traces, formula: n.Expr) -> Floats:
 
 
 def _first_margins(formula: n.Expr, traces: Traces) -> Floats:
-    return Margins(values_of(traces)).signal(formula, True)[traces.offsets[:-1]] + 0.0
+    return signal_of(values_of(traces), formula, True)[traces.offsets[:-1]] + 0.0
 
 
 def values_of(traces: Traces) -> Values:

@@ -16,7 +16,7 @@ from smtl.engine.cells import ABSENT, rounded_like, stretched
 from smtl.engine.evaluator import Evaluator
 from smtl.engine.execution import Inputs
 from smtl.engine.grid import Grid, Listed, numbers_of
-from smtl.engine.margins import ORDERS, Margins, infinite
+from smtl.engine.margins import ORDERS, infinite, signal_of
 from smtl.engine.store import store_of
 from smtl.engine.timeline import Floats
 from smtl.syntax import nodes as n
@@ -76,7 +76,7 @@ def digit_rows(
         return _turn(evaluator, node, value, ordered) if isinstance(node, n.Compare) else None
 
     # It has the value under the threshold at place p where `signal + p`, or `signal - p`, is > 0.
-    signal = Margins(evaluator, leaf).signal(formula, value)
+    signal = signal_of(evaluator, formula, value, leaf)
     count = len(ordered)
     ranks = np.clip(0.5 - signal + (0 if rises else count - 1), 0, count).astype(np.int64)
     classes = np.cumsum(np.bincount(ranks, minlength=count + 1) > 0)  # only ranks that occur count

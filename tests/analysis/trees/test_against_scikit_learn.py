@@ -32,7 +32,9 @@ def awkward_table(rng):
     def add(name, values, *numbers):
         missing = rng.random(ROWS) < rng.choice([0, 0.1, 0.5])
         columns.append(pl.Series(name, values).scatter(np.flatnonzero(missing), None))
-        plain.extend(np.where(missing, 0 if name == "kind" else np.nan, number) for number in numbers)
+        plain.extend(
+            np.where(missing, 0 if name == "kind" else np.nan, number) for number in numbers
+        )
 
     for name, scale in SCALES.items():
         ranks = rng.permutation(ROWS) % 8
