@@ -104,8 +104,8 @@ def atoms_by_role(
     given_actions, given_conditions = checked(actions), checked(conditions)
     roles = assign_roles(
         *sets,
-        actions=given_actions and columns_of(*given_actions),
-        conditions=given_conditions and columns_of(*given_conditions),
+        actions=columns_of(*given_actions) if given_actions else None,
+        conditions=columns_of(*given_conditions) if given_conditions else None,
         ignore=columns_of(*checked(ignore) or ()),
         named=named_in_full(conditions, schema) if conditions else (),
     )

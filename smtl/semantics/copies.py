@@ -49,6 +49,7 @@ def is_recoding(column: Column, other: Column) -> bool:
     return is_function_of(column, other) and is_function_of(other, column)
 
 
+@np.errstate(invalid="ignore", over="ignore")  # infinite rewards have no total
 def is_total(traces: Traces, name: str, reward: str) -> bool:
     """Whether it sums the reward: over the trace, up to this step's own, or from it on."""
     column, earned = traces.columns[name], traces.columns[reward]
@@ -68,6 +69,7 @@ def is_total(traces: Traces, name: str, reward: str) -> bool:
     return any(is_equal(column, Column(Kind.NUMBER, sums)) for sums in (so_far, to_go))
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def totals(traces: Traces, name: str) -> Column:
     """Each trace's sum of a number."""
     column = traces.columns[name]

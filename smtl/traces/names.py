@@ -32,6 +32,7 @@ RUN_NAMES = (
     *("worker", "workerid", "trial", "trialid", "game", "gameid", "matchid", "session"),
     *("sessionid", "conversationid", "trajectory", "traj", "rollout"),
 )
+EVENT_NAMES = ("tool", "activity", "conceptname")  # what was done, where there is no `action`
 AGENT_NAMES = ("policy", "algorithm", "agent", "model", "checkpoint")
 CALL_NAMES, RESULT_NAMES = ("arguments", "role"), ("result", "error")  # beside a `tool`
 FILE = "file"  # the column that a set loaded from several files gains
@@ -72,7 +73,7 @@ def action_columns(names: Iterable[str]) -> list[str]:
     names = list(names)
     short = [name for name in names if re.fullmatch(r"(?i)acts?([_.].+|\d+)?", name)]
     actions = list(filter(is_action, names)) or short
-    if not actions and (other := conventional(("tool", "activity"), names)):
+    if not actions and (other := conventional(EVENT_NAMES, names)):
         return [other]
     return actions
 

@@ -53,7 +53,9 @@ def head(traces: Traces) -> Traces:
     """The leading whole traces of a streamed set; all of one that is in memory."""
     if not traces.is_streamed:
         return traces
-    return traces.take(np.arange(len(traces)) < max(2, np.searchsorted(traces.offsets, HEAD_STEPS)))
+    return traces.take(
+        np.arange(len(traces)) < max(2, int(np.searchsorted(traces.offsets, HEAD_STEPS)))
+    )
 
 
 def few_distinct(values: NDArray[Any], most: int = FEW_VALUES) -> NDArray[Any] | None:

@@ -126,3 +126,17 @@ def test_the_winners_among_random_episodes_have_no_plan():
     session = smtl.Session(runs=errands(blind=True, count=400))
     *_, result = session.execute("chains on runs where length() < 60")
     assert result.headline[0].startswith("No chain was found")
+
+
+def test_a_route_through_rooms_names_each_room_and_counts_a_deed_on_arrival():
+    rng, rows = np.random.default_rng(0), []
+    for trace in range(100):
+        for room, work in (("hall", "walk"), [("kitchen", "cook"), ("study", "read")][trace % 2]):
+            hurries = room != "hall" and trace % 10 == 0
+            rows += [(trace, room, work)] * (0 if hurries else rng.integers(9, 15))
+        rows.append((trace, room, "leave"))
+    plan, _ = plan_for(pl.DataFrame(rows, ["trace", "room", "action"], orient="row"))
+    assert sorted(goals(plan)) == [
+        [f'room = "{room}"', 'action = "leave"'] for room in ("kitchen", "study")
+    ]
+    assert [route.stages[-1].share for route in plan.routes] == [0.5, 0.5]

@@ -17,7 +17,7 @@ def caption(result: Result[ChainFindings]) -> str:
 
 
 def figure(result: Result[ChainFindings]) -> Figure:
-    found, rows = result.details, result.table.to_dicts()
+    found, rows = result.details, result.details.table.to_dicts()
     # The best of each group, then the second best of each, as far as there is room.
     ranks = [sum(r["group"] == row["group"] for r in rows[:i]) for i, row in enumerate(rows)]
     shown = sorted(sorted(range(len(rows)), key=ranks.__getitem__)[:MOST_ROWS])

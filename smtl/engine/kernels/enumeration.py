@@ -326,7 +326,9 @@ def try_batches(
                 row = out
             if is_kept:
                 hashed = _hash(row, WORDS * rows.vectors + rows.half // 8)
-                if not _is_first(banked.ctypes.data, len(banked) - 1, hashed, _ANY_SIZE, is_kept):
+                if not _is_first(
+                    banked.ctypes.data, len(banked) - 1, hashed, int(_ANY_SIZE), is_kept
+                ):
                     continue
                 slots[count, OP], slots[count, LEFT], slots[count, RIGHT] = op, left, right
                 slots[count, WINDOW], slots[count, SIZE] = window, size

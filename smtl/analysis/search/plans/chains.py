@@ -14,6 +14,8 @@ from smtl.feedback import progress
 from smtl.semantics.atoms import Atoms
 from smtl.semantics.domains import columns_of
 
+_GUARDS = ["chance", "label", "late", "length"]
+
 
 @dataclass(frozen=True, eq=False)
 class ChainFindings(Findings):
@@ -50,8 +52,10 @@ def chains(comparison: Comparison, atoms: Atoms, most: int = 3) -> ChainFindings
         "share": pl.Series([route.stages[-1].share for route in routes], dtype=pl.Float64),
     }
     found = found.with_columns(pl.DataFrame(columns), after="formula")
-    # A plan is meant to lead to how its traces end, and has had its own test of blindness.
-    caveats = found.table["caveat"].replace(["ending", "blind"], None)
+    # The other guards are for rules. A plan has had its own test, and is meant to reach an ending.
+    caveats = found.table["caveat"].replace_strict(
+        _GUARDS, _GUARDS, default=None, return_dtype=pl.String
+    )
     is_level = (found.table["score"] <= 0) & ~pl.Series(is_untested)
     caveats = caveats.scatter(is_level.arg_true(), "chance")
     found = found.with_columns(caveats.to_frame(), after="p_value")

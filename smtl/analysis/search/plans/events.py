@@ -14,7 +14,7 @@ from smtl.semantics.domains import columns_of, negation
 from smtl.semantics.features import atoms_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
-from smtl.traces.names import TIMEOUT_NAMES, folded
+from smtl.traces.names import EVENT_NAMES, TIMEOUT_NAMES, folded
 from smtl.traces.profile import profile
 from smtl.traces.traces import Traces
 
@@ -67,7 +67,7 @@ def least_support(traces: Traces) -> float:
 def is_event_log(atoms: Atoms, traces: Traces) -> bool:
     """Whether what the agent does is all that happens, as with tool calls and activities."""
     roles = atoms.roles
-    return any(folded(name) in ("tool", "activity") for name in roles.actions) or all(
+    return any(folded(name) in EVENT_NAMES for name in roles.actions) or all(
         profile(traces, name).is_fact for name in roles.conditions
     )
 
@@ -97,18 +97,20 @@ def _literals(atoms: list[n.Expr], tallies: ActionTallies) -> Iterator[n.Expr]:
 def _is_slow(traces: Traces, name: str) -> bool:
     values = traces.columns[name].values
     changes = np.count_nonzero(values[1:] != values[:-1]) - len(traces)
-    return profile(traces, name).has_few_values and changes <= _SLOW * traces.steps
+    return profile(traces, name).has_few_values and bool(changes <= _SLOW * traces.steps)
 
 
 def _thresholds(tallies: ActionTallies, numbers: Sequence[str]) -> Iterator[n.Expr]:
     """Both sides of the cuts that tell most about the action."""
     traces, rows = tallies.traces, np.flatnonzero(tallies.acted)[:_FITTED_STEPS]
-    classes = _classes(tallies.taken[rows]) if numbers and len(rows) else None
-    for name in numbers if classes is not None else ():
+    if not (numbers and len(rows)):
+        return
+    classes = _classes(tallies.taken[rows])
+    for name in numbers:
         if not profile(traces, name).is_fact:
             column = traces.columns[name].take(rows)
             own = classes if column.known is None else np.where(column.known, classes, -1)
-            for fitted in fitted_thresholds(column.values, np.asarray(own), CUTS):
+            for fitted in fitted_thresholds(column.values, own, CUTS):
                 cut = _coarsened(fitted, column.present())
                 yield from (cut.below(n.Name(name)), cut.above(n.Name(name)))
 
@@ -160,7 +162,8 @@ def _condition(tallies: ActionTallies, formula: n.Expr, is_threshold: bool) -> E
     for_good = (held >= MOSTLY * (ends - firsts - 1)).mean() >= MOSTLY
     for_a_phase = _firsts(tallies, onsets, 1) is not None and np.median(held) >= _PHASE
     lasts = was_new and (for_good or for_a_phase) and not is_threshold
-    if (is_ending := _is_at_end(tallies, rows)) and _is_time_limit(tallies, shown):
+    is_vague = isinstance(formula, n.Compare) and formula.op == "!="  # it says only that it ended
+    if (is_ending := _is_at_end(tallies, rows)) and (is_vague or _is_time_limit(tallies, shown)):
         return None
     before, after = (
         hits.sum(axis=0) / max(steps.sum(), 1)
@@ -233,4 +236,13 @@ def _merged(events: list[Event], tallies: ActionTallies, in_runs: bool) -> list[
         else:
             times[len(kept)] = event.rows
             kept.append(event)
-    return kept
+    return list(map(_most_reliable, kept))
+
+
+def _most_reliable(event: Event) -> Event:
+    """A deed yields its place to a lasting twin that clearly more traces show."""
+    reach = {each: np.count_nonzero(each.rows != NEVER) for each in (event, *event.twins)}
+    for twin in event.twins if event.nature is Nature.DEED else ():
+        if twin.nature is Nature.LASTING and reach[event] < 0.9 * reach[twin]:
+            return replace(twin, twins=tuple(each for each in reach if each is not twin))
+    return event

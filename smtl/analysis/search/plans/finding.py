@@ -29,7 +29,7 @@ from smtl.semantics.domains import columns_of
 from smtl.semantics.roles import Roles
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
-from smtl.traces.columns import Indices
+from smtl.traces.columns import Indices, Mask
 from smtl.traces.traces import Traces
 
 SEARCHED_STEPS, SEARCHED_TRACES = 100_000, (50, 1000)  # more would settle nothing further
@@ -158,7 +158,10 @@ def _is_followed(route: Route, tallies: ActionTallies, events: int) -> bool:
     z = scores.z_score(hits, chances, other_hits, other_chances)
     is_marked = hits * other_chances >= HAZARD_RATIO * other_hits * chances
     return bool(
-        (is_marked & (z > scores.critical_t(hits.size * events, len(tallies.traces) - 1))).any()
+        (
+            is_marked
+            & (z > scores.critical_t(hits.size * events, np.array(len(tallies.traces) - 1.0)))
+        ).any()
     )
 
 
@@ -174,10 +177,11 @@ def _stages(ordering: Ordering, search: RouteSearch, usual: Floats) -> Iterator[
     for place, event in enumerate(ordering.events):
         action, rate = _dominant(tallies, edges[place], edges[place + 1], usual)
         last = None if event.nature is Nature.DEED else tallies.cause(edges[place + 1])
+        named = _where_to(event, search.events, ordering.members)
         yield Stage(
-            event.formula,
+            named.formula,
             event.is_on_own_row,
-            event.holds_at_start,
+            named.holds_at_start,
             None if action == event.formula else action,
             rate,
             None if last == action else last,
@@ -188,6 +192,19 @@ def _stages(ordering: Ordering, search: RouteSearch, usual: Floats) -> Iterator[
         action, rate = _dominant(tallies, edges[-2], edges[-1], usual)
         if action not in (None, before) and (before or ordering.events[-1].nature < Nature.SWITCH):
             yield Stage(None, action=action, rate=rate)
+
+
+def _where_to(event: Event, events: Sequence[Event], members: Mask) -> Event:
+    """For leaving a value, the value that these traces all go to, if there is one."""
+    if isinstance(left := event.formula, n.Compare) and left.op == "!=":
+        for other in (each for known in events for each in (known, *known.twins)):
+            is_arrival = isinstance(to := other.formula, n.Compare) and (to.op, to.left) == (
+                "=",
+                left.left,
+            )
+            if is_arrival and (other.rows == event.rows)[members].all():
+                return other
+    return event
 
 
 def _dominant(

@@ -69,7 +69,8 @@ class RouteSearch:
     def _with_own_traces(self, routes: list[Ordering]) -> list[Ordering]:
         kept, untold = [], self.everyone.members
         for route in sorted(routes, key=lambda route: -route.worth):
-            if (route.members & untold).sum() >= self.least:
+            stops_short = any(other.events[: len(route.events)] == route.events for other in kept)
+            if (route.members & untold).sum() >= self.least and not stops_short:
                 kept.append(route)
                 untold = untold & ~route.members
         return kept

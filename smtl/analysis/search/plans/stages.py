@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -53,14 +54,22 @@ class Route:
         """True of a trace that passes the milestones up to this one, in order, by any means."""
         *earlier, last = self.milestones[: place + 1]
         formula = n.Window("F", last.arrival)
-        for stage in reversed(earlier):
-            formula = n.Window("F", n.And((stage.arrival, n.Shift("X", formula))))
+        for stage, pause in reversed(list(zip(earlier, self._pauses, strict=False))):
+            formula = n.Window(
+                "F", n.And((stage.arrival, n.Shift("X", formula) if pause else formula))
+            )
         return formula
 
     def steps(self, traces: Traces) -> Indices:
         """By milestone and trace, the step at which it is reached in its turn, or NEVER (-1)."""
         arrivals = [stage.arrival for stage in self.milestones]
-        return np.concatenate(traces.map(partial(_arrivals, arrivals)), axis=1)
+        return np.concatenate(traces.map(partial(_arrivals, arrivals, self._pauses)), axis=1)
+
+    @property
+    def _pauses(self) -> list[bool]:
+        """For each milestone, whether the next must wait a step. An action may share its row."""
+        pairs = pairwise(self.milestones)
+        return [*(first.is_on_own_row or not then.is_on_own_row for first, then in pairs), True]
 
     @property
     def formula(self) -> n.Expr:
@@ -86,14 +95,14 @@ class Plan:
         return bool(self.routes)
 
 
-def _arrivals(arrivals: Sequence[n.Expr], traces: Traces) -> Indices:
+def _arrivals(arrivals: Sequence[n.Expr], pauses: Sequence[bool], traces: Traces) -> Indices:
     starts, ends = traces.offsets[:-1], traces.offsets[1:]
     found, earliest = [], starts
-    for arrival in arrivals:
+    for arrival, pause in zip(arrivals, pauses, strict=True):
         rows = np.append(np.flatnonzero(steps_where(traces, arrival)), traces.steps)
         first = np.minimum(rows[np.searchsorted(rows, earliest)], ends)
         found.append(np.where(first < ends, first - starts, NEVER))
-        earliest = np.minimum(first + 1, ends)
+        earliest = np.minimum(first + pause, ends)
     return np.array(found)
 
 
