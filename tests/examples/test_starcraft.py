@@ -29,10 +29,12 @@ def tables(script):
 
 def test_the_experiment(folder):
     python(folder / "record.py", "--episodes", 200)
-    expert, _, random, _, _, tactics, unseen, *_ = tables(folder / "experiment.smtl")
-    assert expert["p"][1] > 0.45 > 0.05 > random["p"][1]  # their wins
+    outcomes, _, _, _, _, tactics, against_sticky, unseen, *_ = tables(folder / "experiment.smtl")
+    assert outcomes["p"][1] > 0.45 > 0.05 > outcomes["q"][1]  # the wins
     goals = tactics.filter(role="goal", feature="!Present_Enemy_CommandCenter")
     assert "Target_Ground_CommandCenter" in goals["action"]
+    # The baseline that holds its orders does some of what the expert sustains.
+    assert against_sticky.filter(role="goal")["q"].mean() > tactics.filter(role="goal")["q"].mean()
     assert unseen["p"].min() > 0.7
     written = {path.name for path in folder.glob("*-*")}
     assert written == {
@@ -41,6 +43,7 @@ def test_the_experiment(folder):
         "figure-4.gif",
         "figure-6.png",
         "table-4.csv",
+        "table-4-sticky.csv",
     }
 
 
