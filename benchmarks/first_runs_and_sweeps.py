@@ -45,7 +45,7 @@ def first_check(old):
         )
     warm = [min(times) for times in zip(*again, strict=True)]
     row("A first `check`, with nothing cached", cold[0], "the release", cold[1], 0.4)
-    row("The same again", warm[0], "the release", warm[1], 1)
+    print(f"Once cached, it takes {warm[0]:.2f} s, and the release {warm[1]:.2f} s.")
 
 
 def sweeps(old):

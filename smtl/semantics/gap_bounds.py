@@ -65,7 +65,11 @@ class Gaps:
                 wants_more = op.startswith(">") == hopeful
                 left, left_gap = self._extreme(left, wants_more)
                 right, right_gap = self._extreme(right, not wants_more)
-                node, gap = n.Compare(op, left, right), any_of([left_gap, right_gap])
+                extreme, gap = n.Compare(op, left, right), any_of([left_gap, right_gap])
+                # A margin is missing where its formula is unknown, though its extreme is not.
+                is_margin = any(isinstance(x, n.Call) and x.name == "margin" for x in (left, right))
+                join = n.Or if hopeful else n.And
+                node = join((node, extreme)) if is_margin and extreme != node else extreme
             case _:
                 gap = self.read_by(node)
         if gap == n.FALSE:

@@ -162,6 +162,17 @@ def test_the_sentence_gives_the_offending_values_and_times(case):
     assert (on_calls(formula).focus, on_calls(formula).sentence) == (int(focus), sentence)
 
 
+def test_long_times_and_labels_stay_readable():
+    frame = pl.DataFrame({"time": [0, 61, 9066], "text": ["a", "b" * 500, "c"], "trace": 0})
+    trace = smtl.load(frame, trace="trace")
+    late = explain(smtl.parse('G(step() = 1 -> F[0,1h] text = "c")'), trace, 0).sentence
+    assert late.startswith("fails at step 1 (1min 1s in)")
+    assert late.endswith("within 1h (it comes after 2h 30min 5s)")
+    found = explain(smtl.parse("forall v in text: count(text = v & step() = 1) < 1"), trace, 0)
+    assert len(found.sentence) < 320
+    assert max(len(line.formula) for line in found.lines) < 80
+
+
 def test_under_a_quantifier_lie_its_instance_and_the_steps_that_are_counted():
     lines = on_calls("forall r in id: count(tool = cancel & id = r) < 2").lines
     assert lines[2].formula == 'tool = "cancel" & id = "B"'

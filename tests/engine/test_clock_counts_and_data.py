@@ -20,12 +20,15 @@ from tests.engine import generators as some
 from tests.engine.generators import Formulas
 
 
-def cases(count, make, lengths=(1, 2, 6, 17), **options):
+def cases(count, make, lengths=(1, 2, 6, 17), missing=0.1, **options):
     """A tree, rows and their traces for each seed. The data change every ten."""
     for seed in range(count):
         if seed % 10 == 0:
             rng = random.Random(seed)
-            rows = [some.trace(rng, length) for length in rng.sample(lengths, len(lengths))]
+            rows = [
+                some.trace(rng, length, missing=missing)
+                for length in rng.sample(lengths, len(lengths))
+            ]
             traces = some.loaded(rows)
         yield smtl.parse(make(Formulas(seed, **options))), rows, traces
 
@@ -145,7 +148,7 @@ def test_a_certain_pass_survives_any_filling_of_the_gaps():
         )
 
     rng, doubted = random.Random(0), 0
-    for formula, rows, traces in cases(150, make, (6,)):
+    for formula, rows, traces in cases(300, make, (6,), missing=0.4):
         if re.search(r"last\((?![^()]*,)|[/^]|log|case", str(formula)):
             continue  # these are meant to bridge gaps, or may have no value whatever fills them
         sure, passes = (

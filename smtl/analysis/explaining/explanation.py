@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from smtl.analysis.explaining.readings import shown
 from smtl.analysis.explaining.reasons import Reasons
 from smtl.analysis.explaining.witnesses import TRUE, UNKNOWN, Evidence, Signal
 from smtl.syntax import nodes as n
@@ -28,7 +29,7 @@ class Line:
 
     @cached_property
     def formula(self) -> str:
-        return str(self.node)
+        return shown(self.node)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class Explanation:
         columns = {"step": pl.Series(np.arange(self.length)), "decides": pl.Series(decides)}
         own = set(columns)
         for line in self.lines:
-            name = quote(line.formula, "`") if line.formula in own else line.formula
+            name = quote(line.formula, "`") if line.formula in own else str(line.node)
             unknown = np.flatnonzero(line.signal == UNKNOWN)
             columns[name] = pl.Series(line.signal == TRUE).scatter(unknown, None)
         return pl.DataFrame(columns)

@@ -1,6 +1,7 @@
 """Why an atom holds or fails at a step: the values that it reads there, in words."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,19 +13,24 @@ from smtl.semantics.patterns import TEXT_TESTS
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import abridged
 from smtl.syntax.functions import FUNCTIONS, Sort
-from smtl.syntax.traversal import walk
+from smtl.syntax.traversal import rewrite, walk
 from smtl.traces.columns import Indices, Kind
 
 LONGEST = 40  # nodes; a larger formula is told by its verdict alone, as its timeline has the rest
-LONGEST_LABEL = 80
+LONGEST_LABEL, LONGEST_LABEL_IN_FORMULA = 160, 40  # characters
 COMPUTED_DIGITS = 10  # beyond which arithmetic on floats shows only its rounding
 
 STATES = {TRUE: "holds", FALSE: "does not hold", UNKNOWN: "is unknown (a value is missing)"}
 _LITERALS = (n.Number, n.Label, n.Truth)
 
 
+def shown(node: n.Expr) -> str:
+    """Its text, with long labels cut: a quantifier's value may be a whole message."""
+    return str(rewrite(node, partial(_cut, LONGEST_LABEL_IN_FORMULA)))
+
+
 def named(node: n.Expr) -> str:
-    return str(node) if node.size <= LONGEST else "a long subformula"
+    return shown(node) if node.size <= LONGEST else "a long subformula"
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,9 @@ class Readings:
                 value = short(other) if is_equal else f"{found[subject]} (not {short(other)})"
                 return f"{subject} is {value}{there}{self._source(subject, step)}"
         values = (f"{_brief(s)} is {value}{self._source(s, step)}" for s, value in found.items())
-        return f"{atom} {STATES[verdict]}{there}" + f" ({', and '.join(values)})" * bool(found)
+        return f"{shown(atom)} {STATES[verdict]}{there}" + f" ({', and '.join(values)})" * bool(
+            found
+        )
 
     def sources(self, atom: n.Expr, step: int) -> Indices:
         """The steps that a count in the atom counts, or at which an extreme lies."""
@@ -128,6 +136,10 @@ def _brief(value: n.Expr) -> str:
 
 def short(value: n.Expr) -> str:
     """A literal, with a long label cut."""
-    if isinstance(value, n.Label) and len(value.text) > LONGEST_LABEL:
-        value = n.Label(value.text[: LONGEST_LABEL - 1] + "…")
-    return str(value)
+    return str(_cut(LONGEST_LABEL, value))
+
+
+def _cut(most: int, node: n.Node) -> n.Node:
+    if isinstance(node, n.Label) and len(node.text) > most:
+        return n.Label(node.text[: most - 1] + "…")
+    return node

@@ -234,11 +234,16 @@ def _is_timed(node: n.Node | None) -> bool:
 
 
 def _lasting(nanoseconds: int, bounds: n.Node) -> str:
-    """In the largest unit that the bounds use."""
+    """In the unit of the bounds if that is seconds or less, and else as in "2h 30min 5s"."""
     unit = max((x.unit for x in walk(bounds) if isinstance(x, n.Duration)), key=UNITS.__getitem__)
-    amount = Decimal(int(nanoseconds)) / SECOND / UNITS[unit]
-    digits = max(4, amount.adjusted() + 1)
-    return f"{Decimal(f'{amount:.{digits}g}').normalize():f}{unit}"
+    left, parts = Decimal(int(nanoseconds)) / SECOND, []
+    for larger in ("d", "h", "min") if UNITS[unit] > 1 else ():
+        count, left = divmod(left, UNITS[larger])
+        parts += [f"{count}{larger}"] * bool(count)
+    unit = min(unit, "s", key=UNITS.__getitem__)
+    if left or not parts:
+        parts.append(f"{(left / UNITS[unit]).normalize():f}{unit}")
+    return " ".join(parts)
 
 
 def _span(steps: Indices) -> str:
