@@ -70,7 +70,7 @@ def _stretches(
     domain, body = Domain(evaluator, node), inheriting(node)
     one_settles = (node.op == "exists") == value
     slicing = None
-    if len(domain.owners) > FEW_VALUES * len(evaluator.traces):
+    if evaluator.traces.lengths[domain.owners].sum() > FEW_VALUES * evaluator.traces.steps:
         slicing = slicing_of(evaluator, node.variable, body)
     if slicing and not slicing.idle.is_steady:
         idle = slicing.idle if node.op == "exists" else -slicing.idle

@@ -1,20 +1,22 @@
 """Evaluates formulas on trace sets, for every candidate of a grid."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
 from smtl.engine.execution import Chunk, Execution
-from smtl.engine.grid import NO_PARAMETERS, Grid
+from smtl.engine.grid import NO_PARAMETERS, Grid, Listed
 from smtl.engine.inputs import Sources
 from smtl.engine.kernels.packing import count_masked
-from smtl.engine.kernels.vectors import BITS, WORDS
+from smtl.engine.kernels.vectors import BITS, BYTES, WORDS
 from smtl.engine.layout import Bits, address, vectors
 from smtl.engine.lowering import Lowering
-from smtl.engine.plan import Planner, Step, in_order
+from smtl.engine.plan import Planner, Step, in_order, rows_of
 from smtl.engine.store import store_of
+from smtl.engine.thresholds import Digit
 from smtl.semantics.depth import make_room_for
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
@@ -24,6 +26,9 @@ from smtl.traces.streaming.streamed import Streamed
 from smtl.traces.traces import Traces
 
 T = TypeVar("T")
+
+MOST_INPUT_BYTES = 1 << 29
+FEWEST_INPUT_ROWS = 1024  # a grid is not cut below these, which ordinary domains stay within
 
 
 class Search:
@@ -96,7 +101,9 @@ class Search:
         Each formula has `planes` entries in a chunk's `lines`: the bits of a number for each trace,
         lowest first. That number is its verdict, or with `per_step` the steps at which it holds.
         """
-        if self._sources.has_sweeps:  # neighbouring thresholds mostly give the same verdicts
+        if (axis := self._axis_to_halve()) is not None:
+            self._scan_halves(axis, consume)
+        elif self._sources.has_sweeps:  # neighbouring thresholds mostly give the same verdicts
             self.execution().run(lambda chunk: consume(chunk.merged()))
         else:
             self.execution().run(consume)
@@ -159,6 +166,34 @@ class Search:
     @cached_property
     def _sources(self) -> Sources:
         return Sources.of(self._steps, self.grid, self.schema)
+
+    def _axis_to_halve(self) -> int | None:
+        """The longest of the largest input, if its rows would take too much memory at once.
+
+        An operator on the clock, for one, needs a row for each binding of all that lies under it.
+        """
+        if isinstance(self.grid, Listed) or "_sources" in vars(self):
+            return None  # a part of a streamed set is small, and comes with its sources
+        whole = (s for s in self._steps if s.source and not isinstance(s.source[0], Digit))
+        shape = self.grid.shape
+        axes = max((step.axes for step in whole), key=lambda axes: rows_of(axes, shape))
+        row_bytes = BYTES * sum(layout.size for layout in self.layouts)
+        if rows_of(axes, shape) <= max(MOST_INPUT_BYTES // row_bytes, FEWEST_INPUT_ROWS):
+            return None
+        return max((a for a in range(len(shape)) if axes >> a & 1), key=shape.__getitem__)
+
+    def _scan_halves(self, axis: int, consume: Callable[[Chunk], None]) -> None:
+        name, values = list(self.grid.domains.items())[axis]
+
+        def pass_on(start: int, shape: tuple[int, ...], chunk: Chunk) -> None:
+            places = list(np.unravel_index(chunk.candidates, shape))
+            places[axis] = places[axis] + start
+            consume(replace(chunk, candidates=np.ravel_multi_index(places, self.grid.shape)))
+
+        for start, end in ((0, len(values) // 2), (len(values) // 2, len(values))):
+            grid = Grid({**self.grid.domains, name: values[start:end]})
+            half = Search(self.formulas, self.sets, grid, self.schema, self.per_step)
+            half.scan(partial(pass_on, start, grid.shape))
 
     def _by_part(self, method: Callable[..., T], *per_trace: Mask) -> Iterator[tuple[int, T]]:
         """`method` of the same search on each part of each set, with the part's place in order."""

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import smtl
-from smtl.engine import copies, quantifiers, reference
+from smtl.engine import copies, quantifiers, reference, search
 from smtl.engine.grid import Grid
 from smtl.engine.rows import column_of, steps_where
 from smtl.engine.search import Search
@@ -123,7 +123,10 @@ GRID = {"P": ["a", "x > 0"], "d": ["0.2s", "1s", "3"], "l": ["0", "0.5s"], "z": 
         "X H[l,1s] P",
     ],
 )
-def test_a_template_gives_what_its_instances_do(template):
+@pytest.mark.parametrize("most_rows", [2, 1000])
+def test_a_template_gives_what_its_instances_do(monkeypatch, template, most_rows):
+    monkeypatch.setattr(search, "MOST_INPUT_BYTES", 0)
+    monkeypatch.setattr(search, "FEWEST_INPUT_ROWS", most_rows)
     rng = random.Random(1)
     rows = [some.trace(rng, length) for length in (1, 5, 9, 9, 14)]
     traces, names = (

@@ -33,8 +33,9 @@ class Reasons:
         if step and (bounds := next(filter(_is_timed, walk(formula)), None)):
             place += f" ({_lasting(self.evidence.trace.times[step], bounds)} in)"
         sentence = f"{word}{place}{f' for {values}' * bool(values)}: {self._why(node, step, step)}"
-        sources = Readings(self.evidence).sources(node, step) if is_about_all else []
-        return int(sources[-1]) if len(sources) else step, sentence
+        if is_about_all and len(sources := Readings(self.evidence).sources(node, step)):
+            return int(sources[-1]), sentence
+        return step, sentence
 
     def _signal(self, node: n.Expr) -> Signal:
         return self.evidence.signal(node)
