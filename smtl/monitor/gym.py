@@ -1,13 +1,14 @@
 """A Gymnasium wrapper that monitors each episode. It needs the extra `gym`."""
 
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any
 
 import gymnasium
-import numpy as np
 
-from smtl.monitor.monitors import Monitor
+from smtl.monitor.doubts import Undecided
+from smtl.monitor.monitors import Missing, Monitor
+from smtl.monitor.observations import columns_of, described
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.inspection import features as features_of
 from smtl.syntax.nodes import Expr
@@ -20,7 +21,8 @@ class Verdicts(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
 
     The rows are those that a recording of the episode would have. A name that the first step lacks
     is an error, unless it is listed as `optional`. `features(observation, info)` may return further
-    columns for each state.
+    columns for each state. `missing` is as for `Monitor`, and `time` names the column of the clock,
+    which bounds with units need.
     """
 
     def __init__(
@@ -29,16 +31,21 @@ class Verdicts(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         formulas: Mapping[str, Expr | str],
         features: Features | None = None,
         optional: Collection[str] = (),
+        *,
+        missing: Missing = "fail",
+        time: str | None = None,
     ) -> None:
         if not isinstance(formulas, Mapping):
             raise Error("the formulas need names", hint='write {"safe": "G !crashed"}')
+        options: dict[str, Any] = {"optional": optional, "missing": missing, "time": time}
         gymnasium.utils.RecordConstructorArgs.__init__(
-            self, formulas=formulas, features=features, optional=optional, _disable_deepcopy=True
+            self, formulas=formulas, features=features, **options, _disable_deepcopy=True
         )
         gymnasium.Wrapper.__init__(self, env)
-        self.monitors = {name: Monitor(formula) for name, formula in formulas.items()}
+        self.monitors = {name: Monitor({name: formulas[name]}, **options) for name in formulas}
         self._features = features
         self._names = {name for m in self.monitors.values() for name in features_of(m.formula)}
+        self._names |= {time} if time else set()
         self._unseen = self._names - set(optional)
         self._state: dict[str, Any] | None = None  # None between episodes
 
@@ -55,19 +62,29 @@ class Verdicts(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             # Only an environment that resets itself may be stepped after an episode has ended.
             return observation, reward, terminated, truncated, self._begin(observation, info)
         outcome = {"reward": float(reward), "terminated": terminated, "truncated": truncated}
-        rows = [self._state | taken | self._columns(outcome)]
+        # Only the closing row lacks an action, whether or not the formulas read one.
+        rows = [{"action": True} | self._state | taken | self._columns(outcome)]
         self._state = self._columns(state := self._facts(observation, info))
         self._refuse_unseen({**state, "action": action, **outcome})
         if terminated or truncated:
-            rows, self._state = [*rows, self._state], None
-        for monitor in self.monitors.values():
-            for row in rows:
-                monitor.step(dict.fromkeys(self._names) | row)
-            if self._state is None:
-                monitor.finish()
+            rows, self._state = [*rows, {"action": None} | self._state], None
+        self._tell([dict.fromkeys(self._names) | row for row in rows])
         # None would do for "not yet", but a vector of environments would turn it into False.
         settled = {name: m.verdict for name, m in self.monitors.items() if m.verdict is not None}
         return observation, reward, terminated, truncated, info | {"smtl": settled}
+
+    def _tell(self, rows: list[dict[str, Any]]) -> None:
+        """Every monitor gets the rows, even if one of them is left undecided."""
+        doubts = []
+        for monitor in self.monitors.values():
+            calls: list[Callable[[], object]] = [partial(monitor.step, row) for row in rows]
+            for call in [*calls, monitor.finish] if self._state is None else calls:
+                try:
+                    call()
+                except Undecided as doubt:
+                    doubts.append(doubt)
+        if doubts:
+            raise doubts[0]
 
     def _begin(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
         for monitor in self.monitors.values():
@@ -80,43 +97,15 @@ class Verdicts(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         return {"observation": observation, "info": info, **own}
 
     def _columns(self, facts: Mapping[str, Any]) -> dict[str, Any]:
-        """The values that the formulas read. An image is not taken apart to find them."""
-        found = {}
-        for path, leaf in _leaves(facts):
-            for name in (name for name in self._names if name.startswith(path)):
-                values = np.ravel(leaf) if isinstance(leaf, np.ndarray | list) else [leaf]
-                if name == path and len(values) == 1:
-                    found[name] = values[0]
-                elif (
-                    len(values) > 1
-                    and (place := re.fullmatch("_(0|[1-9][0-9]*)", name[len(path) :]))
-                    and int(place[1]) < len(values)
-                ):
-                    found[name] = values[int(place[1])]
+        found = columns_of(facts, self._names)
         self._unseen -= found.keys()
         return found
 
     def _refuse_unseen(self, facts: Mapping[str, Any]) -> None:
         if self._unseen:
             name = min(self._unseen)
-            known = [
-                f"{path}_0 to {path}_{np.size(leaf) - 1}"
-                if isinstance(leaf, np.ndarray | list) and np.size(leaf) > 1
-                else path
-                for path, leaf in _leaves(facts)
-            ]
             later = f"if it comes only at some steps, pass optional=[{name!r}]"
             raise Error(
                 f"this environment has no column {name}",
-                hint=f"{suggest(name, known, 'columns')} ({later})",
+                hint=f"{suggest(name, described(facts), 'columns')} ({later})",
             )
-
-
-def _leaves(facts: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in facts.items():
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{key}.")
-        elif isinstance(value, tuple):
-            yield from _leaves(dict(enumerate(value)), f"{prefix}{key}_")
-        else:
-            yield f"{prefix}{key}", value

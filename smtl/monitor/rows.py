@@ -1,53 +1,119 @@
-"""Takes from a row the values that a formula reads, as plain Python values of the right kinds."""
+"""Takes from a row the values that formulas read, as plain Python values of the right kinds.
+
+This is the careful way, which names what is wrong. From the rows that it accepts it learns a cast
+for each type, with which the generated step function reads later rows by itself.
+"""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from math import nan
 from typing import Any
 
 from smtl.monitor.arithmetic import Single
+from smtl.monitor.clock import nanoseconds_of_date
+from smtl.monitor.sorts import Sorts
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.kinds import Kind, check_kinds
 from smtl.syntax.traversal import walk
+from smtl.traces.clock_units import SECOND
+from smtl.traces.names import closing_marks
+
+Row = Mapping[str, Any]
+Cast = Callable[[Any], Any]
+
+_TRUTHS = {0: False, 1: True}
 
 
 class RowReader:
-    def __init__(self, formula: n.Expr) -> None:
-        check_kinds(formula, {})
-        self.formula = formula
-        self.columns = {node.name: node for node in walk(formula) if isinstance(node, n.Name)}
-        self._kinds: dict[str, Kind] = {}
+    """A missing value is NaN, and in a column of labels the empty label."""
 
-    def read(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        if not hasattr(row, "keys"):
-            raise Error(f"a row maps names to values, and this is of type {type(row).__name__}")
-        values, changed = {}, {}
+    def __init__(self, roots: Sequence[n.Expr], are_formulas: bool) -> None:
+        self.roots, self.are_formulas = roots, are_formulas
+        self._check({})
+        self.sorts = Sorts(roots, are_formulas)
+        self.columns = self.sorts.columns
+        self.casts: dict[str, dict[type, Cast]] = {name: {} for name in self.columns}
+        self.kinds: dict[str, Kind] = {}  # as the rows have shown them
+        self.blanks: dict[str | Kind, Any] = {}  # of the groups that rows have shown the sort of
+
+    def restart(self, kinds: Mapping[str, Kind]) -> None:
+        """Forgets what rows have shown, but for these kinds."""
+        self.blanks.clear()
+        self.kinds = {}
+        self._learn(kinds)
+        for name, casts in self.casts.items():
+            if not self.sorts.kind(name):
+                casts.clear()
+
+    def read(self, row: Row) -> list[Any]:
+        given, values, changed = {}, {}, {}
         for name, place in self.columns.items():
             try:
-                value = values[name] = _plain(row[name], place)
+                given[name] = row[name]
             except KeyError:
                 raise self._absent(place, row) from None
-            if value is None:
+            value = values[name] = _plain(given[name], place)
+            if value != value or (kind := _kind_of(value)) is (known := self.kinds.get(name)):
                 continue
-            kind = (
-                Kind.LABEL if type(value) is str else Kind.TRUTH if value in (0, 1) else Kind.NUMBER
-            )
-            if kind is not (known := self._kinds.get(name)):
-                if known and Kind.LABEL in (known, kind):
-                    raise Error(f"{place} was {known.value}, and now is {value!r:.60}", place.span)
-                if known is not Kind.NUMBER:
-                    changed[name] = kind
+            if known and Kind.LABEL in (known, kind):
+                raise Error(f"{place} was {known.value}, and now is {value!r:.60}", place.span)
+            if known is not Kind.NUMBER:
+                changed[name] = kind
         if changed:
-            check_kinds(self.formula, self._kinds | changed)
-            self._kinds |= changed
-        return values
+            self._check(self.kinds | changed)
+            self._check_groups(changed)
+            self._learn(changed)
+        return [self._cast(name, given[name], value) for name, value in values.items()]
 
-    def _absent(self, place: n.Name, row: Mapping[str, Any]) -> Error:
+    def blank(self, name: str) -> Any:
+        group = self.sorts.group(name)
+        return "" if group is Kind.LABEL else self.blanks.get(group, nan)
+
+    def _cast(self, name: str, given: Any, value: Any) -> Any:
+        is_truth, casts = self.sorts.kind(name) is Kind.TRUTH, self.casts[name]
+        if value != value:
+            if given is None and self.blank(name) == "":
+                casts[type(given)] = _no_label
+            return self.blank(name)
+        if type(given) not in casts and not hasattr(given, "__setitem__"):  # unlike an array
+            if is_truth:
+                casts[type(given)] = _TRUTHS.__getitem__
+            elif nanoseconds_of_date(given) is None or isinstance(given, str):
+                casts[type(given)] = _CASTS[type(value)]
+        return _TRUTHS[value] if is_truth else value
+
+    def _check(self, kinds: Mapping[str, Kind]) -> None:
+        for root in self.roots:
+            check_kinds(root, kinds, is_value=not self.are_formulas)
+
+    def _check_groups(self, kinds: Mapping[str, Kind]) -> None:
+        """For columns that only a third one ties together."""
+        labelled = {group: blank == "" for group, blank in self.blanks.items()}
+        labelled |= {Kind.LABEL: True, Kind.NUMBER: False}
+        for name, kind in kinds.items():
+            is_label, needed = kind is Kind.LABEL, self.sorts.kind(name)
+            is_wrong = needed is Kind.TRUTH and kind is not Kind.TRUTH
+            if is_wrong or labelled.setdefault(self.sorts.group(name), is_label) != is_label:
+                place, needed = (
+                    self.columns[name],
+                    needed or (Kind.NUMBER if is_label else Kind.LABEL),
+                )
+                raise Error(f"{place} is {kind.value}, where {needed.value} is needed", place.span)
+
+    def _learn(self, kinds: Mapping[str, Kind]) -> None:
+        self.kinds |= kinds
+        for name, kind in kinds.items():
+            self.blanks[self.sorts.group(name)] = "" if kind is Kind.LABEL else nan
+
+    def _absent(self, place: n.Name, row: Row) -> Error:
         # A monitor cannot know the labels to come, so a bare one could be a typo that never shows.
-        compared = (node for node in walk(self.formula) if isinstance(node, n.Compare | n.Member))
+        nodes = (node for root in self.roots for node in walk(root))
         if any(
             place in walk(node.parts()[-1]) and isinstance(row.get(_subject(node)), str)
-            for node in compared
+            for node in nodes
+            if isinstance(node, n.Compare | n.Member)
         ):
             hint = f"if it is a label, write {n.Label(place.name)}"
         else:
@@ -56,21 +122,52 @@ class RowReader:
         return Error(f"this row has no column {place}", place.span, hint)
 
 
+def may_close(row: Row) -> bool:
+    """Whether it lacks its action, or its reward, as the row of a trace's last state does."""
+    marks = (row[name] for name in _marks(tuple(row.keys())))
+    return any(x is None or (not hasattr(x, "__setitem__") and (x != x or x == "")) for x in marks)
+
+
+@lru_cache(16)
+def _marks(keys: tuple[Any, ...]) -> list[str]:
+    return closing_marks([key for key in keys if isinstance(key, str)])
+
+
 def _subject(test: n.Compare | n.Member) -> str:
     return getattr(next(test.children()), "name", "")
 
 
+def _kind_of(value: Any) -> Kind:
+    return Kind.LABEL if type(value) is str else Kind.TRUTH if value in (0, 1) else Kind.NUMBER
+
+
 def _plain(value: Any, place: n.Name) -> Any:
-    if type(value) not in (bool, int, float, str) and value is not None:
+    if value is None:
+        return nan
+    if type(value) not in (bool, int, float, str):
+        if not isinstance(value, str) and (date := nanoseconds_of_date(value)) is not None:
+            return date / SECOND
         is_single = str(getattr(value, "dtype", "")).endswith(("float32", "float16"))
         if hasattr(value, "item") and math.prod(getattr(value, "shape", ())) == 1:
             value = value.item()
-        if isinstance(value, str):
-            return str.__str__(value)
-        if not isinstance(value, int | float):
+        if not isinstance(value, int | float | str):
             message = f"{place} is of type {type(value).__name__}"
             raise Error(message, place.span, "a value is one Boolean, number or label, or None")
-        value = Single(value) if is_single else value
-    if isinstance(value, int) and value.bit_length() > 64:
+        plain = next(kind for kind in (bool, int, float, str) if isinstance(value, kind))
+        value = Single(value) if is_single else str.__str__(value) if plain is str else plain(value)
+    if type(value) is int and value.bit_length() > 64:
         raise Error(f"{place} does not fit in 64 bits", place.span)
-    return None if value != value else value
+    return value
+
+
+def _whole(value: Any) -> int | float:
+    """One that is too wide becomes NaN, which sends its row the careful way."""
+    whole = int(value)
+    return whole if whole.bit_length() <= 64 else nan
+
+
+def _no_label(value: None) -> str:
+    return ""
+
+
+_CASTS: dict[type, Cast] = {bool: bool, int: _whole, float: float, Single: Single, str: str.__str__}

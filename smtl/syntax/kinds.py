@@ -8,9 +8,6 @@ from smtl.syntax.errors import Error
 from smtl.syntax.functions import FUNCTIONS, Function, Sort
 from smtl.syntax.traversal import fold
 
-# These give the value of their first argument, from another step.
-MOVING_FUNCTIONS = ("prev", "initial", "final", "upcoming")
-
 
 class Kind(Enum):
     TRUTH = "true or false"

@@ -7,7 +7,6 @@ from smtl.syntax.source import printable
 
 WORD_OPERATORS = {operator.word: operator.value for operator in Operator if operator.word}
 LETTER_OPERATORS = frozenset(operator.value for operator in Operator)
-PAST_OPERATORS = frozenset(operator.value for operator in Operator if operator.is_past)
 CONNECTIVE_WORDS = ("not", "and", "or", "in", "given")
 RESERVED_WORDS = frozenset({*WORD_OPERATORS, *CONNECTIVE_WORDS, "true", "false"})
 

@@ -1,7 +1,7 @@
 """Gives columns the names that their files lack."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from smtl.feedback import counted
@@ -14,7 +14,21 @@ def renamed(traces: Traces, wanted: Mapping[str, str | Sequence[str]]) -> Traces
     """A column takes one name. A vector takes a name for each entry, or one as their prefix."""
     if not wanted:
         return traces
-    new = {name: name for name in traces.columns}
+    new = new_names(traces.columns, wanted)
+    former = {name: old for old, name in new.items()}
+    return replace(
+        traces,
+        columns=LazyColumns(list(former), lambda name: traces.columns[former[name]]),
+        trace_column=new.get(traces.trace_column or ""),
+        step_column=new.get(traces.step_column or ""),
+        time_column=new.get(traces.time_column or ""),
+        date_columns=tuple(new[name] for name in traces.date_columns),
+    )
+
+
+def new_names(columns: Iterable[str], wanted: Mapping[str, str | Sequence[str]]) -> dict[str, str]:
+    """What each column is called after renaming."""
+    new = {name: name for name in columns}
     for old, given in wanted.items():
         names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
         entries = [name for name in new if re.fullmatch(rf"{re.escape(old)}(_\d+)+", name)]
@@ -32,11 +46,4 @@ def renamed(traces: Traces, wanted: Mapping[str, str | Sequence[str]]) -> Traces
     for old, name in new.items():
         if former.setdefault(name, old) != old:
             raise Error(f"rename would call both {former[name]} and {old} {name}")
-    return replace(
-        traces,
-        columns=LazyColumns(list(former), lambda name: traces.columns[former[name]]),
-        trace_column=new.get(traces.trace_column or ""),
-        step_column=new.get(traces.step_column or ""),
-        time_column=new.get(traces.time_column or ""),
-        date_columns=tuple(new[name] for name in traces.date_columns),
-    )
+    return new

@@ -14,35 +14,13 @@ from smtl.monitor import Monitor, StepMonitor
 from smtl.syntax import nodes as n
 from smtl.syntax import reach, walk
 from tests.monitor.earliest import settled
+from tests.monitor.feeding import SIGNS, at_each_step, on_the_trace, rows_of
 from tests.strategies import random_trace
 from tests.support import ROOT, traces_of
 from tests.syntax.generators import any_atom, boolean, random_formula
 
 CASES = [json.loads(x) for x in (ROOT / "tests/engine/semantics.jsonl").read_text().splitlines()]
 ROUNDS = 360
-SIGNS = {"1": True, "0": False, "?": None}
-
-
-def rows_of(text):
-    columns = dict(part.split("=") for part in text.split())
-    steps = zip(*columns.values(), strict=True)
-    return [dict(zip(columns, map(SIGNS.get, step), strict=True)) for step in steps]
-
-
-def at_each_step(formula, rows):
-    monitor, told = StepMonitor(formula), []
-    for row in rows:
-        told += monitor.step(row).items()
-    told += monitor.finish().items()
-    assert sorted(t for t, _ in told) == list(range(len(rows)))
-    return [verdict for _, verdict in sorted(told)]
-
-
-def on_the_trace(formula, rows):
-    monitor = Monitor(formula)
-    early = {monitor.step(row) for row in rows}
-    assert early <= {None, monitor.finish()}
-    return monitor.finish()
 
 
 def test_the_conformance_cases():
@@ -72,9 +50,24 @@ def test_it_agrees_with_the_reference(atom):
         assert on_the_trace(formula, rows) is holds[0], seed
 
 
-def test_a_verdict_comes_as_early_as_each_operator_allows():
-    for seed in range(ROUNDS // 3):
-        formula = random_formula(random.Random(seed))
+def nested(rng):
+    """Operators within one another, as requirements have them, and as queues can run them."""
+
+    def bounds():
+        return rng.choice(["", "[0,1]", "[0,3]", "[1,2]", "[2,2]", "[2,inf]"])
+
+    text = rng.choice(["a", f"b {rng.choice('UR')}{bounds()} a", "b W a"])
+    for _ in range(rng.randint(1, 3)):
+        around = rng.choice(["", "", "", "!", "c & ", "b -> ", f"F{bounds()} c & ", "Y b | "])
+        operator = rng.choice(["X", "WX", "F" + bounds(), "G" + bounds(), "F", "G"])
+        text = f"{operator}({around}({text}))"
+    return smtl.parse(rng.choice(["", "c -> ", "G[0,2] c | "]) + text)
+
+
+@pytest.mark.parametrize("make", [random_formula, nested])
+def test_a_verdict_comes_as_early_as_each_operator_allows(make):
+    for seed in range(ROUNDS // 3 if make is random_formula else ROUNDS):
+        formula = make(random.Random(seed))
         rated = [u for u in walk(formula) if isinstance(u, n.Until) and u.bounds and u.bounds.rate]
         if any(reach(u.left).ahead or reach(u.right).ahead for u in rated):
             continue  # these read their operands in order, as the manual says
@@ -85,6 +78,8 @@ def test_a_verdict_comes_as_early_as_each_operator_allows():
             wanted = settled(formula, rows[:count])
             assert [told.get(t) for t in range(count)] == wanted, seed
             assert monitor.step(row) is wanted[0], seed
+        holds = reference.evaluate(formula, rows)
+        assert (told | each.finish(), monitor.finish()) == (dict(enumerate(holds)), holds[0]), seed
 
 
 @pytest.mark.parametrize(
@@ -106,7 +101,10 @@ def test_a_verdict_comes_as_early_as_each_operator_allows():
     ],
 )
 def test_when_the_answer_comes(formula, trace, answers):
-    monitor, signs = Monitor(formula), {value: sign for sign, value in SIGNS.items()}
+    monitor, signs = (
+        Monitor(formula, missing="skip"),
+        {value: sign for sign, value in SIGNS.items()},
+    )
     steps = "".join(signs[monitor.step(row)] for row in rows_of(trace))
     assert f"{steps} {signs[monitor.finish()]}" == answers
 

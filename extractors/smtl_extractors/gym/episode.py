@@ -47,6 +47,10 @@ class Episode:
         self._see(observation, info)
         self.is_over = bool(terminated or truncated)
 
+    def latest(self) -> dict[str, Any]:
+        """The present state, with the action that led to it and that action's outcome."""
+        return {path: values[-1] for path, values in self.values.items()} | self.facts[-1]
+
     def _see(self, observation: Any, info: Mapping[str, Any]) -> None:
         self._keep("observation", observation)
         own = self._features(observation, info) if self._features else {}

@@ -10,13 +10,15 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from smtl.feedback import progress
+from smtl.monitor import Agent
 from smtl.syntax.errors import Error
 from smtl.traces.traces import Traces
 from smtl_extractors.gym.episode import Episode, Features, traces_of
+from smtl_extractors.gym.rule_actor import RuleActor
 from smtl_extractors.gym.wrappers import Recorder, VectorRecorder
 
-# The actions for a batch of observations, or one, given which of them start an episode.
-Act = Callable[[Any, np.ndarray], Any]
+# The actions for a batch of observations, or one, given the episodes that they belong to.
+Act = Callable[[Any, list[Episode]], Any]
 Rollout = Iterator[list[list[Episode]]]  # after each step, the episodes of each environment
 
 
@@ -34,7 +36,8 @@ def record(
     """The traces of `policy` in `env`, or with no policy, those of random actions.
 
     `env` is an id, an environment, a vector of them, or a Stable-Baselines3 `VecEnv`. `policy` is a
-    function of the observation, or a model with `predict`, which is given `deterministic`.
+    function of the observation, a model with `predict`, which is given `deterministic`, or an
+    `smtl.monitor.Agent`, which reads the columns that are recorded.
     `features(observation, info)` may return further columns. An episode that outlasts `max_steps`
     is an error.
     """
@@ -60,7 +63,11 @@ def record(
         rollout = _baselines
     else:
         raise Error(f"cannot record a {type(env).__name__}", hint="give a Gymnasium environment")
-    steps = rollout(env, _actor(env, policy, seed, deterministic), seed, features)
+    if isinstance(policy, Agent):
+        act: Act = RuleActor(policy, env, rename or {})
+    else:
+        act = _actor(env, policy, seed, deterministic)
+    steps = rollout(env, act, seed, features)
     return traces_of(_first(steps, episodes, max_steps), rename)
 
 
@@ -97,16 +104,17 @@ def _actor(env: Any, policy: Any, seed: int, deterministic: bool) -> Act:
         # Seeded like the environment, the actions would repeat its own random numbers.
         space.seed(int(np.random.SeedSequence([seed, 1]).generate_state(1)[0]))
         if isinstance(env, gymnasium.Env | VectorEnv):
-            return lambda observation, starts: space.sample()
-        return lambda observation, starts: np.array([space.sample() for _ in starts])
+            return lambda observation, episodes: space.sample()
+        return lambda observation, episodes: np.array([space.sample() for _ in episodes])
     if not hasattr(policy, "predict"):
         if not callable(policy):
             raise Error(f"a {type(policy).__name__} is no policy: it has no `predict`")
-        return lambda observation, starts: policy(observation)
+        return lambda observation, episodes: policy(observation)
     memory = None
 
-    def predict(observation: Any, starts: np.ndarray) -> Any:
+    def predict(observation: Any, episodes: list[Episode]) -> Any:
         nonlocal memory
+        starts = np.array([len(episode.facts) == 1 for episode in episodes])
         action, memory = policy.predict(
             observation, state=memory, episode_start=starts, deterministic=deterministic
         )
@@ -121,7 +129,7 @@ def _single(env: Any, act: Act, seed: int, features: Features | None) -> Rollout
     observation, _ = recorder.reset(seed=seed)
     while True:
         episode = recorder.episodes[-1]
-        observation, *_ = recorder.step(act(observation, np.array([len(episode.facts) == 1])))
+        observation, *_ = recorder.step(act(observation, [episode]))
         yield [recorder.episodes]
         if episode.is_over:
             observation, _ = recorder.reset()
@@ -131,8 +139,8 @@ def _vector(env: Any, act: Act, seed: int, features: Features | None) -> Rollout
     recorder = VectorRecorder(env, features)
     observations, _ = recorder.reset(seed=seed)
     while True:
-        starts = np.array([len(own[-1].facts) == 1 for own in recorder.by_env])
-        observations, _, terminated, truncated, _ = recorder.step(act(observations, starts))
+        episodes = [own[-1] for own in recorder.by_env]
+        observations, _, terminated, truncated, _ = recorder.step(act(observations, episodes))
         yield recorder.by_env
         if recorder.mode is AutoresetMode.DISABLED and (ended := terminated | truncated).any():
             observations, _ = recorder.reset(options={"reset_mask": ended})
@@ -145,18 +153,18 @@ def _baselines(env: Any, act: Act, seed: int, features: Features | None) -> Roll
         return Episode(_entry(observations, i), env.unwrapped.reset_infos[i], features)
 
     env.seed(seed)
-    observations, starts = env.reset(), np.ones(env.num_envs, bool)
+    observations = env.reset()
     by_env = [[begin(i)] for i in range(env.num_envs)]
     while True:
-        actions = act(observations, starts)
+        actions = act(observations, [own[-1] for own in by_env])
         taken = deepcopy(actions)
-        observations, rewards, starts, infos = env.step(actions)
+        observations, rewards, ends, infos = env.step(actions)
         for i, own in enumerate(by_env):
             info = dict(infos[i])
             reached = info.pop("terminal_observation", _entry(observations, i))
             truncated = info.pop("TimeLimit.truncated", False)
-            own[-1].add(taken[i], reached, rewards[i], starts[i] and not truncated, truncated, info)
-            if starts[i]:
+            own[-1].add(taken[i], reached, rewards[i], ends[i] and not truncated, truncated, info)
+            if ends[i]:
                 own.append(begin(i))
         yield by_env
 

@@ -4,7 +4,8 @@ from bisect import bisect_left, bisect_right, insort
 from collections import OrderedDict, deque
 from fractions import Fraction
 
-from smtl.monitor.streams import ENDLESS, News, Row, Stream, take
+from smtl.monitor.streams.simple import News, Stream, take
+from smtl.monitor.windows import ENDLESS
 
 
 class _Alarms:
@@ -59,21 +60,19 @@ class Score(Stream):
     A step that is open is looked at again only when enough has been heard that could settle it.
     """
 
-    def __init__(self, weighted: list[tuple[Stream, int]], low: int, high: int, least: int) -> None:
-        super().__init__(*(source for source, _ in weighted))
-        self.tallies = [_Tally(weight) for _, weight in weighted]
+    def __init__(self, weights: tuple[int, ...], low: int, high: int, least: int) -> None:
+        self.tallies = list(map(_Tally, weights))
         self.low, self.high, self.least, self.ahead = low, high, least, max(0, high)
         self.waiting: OrderedDict[int, None] = OrderedDict()
         self.opened = 0  # steps before this have been looked at
         self.good = self.bad = 0  # all that has been heard for, and against
         self.on_good, self.on_bad = _Alarms(), _Alarms()
 
-    def advance(self, now: int, row: Row | None) -> News:
+    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
         if self.opened > self.last and not self.waiting:
             return []
-        for source, tally in zip(self.inputs, self.tallies, strict=True):
-            self._hear(source, tally, None if row is None else now)
-        is_over = row is None
+        for source, tally in zip(inputs, self.tallies, strict=True):
+            self._hear(source, tally, None if is_over else now)
         fresh = range(self.opened, min(self.last, now if is_over else now - max(0, self.low)) + 1)
         self.opened += len(fresh)
         if is_over:
@@ -87,10 +86,10 @@ class Score(Stream):
             tally.forget(oldest + (self.high + 1 if self.low == -ENDLESS else self.low))
         return news
 
-    def _hear(self, source: Stream, tally: _Tally, now: int | None) -> None:
-        if now is not None and now <= self.needed():
+    def _hear(self, source: News, tally: _Tally, now: int | None) -> None:
+        if now is not None and now <= self.last + self.ahead:
             tally.unheard.append(now)
-        for step, value in source.news:
+        for step, value in source:
             if not take(tally.unheard, step, step):
                 continue
             if value is (tally.weight >= 0):
@@ -118,44 +117,35 @@ class Score(Stream):
         return worst >= self.least
 
 
-class _InOrder(Stream):
-    """Keeps the running score of what must hold, so it reads the steps in their order."""
+class RatedUntil(Stream):
+    """True at t if, at a goal in the window, the running score is no lower than it was at t.
 
-    def __init__(self, hold: Stream, goal: Stream, low: int, high: int, rate: Fraction) -> None:
-        super().__init__(hold, goal)
-        self.low, self.high = low, high
+    To keep that score it reads the steps of its inputs, what must hold and the goal, in order.
+    """
+
+    def __init__(self, low: int, high: int, rate: Fraction) -> None:
+        self.low, self.high, self.ahead = low, high, high
         self.gain, self.loss = rate.denominator - rate.numerator, rate.numerator
         self.holds: dict[int, bool] = {}
         self.goals: dict[int, bool] = {}
         self.cursor = self.score = 0
         self.early: deque[tuple[int, int]] = deque()  # steps and scores, not in a window yet
-
-    def _hear(self) -> None:
-        for heard, source in zip((self.holds, self.goals), self.inputs, strict=True):
-            heard.update(item for item in source.news if item[0] <= self.needed())
-
-
-class RatedUntil(_InOrder):
-    """True at t if, at a goal in the window, the running score is no lower than it was at t."""
-
-    def __init__(self, hold: Stream, goal: Stream, low: int, high: int, rate: Fraction) -> None:
-        super().__init__(hold, goal, low, high, rate)
-        self.ahead = high
         self.in_window = _Alarms()  # by the score at t
         self.waiting = _Alarms()  # by how much can be lost before the rate is out of reach
         self.is_at_goal = True  # and not at what must hold, within the step at the cursor
 
-    def advance(self, now: int, row: Row | None) -> News:
+    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
         if self.cursor > self.last and not self.waiting.levels:
             return []
-        self._hear()
-        news: News = []
+        for heard, source in zip((self.holds, self.goals), inputs, strict=True):
+            heard.update(item for item in source if item[0] <= self.last + self.ahead)
+        news: list[tuple[int, bool]] = []
         while self.cursor in (self.goals if self.is_at_goal else self.holds):
             news += self._goal() if self.is_at_goal else self._hold()
             self.is_at_goal = not self.is_at_goal
-        return news + [(t, False) for t in self.waiting.levels] if row is None else news
+        return news + [(t, False) for t in self.waiting.levels] if is_over else news
 
-    def _goal(self) -> News:
+    def _goal(self) -> list[tuple[int, bool]]:
         if (u := self.cursor) <= self.last:
             self.early.append((u, self.score))
             self.waiting.set(u, self.gain * (u + self.high) - self.score)
@@ -173,35 +163,8 @@ class RatedUntil(_InOrder):
         self.cursor += 1
         return self._told(self.waiting.reached_by(self.gain * self.cursor - self.score - 1), False)
 
-    def _told(self, steps: list[int], verdict: bool) -> News:
+    def _told(self, steps: list[int], verdict: bool) -> list[tuple[int, bool]]:
         for t in steps:
             self.waiting.clear(t)
             self.in_window.clear(t)
         return [(t, verdict) for t in steps]
-
-
-class RatedSince(_InOrder):
-    """True if the running score is no lower than its least at a goal in the window."""
-
-    def __init__(self, hold: Stream, goal: Stream, low: int, high: int, rate: Fraction) -> None:
-        super().__init__(hold, goal, low, high, rate)
-        self.minima: deque[tuple[int, int]] = deque()  # rising in step and in score
-
-    def advance(self, now: int, row: Row | None) -> News:
-        self._hear()
-        news, minima = [], self.minima
-        while (t := self.cursor) in self.holds and t in self.goals:
-            self.score += self.gain if self.holds.pop(t) else -self.loss
-            if self.goals.pop(t):
-                self.early.append((t, self.score))
-            if self.early and self.early[0][0] + self.low <= t:
-                entry = self.early.popleft()
-                while minima and minima[-1][1] >= entry[1]:
-                    minima.pop()
-                if not minima or self.high < ENDLESS:  # in an endless window the least never leaves
-                    minima.append(entry)
-            if minima and minima[0][0] + self.high < t:
-                minima.popleft()
-            news.append((t, bool(minima) and minima[0][1] <= self.score))
-            self.cursor += 1
-        return news

@@ -1,0 +1,282 @@
+"""Writes the Python that runs a graph of terms.
+
+The source is made of this package's templates, numbered variables and the digits of numbers. Any
+other constant, such as a label or a column's name, is a variable of the function's namespace.
+"""
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, lru_cache
+from types import CodeType
+from typing import Any, assert_never
+
+from smtl.monitor import obligations
+from smtl.monitor import terms as t
+from smtl.monitor.arithmetic import FUNCTIONS
+from smtl.monitor.quantifiers import VARIABLE, Body
+from smtl.monitor.states import Program
+from smtl.monitor.streams.instances import Replayed, Sliced
+from smtl.monitor.streams.simple import OPEN, Gate, Junction
+from smtl.monitor.terms import Maker, Op, Term, indented
+from smtl.monitor.windows import ENDLESS, STEP_BITS, STEP_MASK
+
+_DEEPEST = 20  # expressions within one another; Python's parser stops at 200
+_CHOICE = "{1} if {0} is True else {2} if {0} is False else OPEN"
+_LIBRARY = {**FUNCTIONS, "deque": deque, "OPEN": OPEN}
+
+
+def defined(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
+    """`namespace`, after running generated source in it."""
+    namespace.update(_LIBRARY)
+    exec(_compiled(source), namespace)
+    return namespace
+
+
+@lru_cache(256)
+def _compiled(source: str) -> CodeType:
+    source = source.replace("STEP_BITS", str(STEP_BITS)).replace("STEP_MASK", str(STEP_MASK))
+    return compile(source, "<smtl monitor>", "exec")
+
+
+@lru_cache(256)
+def function_of(template: str, arity: int) -> Callable[..., Any]:
+    names = [f"a{i}" for i in range(arity)]
+    return defined(f"f = lambda {', '.join(names)}: {template.format(*names)}", {})["f"]
+
+
+class Circuit:
+    """The terms that some reports need, in order, and the variables that hold their state.
+
+    `inputs` become `c0`, `c1`, …. The terms in `first` are computed before any state changes.
+    """
+
+    def __init__(
+        self, reports: Sequence[Term], inputs: Sequence[Term], first: Sequence[Term] = ()
+    ) -> None:
+        self.inputs = {term: f"c{i}" for i, term in enumerate(inputs)}
+        self.first, self.order = first, []
+        roots = [*first, *reports]
+        for term in t.in_order(roots, operands):
+            self.order.append(term)
+            if term.op is Op.PREVIOUS:
+                roots.append(term.args[0])
+        self.numbers = {term: i for i, term in enumerate(self.order)}
+        self.constants: dict[str, Any] = {}
+        self.starts: dict[str, str] = {}  # the code for each variable of the state
+        self.helpers: dict[Term, str] = {}  # the rule of a gate, or the program of a quantifier
+        self._names: dict[Hashable, str] = {}
+        horizons: dict[Term, int] = {}
+        for term in reversed(self.order):
+            last = term.data[0] if term.op is Op.REPORT else horizons.get(term, ENDLESS)
+            needed = min(last + self._equip(term, last), ENDLESS)
+            for arg in operands(term) if term.is_late else ():
+                horizons[arg] = max(horizons.get(arg, 0), needed)
+
+    def constant(self, value: Any) -> str:
+        if type(value) in (bool, int) or (type(value) is float and math.isfinite(value)):
+            return f"({value!r})" if repr(value).startswith("-") else repr(value)
+        name = self._names.setdefault(id(value), f"k{len(self._names)}")
+        self.constants[name] = value
+        return name
+
+    @cached_property
+    def program(self) -> Program:
+        state = f"[{', '.join(self.starts)}]"
+        parameters = ", ".join(["state", "now", "position", *self.inputs.values()])
+        opening = [f"{state} = state", "told = {}"]
+        lines = [
+            f"def start(): return [{', '.join(self.starts.values())}]",
+            f"def advance({parameters}):",
+            *indented([*opening, *Writer(self).step(), f"state[:] = {state}", "return told"]),
+            "def close(state, now):",
+            *indented([*opening, *Writer(self).closing(), "return told"]),
+        ]
+        namespace = defined("\n".join(lines), dict(self.constants))
+        return Program(namespace["start"], namespace["advance"], namespace["close"])
+
+    def _equip(self, term: Term, last: int) -> int:
+        """Gives a term its state. Returns how many steps after its own it needs of its operands."""
+        number = self.numbers[term]
+        if term.op is Op.PREVIOUS:
+            self.starts[f"s{number}"] = self.constant(term.args[1].data)
+        elif term.op is Op.MACHINE:
+            if "{s}" in term.data.code:
+                given = [self.constant(x.data) if x.op is Op.CONSTANT else "" for x in term.args]
+                self.starts[f"s{number}"] = term.data.start.format(*given)
+            for level in range(term.data.queues if "{q}" in term.data.code else 0):
+                self.starts[f"q{number}" + "q" * level] = "deque()"
+        elif term.is_late and (maker := self._stream(term, last)):
+            self.starts[f"s{number}"] = f"{self.constant(Maker(_up_to, (maker, last)))}()"
+            return int(maker().ahead)
+        return 0
+
+    def _stream(self, term: Term, last: int) -> Maker | None:
+        match term.op:
+            case Op.ALL | Op.ANY:
+                return Maker(Junction, (term.op is Op.ANY,))
+            case Op.APPLY | Op.CHOICE:
+                is_open = " or ".join(f"{{{i}}} is OPEN" for i in range(len(term.args)))
+                rule = f"OPEN if {is_open} else ({term.data[0]})" if term.data else _CHOICE
+                self.helpers[term] = self.constant(function_of(rule, len(term.args)))
+                return Maker(Gate)
+            case Op.QUANTIFIER:
+                body: Body = term.data
+                report = obligations.reports if body.is_verdict else obligations.values
+                inputs = [VARIABLE, *map(t.given, range(body.inputs))]
+                inner = Circuit([report(body.root, last, 0)], inputs)
+                self.helpers[term] = self.constant(inner.program)
+                if body.compared is None:
+                    return Maker(Replayed, (body.is_verdict, body.node))
+                return Maker(Sliced, (body.is_verdict, body.compared))
+        return term.data if term.op is Op.STREAM else None
+
+
+def operands(term: Term) -> Sequence[Term]:
+    """What must be computed before a term, within a step."""
+    return () if term.op is Op.PREVIOUS else term.args[:1] if term.op is Op.UNTIL else term.args
+
+
+def _up_to(stream: Any, last: int) -> Any:
+    stream.last = last
+    return stream
+
+
+class Writer:
+    """Writes the body of one function. An expression that is used once is written where it is.
+
+    With `is_ordinary`, no input is NaN and no gap counts, and the tests for those drop out.
+    """
+
+    def __init__(self, circuit: Circuit, is_ordinary: bool = False) -> None:
+        self.circuit, self.is_ordinary, self.is_over = circuit, is_ordinary, False
+        self.lines: list[str] = []
+        self.code: dict[Term, str] = {}
+        self.depths: Counter[Term] = Counter()
+        self.uses = Counter(arg for term in circuit.order for arg in _read_by(term))
+
+    def step(self, unless: Callable[[str], str] | None = None) -> list[str]:
+        """`unless(condition)` gives the line that leaves, if one of the first terms is true."""
+        order, first = self.circuit.order, self.circuit.first
+        for term in order:
+            self._write(term)
+            if unless and term in first:
+                self.lines.append(unless(self.code[term]))
+        if kept := [term for term in order if term.op is Op.PREVIOUS]:
+            registers = ", ".join(self.code[term] for term in kept)
+            self.lines.append(f"{registers} = {', '.join(self.code[x.args[0]] for x in kept)}")
+        return self.lines
+
+    def closing(self) -> list[str]:
+        self.is_over = True
+        roots = [x for x in self.circuit.order if x.is_late or _closing_of(x)]
+        for term in t.in_order(roots, _needed_at_end):
+            self._write(term)
+        return self.lines
+
+    def _write(self, term: Term) -> None:
+        code = self._late(term) if term.is_late else self._present(term)
+        self.code[term] = code if _is_atom(code) else f"({code})"
+        self.depths[term] = 1 + max((self.depths[x] for x in operands(term)), default=0)
+        if term.is_late or self.uses[term] > 1 or self.depths[term] > _DEEPEST:
+            self._name(term)
+
+    def _name(self, term: Term) -> None:
+        self.depths[term] = 0
+        if not _is_atom(self.code[term]):
+            name = f"v{self.circuit.numbers[term]}"
+            self.lines.append(f"{name} = {self.code[term]}")
+            self.code[term] = name
+
+    def _filled(self, template: str, term: Term) -> str:
+        for place, arg in enumerate(term.args):
+            if template.count(f"{{{place}}}") > 1:
+                self._name(arg)
+        number, codes = self.circuit.numbers[term], [self.code.get(x) for x in term.args]
+        return template.format(*codes, s=f"s{number}", q=f"q{number}", v=f"v{number}")
+
+    def _present(self, term: Term) -> str:
+        circuit, codes = self.circuit, [self.code.get(arg, "") for arg in term.args]
+        match op := term.op:
+            case Op.CONSTANT:
+                return circuit.constant(term.data)
+            case Op.INPUT:
+                return circuit.inputs.get(term) or str(term.data.value)
+            case Op.APPLY:
+                return self._filled(term.data[all(map(self._is_known, term.args))], term)
+            case Op.NOT:
+                return {"True": "False", "False": "True"}.get(codes[0], f"not {codes[0]}")
+            case Op.ALL | Op.ANY:
+                neutral, decisive = str(op is Op.ALL), str(op is Op.ANY)
+                codes = [code for code in codes if code != neutral] or [neutral]
+                word = " and " if op is Op.ALL else " or "
+                return decisive if decisive in codes else word.join(codes)
+            case Op.CHOICE:
+                chosen = {"True": codes[1], "False": codes[2]}
+                return chosen.get(codes[0], "{1} if {0} else {2}".format(*codes))
+            case Op.PREVIOUS:
+                return f"s{circuit.numbers[term]}"
+            case Op.PENDING:
+                return f"len(q{circuit.numbers[term.args[0]]}) > 0"
+            case Op.MACHINE:
+                if code := term.data.closing if self.is_over else term.data.code:
+                    self.lines.append(self._filled(code, term))
+                return self._filled(term.data.result, term)
+            case Op.STREAM | Op.UNTIL | Op.QUANTIFIER | Op.REPORT:
+                raise AssertionError(op)
+            case _:
+                assert_never(op)
+
+    def _is_known(self, term: Term) -> bool:
+        if term.op is Op.CONSTANT:
+            return bool(term.data == term.data)
+        return self.is_ordinary and term.op is Op.INPUT
+
+    def _late(self, term: Term) -> str:
+        stream, helper = f"s{self.circuit.numbers[term]}", self.circuit.helpers.get(term)
+        first = self.code.get(term.args[0], "")
+        match term.op:
+            case Op.UNTIL:
+                return first
+            case Op.NOT:
+                return f"{first} and [(t, not x) for t, x in {first}]"
+            case Op.REPORT:
+                last, key = term.data
+                each = f"for t, x in {first}:\n    if t <= {last}: told[{key or 't'}] = x"
+                self.lines.append(f"told.update({first})" if last == ENDLESS else each)
+                return "None"
+            case Op.QUANTIFIER if self.is_over:
+                return f"{stream}.close({helper}, now)"
+            case Op.QUANTIFIER:
+                inputs = ", ".join(self.code[arg] for arg in term.args)
+                return f"{stream}.advance({helper}, now, position, {inputs})"
+        given = [*filter(None, [helper]), "now", str(self.is_over), *map(self._news, term.args)]
+        return f"{stream}.advance({', '.join(given)})"
+
+    def _news(self, term: Term) -> str:
+        if term.is_late:
+            return self.code[term]
+        return "()" if self.is_over else f"((now, {self.code[term]}),)"
+
+
+def _is_atom(code: str) -> bool:
+    return code.replace(".", "").isalnum()
+
+
+def _read_by(term: Term) -> Sequence[Term]:
+    """The operands whose values a step uses."""
+    if term.op is Op.MACHINE:
+        return [x for place, x in enumerate(term.args) if f"{{{place}}}" in term.data.code]
+    return term.args[:1] if term.op is Op.UNTIL else term.args
+
+
+def _closing_of(term: Term) -> str:
+    return str(term.data.closing) if term.op is Op.MACHINE else ""
+
+
+def _needed_at_end(term: Term) -> Sequence[Term]:
+    if term.is_late:
+        return [arg for arg in operands(term) if arg.is_late]
+    if term.op is Op.MACHINE:
+        return [x for place, x in enumerate(term.args) if f"{{{place}}}" in _closing_of(term)]
+    return () if term.op is Op.PENDING else operands(term)

@@ -1,0 +1,248 @@
+"""The few ways to look along a trace, from which every operator and function is made.
+
+Each gives a machine where it looks back over operands that are not late, and otherwise a stream.
+"""
+
+import operator
+from collections.abc import Hashable
+from fractions import Fraction
+from typing import Any
+
+from smtl.monitor import terms as t
+from smtl.monitor.streams import folds
+from smtl.monitor.streams.rates import RatedUntil, Score
+from smtl.monitor.streams.reaching import AtEvent, Entering, Somewhere, Until
+from smtl.monitor.streams.simple import Clocked, Final, Following, Previous
+from smtl.monitor.streams.sliding import Ahead, Behind, Sliding
+from smtl.monitor.terms import FALSE, TRUE, Machine, Maker, Op, Term
+from smtl.monitor.windows import ENDLESS, Window
+
+EVER = Window(is_past=True)
+
+# In these, {0} is the step's position and {1} and {2} are the window's ends.
+# {s} is the last position that the latest goal covers, and {q} the goals not yet in the window.
+_SINCE = """\
+if {4}: {s} = {0} + {2}
+elif {s} is not None and ({0} > {s} or not {3}): {s} = None"""
+_SINCE_LATER = """\
+if not {3}: {s} = None; {q}.clear()
+if {4}: {q}.append({0})
+while {q} and {q}[0] + {1} <= {0}: {s} = {q}.popleft() + {2}
+if {s} is not None and {0} > {s}: {s} = None"""
+_COUNT = """\
+if {3}: {q}.append({0} + {2})
+while {q} and {q}[0] < {0}: {q}.popleft()"""
+_GREATEST = """\
+while {q} and {q}[-1][0] <= {3}: {q}.pop()
+{q}.append(({3}, {0} + {2}))
+while {q}[0][1] < {0}: {q}.popleft()"""
+
+
+def position(window: Window) -> Term:
+    return t.POSITION if window.is_timed else t.NOW
+
+
+def in_window(description: Machine, window: Window, *args: Term) -> Term:
+    ends = t.constant(window.low), t.constant(window.high)
+    return t.machine(description, position(window), *ends, *args)
+
+
+def previous(value: Term, at_first: Term) -> Term:
+    if value is at_first:
+        return value
+    if value.is_late:
+        return _stream(Previous, [value], at_first.data)
+    return t.term(Op.PREVIOUS, value, at_first)
+
+
+def following(value: Term, at_last: Term) -> Term:
+    return _stream(Following, [value], at_last.data)
+
+
+def final(value: Term) -> Term:
+    return value if value.op is Op.CONSTANT else _stream(Final, [value])
+
+
+def at_event(value: Term, event: Term, otherwise: Term, is_past: bool) -> Term:
+    """The value at the nearest step, this one included, that has the event, or else a constant."""
+    if value is otherwise:
+        return value
+    if is_past and not (value.is_late or event.is_late):
+        return t.machine(Machine("if {1}: {s} = {0}", start="{2}"), value, event, otherwise)
+    return _stream(AtEvent, [event, value], otherwise.data, is_past)
+
+
+def somewhere(goal: Term, window: Window) -> Term:
+    return until(TRUE, goal, window)
+
+
+def until(hold: Term, goal: Term, window: Window) -> Term:
+    """Whether the window has a goal, with `hold` true at each step on the way to it."""
+    if window == Window(0, 0, window.is_past):
+        return goal
+    if not window.is_past:
+        return t.term(Op.UNTIL, _reached(hold, goal, window), hold, goal, data=window)
+    if hold.is_late or goal.is_late:
+        return _reached(hold, goal, window)
+    if goal is FALSE:
+        return FALSE
+    if hold is TRUE and window == Window(1, 1, is_past=True):
+        return previous(goal, FALSE)
+    if window.is_endless and not window.low:
+        if hold is TRUE and goal in (TRUE, t.FIRST):
+            return TRUE
+        return t.machine(Machine("{s} = {1} or {s} and {0}", start="False"), hold, goal)
+    code = _SINCE_LATER if window.low else _SINCE
+    return in_window(Machine(code, "{s} is not None"), window, hold, goal)
+
+
+def _reached(hold: Term, goal: Term, window: Window) -> Term:
+    """`hold` up to the window, an until from its first step, and some goal inside it."""
+
+    def found(goal: Term, window: Window) -> Term:
+        if window.is_past and not goal.is_late:
+            return somewhere(goal, window)
+        return _along(window, Somewhere, [goal], *window.offsets, window.is_timed)
+
+    if hold is TRUE:
+        return found(goal, window)
+    needs, inputs, span = [], [goal, hold], ENDLESS
+    if not window.is_endless:
+        rest = window.at_once()
+        inputs.append(found(goal, rest))
+        needs.append(found(goal, window))
+        span = ENDLESS if window.is_timed else rest.high
+    onward = _stream(Until, inputs, False, window.is_past, span)
+    if window.low:
+        needs.append(t.negated(found(t.negated(hold), window.approach())))
+        onward = _along(window, Entering, [onward], window.low, window.is_past)
+    return t.all_of(onward, *needs)
+
+
+def count(event: Term, window: Window) -> Term:
+    """The number of steps of the window that have the event."""
+    if not window.is_past or event.is_late:
+        return slid(Maker(folds.Running, (operator.add, 0)), window, event)
+    if window.low:
+        near, far = (count(event, part) for part in (window.approach(), window.from_now()))
+        return t.apply("{0} - {1}", far, near) if window.low <= window.high else t.ZERO
+    if window.is_endless:
+        return t.machine(Machine("if {0}: {s} += 1", start="0"), event)
+    return in_window(Machine(_COUNT, "len({q})"), window, event)
+
+
+def scores(weighted: list[tuple[Term, int]], window: Window, least: int) -> Term:
+    """Whether the weights of the events in a window of steps come to `least`.
+
+    It answers as soon as the steps that are left cannot change that.
+    """
+    events, weights = zip(*weighted, strict=True)
+    if not window.is_past or any(event.is_late for event in events):
+        return _stream(Score, list(events), weights, *window.offsets, least)
+    parts = [t.apply("{0} * {1}", count(x, window), t.constant(k)) for x, k in weighted]
+    total = t.apply("{0} + {1}", *parts) if parts[1:] else parts[0]
+    return t.apply("{0} >= {1}", total, t.constant(least))
+
+
+def total(number: Term, window: Window) -> Term:
+    if window == EVER and not number.is_late:
+        return t.machine(Machine("{s} += {0}", start="0.0"), number)
+    return slid(Maker(folds.Running, (operator.add, 0.0)), window, number)
+
+
+def greatest(number: Term, window: Window) -> Term:
+    """Minus infinity for an empty window."""
+    if window.is_past and not window.low and not number.is_late:
+        if window.is_endless:
+            return t.machine(Machine("if {0} > {s}: {s} = {0}", start="-inf"), number)
+        return in_window(Machine(_GREATEST, "{q}[0][0]"), window, number)
+    if _is_delayed(window, number):
+        return _delayed(greatest(number, window.at_once()), window)
+    return slid(Maker(folds.Running, (max, t.BOTTOM.data)), window, number)
+
+
+def least(number: Term, window: Window) -> Term:
+    return opposite(greatest(opposite(number), window))
+
+
+def opposite(number: Term) -> Term:
+    if number.op is Op.APPLY and number.data[0] == "-{0}":
+        return number.args[0]
+    return t.apply("-{0}", number)
+
+
+def lower(a: Term, b: Term) -> Term:
+    """Of two numbers that are not NaN."""
+    return a if a is b else t.apply("{0} if {0} < {1} else {1}", a, b)
+
+
+def higher(a: Term, b: Term) -> Term:
+    return a if a is b else t.apply("{0} if {0} > {1} else {1}", a, b)
+
+
+def until_margin(hold: Term, goal: Term, window: Window) -> Term:
+    """The best, over the window, of the least of `goal` there and `hold` on the way."""
+    if window.is_past and not (window.low or hold.is_late or goal.is_late):
+        code = "if {0} < {s}: {s} = {0}\nif {1} > {s}: {s} = {1}"
+        best = t.machine(Machine(code, start="-inf"), hold, goal)
+        return best if window.is_endless else lower(best, greatest(goal, window))
+    if _is_delayed(window, hold, goal):
+        best = _delayed(until_margin(hold, goal, window.at_once()), window)
+    else:
+        best = slid(Maker(folds.BestGoal, (window.is_past,)), window, hold, goal)
+    return lower(best, least(hold, window.approach())) if window.low else best
+
+
+def _is_delayed(window: Window, *operands: Term) -> bool:
+    """Whether it is a window that starts at once, as that was some steps ago."""
+    return window.is_past and not (window.is_timed or any(x.is_late for x in operands))
+
+
+def _delayed(margin: Term, window: Window) -> Term:
+    code = "{q}.append({3})\n{v} = {q}.popleft() if len({q}) > {1} else -inf"
+    return in_window(Machine(code, "{v}"), window, margin)
+
+
+def rated_until(hold: Term, goal: Term, window: Window, rate: Fraction) -> Term:
+    """Whether the window has a goal, on the way to which `hold` meets the rate."""
+    if not (window.is_past or window.is_timed):
+        return _stream(RatedUntil, [hold, goal], window.low, window.high, rate)
+    gain, loss = map(t.constant, (rate.denominator - rate.numerator, -rate.numerator))
+    score = t.apply("{0} * {1}", t.choice(hold, gain, loss), duration(window))
+    at_goal = t.choice(goal, t.constant(0), t.BOTTOM)
+    best = slid(Maker(folds.BestScore, (window.is_past,)), window, score, at_goal)
+    if window.low:
+        before = slid(Maker(folds.Running, (operator.add, 0)), window.approach(), score)
+        best = t.apply("{0} + {1}", best, before)
+    return t.apply("{0} >= 0", best)
+
+
+def duration(window: Window) -> Term:
+    """How many ticks a step lasts: until the next, and the last as long as the one before it."""
+    if not window.is_timed:
+        return t.constant(1)
+    tick = t.apply("{0} >> STEP_BITS", t.POSITION)
+    gap = t.apply("{0} - {1}", tick, previous(tick, t.constant(0)))
+    pace = at_event(gap, t.apply("{0} > 0", gap), t.constant(1), is_past=True)
+    return t.apply("{0} if {0} == {0} else {1}", following(gap, t.UNKNOWN), pace)
+
+
+def slid(fold: Maker, window: Window, *parts: Term) -> Term:
+    """A fold over the window, whose items have these parts."""
+    item = t.apply(f"({', '.join(f'{{{i}}}' for i in range(len(parts)))})", *parts)
+    slider = Maker(Behind if window.is_past else Ahead, (fold, window))
+    if window.is_past and not item.is_late:
+        description = Machine("{v} = {s}.push({0}, {1})", "{v}", start="{2}()")
+        return t.machine(description, position(window), item, t.constant(slider))
+    return _stream(Sliding, [position(window), item], slider)
+
+
+def _stream(kind: Any, inputs: list[Term], *arguments: Hashable) -> Term:
+    return t.term(Op.STREAM, *inputs, data=Maker(kind, arguments))
+
+
+def _along(window: Window, kind: Any, inputs: list[Term], *arguments: Hashable) -> Term:
+    """A stream that counts in the window's positions."""
+    if window.is_timed:
+        return _stream(Clocked, [t.POSITION, *inputs], Maker(kind, arguments))
+    return _stream(kind, inputs, *arguments)

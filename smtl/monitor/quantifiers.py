@@ -1,0 +1,55 @@
+"""Cuts a quantifier's body out of the graph, as a program that is run for each of its values."""
+
+from dataclasses import dataclass, field
+
+from smtl.monitor import terms as t
+from smtl.monitor.terms import Op, Term
+from smtl.syntax import nodes as n
+
+VARIABLE = t.given("variable")
+
+
+@dataclass(frozen=True)
+class Body:
+    """`root` reads VARIABLE, and inputs numbered from 0 for what all the instances share.
+
+    `compared` has the inputs that the variable is tested for equality with. It is None if the
+    variable has any other use, so that no two values can be taken to behave alike.
+    """
+
+    root: Term
+    inputs: int
+    compared: tuple[int, ...] | None
+    is_verdict: bool
+    node: n.Quantifier = field(compare=False)
+
+
+def least_instance(
+    node: n.Quantifier, variable: Term, domain: Term, root: Term, is_verdict: bool
+) -> Term:
+    """The least value of `root`, a truth value or a margin, as `variable` ranges over `domain`."""
+
+    def is_own(found: Term) -> bool:
+        return found.is_late or variable in found.variables
+
+    shared: dict[Term, int] = {}
+    own: dict[Term, Term] = {t.NOW: t.NOW, t.POSITION: t.POSITION, variable: VARIABLE}
+    compared: set[Term] | None = None if root is variable else set()
+    for found in t.in_order([root], lambda x: x.args if is_own(x) else ()):
+        if found in own:
+            continue
+        if not is_own(found):
+            is_constant = found.op is Op.CONSTANT
+            own[found] = found if is_constant else t.given(shared.setdefault(found, len(shared)))
+            continue
+        own[found] = t.term(found.op, *(own[arg] for arg in found.args), data=found.data)
+        if compared is not None and variable in found.args:
+            others = [arg for arg in found.args if arg is not variable]
+            is_equality = found.op is Op.APPLY and found.data[0] == t.EQUALS
+            is_alike = is_equality and not any(map(is_own, others))
+            compared = compared | {*others} if is_alike else None
+    places = None
+    if compared is not None:
+        places = tuple(sorted(shared.setdefault(other, len(shared)) for other in compared))
+    body = Body(own[root], len(shared), places, is_verdict, node)
+    return t.term(Op.QUANTIFIER, domain, *shared, data=body)

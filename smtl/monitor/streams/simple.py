@@ -1,0 +1,140 @@
+"""Streams tell their value at each step once, as soon as it is settled, and so in any order.
+
+These are the ones that look no further than one other step.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import Any
+
+from smtl.monitor.windows import ENDLESS, STEP_MASK
+
+News = Sequence[tuple[int, Any]]  # steps, and their values
+
+
+class Unsettled(Enum):
+    OPEN = "not yet"
+
+
+OPEN = Unsettled.OPEN
+
+
+class Stream:
+    """`advance` is called for each row with its inputs' news, and once more at the end.
+
+    It returns what it has settled of the steps up to `last`. At the end that must be all the rest.
+    An input that is shared may tell of more steps than this stream has use for. A stream holds no
+    generated code, so that it pickles.
+    """
+
+    ahead = 0  # how many steps after its own a value can need of the inputs
+    last = ENDLESS
+
+    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
+        raise NotImplementedError
+
+
+def take(steps: list[int], first: int, last: int) -> list[int]:
+    """Removes and returns those from `first` to `last` of sorted steps."""
+    start, end = bisect_left(steps, first), bisect_right(steps, last)
+    taken = steps[start:end]
+    del steps[start:end]
+    return taken
+
+
+class Junction(Stream):
+    """`decisive` if any input is, and otherwise its opposite: `|` for True and `&` for False."""
+
+    def __init__(self, decisive: bool) -> None:
+        self.decisive = decisive
+        self.unheard: dict[int, int] = {}
+
+    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
+        unheard, decisive, news = self.unheard, self.decisive, []
+        if not is_over and now <= self.last:
+            unheard[now] = len(inputs)
+        for source in inputs:
+            for t, value in source:
+                if t not in unheard:
+                    continue
+                if value is decisive or unheard[t] == 1:
+                    del unheard[t]
+                    news.append((t, value))
+                else:
+                    unheard[t] -= 1
+        return news
+
+
+class Gate:
+    """A rule over the inputs at one step. It is shown OPEN for some, and may answer so."""
+
+    ahead, last = 0, ENDLESS
+
+    def __init__(self) -> None:
+        self.heard: dict[int, list[Any]] = {}
+
+    def advance(self, rule: Callable[..., Any], now: int, is_over: bool, *inputs: News) -> News:
+        heard, news = self.heard, []
+        if not is_over and now <= self.last:
+            heard[now] = [OPEN] * len(inputs)
+        for place, source in enumerate(inputs):
+            for t, value in source:
+                if (values := heard.get(t)) is not None:
+                    values[place] = value
+                    if (result := rule(*values)) is not OPEN:
+                        del heard[t]
+                        news.append((t, result))
+        return news
+
+
+class Previous(Stream):
+    def __init__(self, at_first: Any) -> None:
+        self.early = [(0, at_first)]  # the value for a step that may never come
+
+    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
+        known = [(t + 1, value) for t, value in inputs[0] if t < self.last] + self.early
+        self.early = [item for item in known if item[0] > now]
+        return [item for item in known if item[0] <= now]
+
+
+class Following(Stream):
+    ahead = 1
+
+    def __init__(self, at_last: Any) -> None:
+        self.at_last = at_last
+
+    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
+        news = [(t - 1, value) for t, value in inputs[0] if 0 < t <= self.last + 1]
+        return [*news, (now, self.at_last)] if is_over and now <= self.last else news
+
+
+class Final(Stream):
+    ahead = ENDLESS
+    value: Any = None
+
+    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
+        self.value = next((value for t, value in inputs[0] if t == now), self.value)
+        return [(t, self.value) for t in range(min(now, self.last) + 1)] if is_over else []
+
+
+class Clocked(Stream):
+    """Runs a stream on positions by the clock, in place of steps. The inputs are those, and its."""
+
+    def __init__(self, inner: Stream) -> None:
+        self.inner = inner
+        self.ahead = ENDLESS if inner.ahead else 0
+        self.positions: dict[int, int] = {}  # of the steps whose input is unheard
+        self.latest = 0
+
+    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
+        positions = self.positions
+        if not is_over:
+            self.latest = inputs[0][0][1]
+            if now <= self.last + self.ahead:
+                positions[now] = self.latest
+            if now == self.last:
+                self.inner.last = self.latest
+        heard = [(positions.pop(t), value) for t, value in inputs[1] if t in positions]
+        news = self.inner.advance(self.latest, is_over, heard)
+        return [(position & STEP_MASK, value) for position, value in news]

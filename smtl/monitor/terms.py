@@ -1,0 +1,182 @@
+"""The graph that a formula is lowered to, and that code is generated from.
+
+A term has a value at each step. It is *late* if that value may need later rows; late terms run as
+streams, and all others as straight-line code. Truth values are True or False, never unknown, and a
+missing value is NaN. Templates are code of this package alone: whatever a user wrote, such as a
+name or a label, is only ever the value of a constant.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from math import inf, nan
+from typing import Any
+from weakref import WeakValueDictionary
+
+
+class Op(Enum):
+    """What a term does. The comment says what its `data` is."""
+
+    CONSTANT = auto()  # the value
+    INPUT = auto()  # a key, such as a column's name
+    APPLY = auto()  # two templates: in general, and for operands that are known not to be NaN
+    NOT = auto()
+    ALL = auto()
+    ANY = auto()
+    CHOICE = auto()
+    PREVIOUS = auto()  # the operands are a term, and the constant for the first step
+    MACHINE = auto()  # a Machine
+    PENDING = auto()  # whether the operand, a machine, has anything in its queue
+    STREAM = auto()  # a Maker of a Stream, which is fed the operands
+    UNTIL = auto()  # a Window; the operands are its stream, what must hold, and the goal
+    QUANTIFIER = auto()  # a Body
+    REPORT = auto()  # the key that a late operand's first value is told under; None for all steps
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """Equal terms are one object, so what several rules share is computed once."""
+
+    op: Op
+    args: tuple["Term", ...]
+    data: Any
+    is_late: bool
+    variables: frozenset["Term"]  # of quantifiers, as far as it depends on them
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Templates for a term with a memory, which is the variable `{s}` and the queue `{q}`.
+
+    `start` is the first value of `{s}`, and `{v}` a variable for one step. Further queues are
+    `{q}q` and so on. `closing` runs at the end of the trace.
+    """
+
+    code: str
+    result: str = "{s}"
+    start: str = "None"
+    closing: str = ""
+    queues: int = 1
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" for block in lines for line in block.split("\n")]
+
+
+@dataclass(frozen=True)
+class Maker:
+    """Makes a fresh object for each trace. Arguments that are makers are made too."""
+
+    kind: Callable[..., Any]
+    arguments: tuple[Hashable, ...] = ()
+
+    def __call__(self) -> Any:
+        return self.kind(*(x() if isinstance(x, Maker) else x for x in self.arguments))
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The key of a quantifier's variable."""
+
+    name: str
+
+
+_TERMS: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_LATE = (Op.STREAM, Op.QUANTIFIER)
+
+
+def term(op: Op, *args: Term, data: Any = None) -> Term:
+    # 1, 1.0 and True are equal in Python, and NaN is not even equal to itself.
+    key = op, args, type(data), repr(data) if isinstance(data, float) else data
+    if (found := _TERMS.get(key)) is None:
+        is_late = op in _LATE or any(arg.is_late for arg in args)
+        variables = frozenset[Term]().union(*(arg.variables for arg in args))
+        found = _TERMS[key] = Term(op, args, data, is_late, variables)
+        if op is Op.INPUT and isinstance(data, Bound):
+            vars(found)["variables"] = frozenset([found])
+    return found
+
+
+def constant(value: Hashable) -> Term:
+    return term(Op.CONSTANT, data=value)
+
+
+def given(key: Hashable) -> Term:
+    return term(Op.INPUT, data=key)
+
+
+class Given(Enum):
+    """What a step is given besides its columns. The value is the variable that holds it."""
+
+    NOW = "now"
+    POSITION = "position"  # by the clock
+    COUNTED = "counted"  # which gaps work against the formula: a rows.Counted
+
+
+TRUE, FALSE, UNKNOWN, ZERO, TOP, BOTTOM = map(constant, (True, False, nan, 0.0, inf, -inf))
+NOW, POSITION, COUNTED = map(given, Given)
+EQUALS = "{0} == {1}"
+
+
+def apply(template: str, *args: Term, if_known: str | None = None) -> Term:
+    return term(Op.APPLY, *args, data=(template, if_known or template))
+
+
+FIRST = apply("{0} == 0", NOW)
+
+
+def is_unknown(value: Term) -> Term:
+    if value.op is Op.CONSTANT:
+        return constant(value.data != value.data)
+    if value in value.variables:
+        return FALSE
+    return apply("{0} != {0}", value, if_known="False")
+
+
+def negated(operand: Term) -> Term:
+    if operand.op is Op.CONSTANT:
+        return constant(not operand.data)
+    return operand.args[0] if operand.op is Op.NOT else term(Op.NOT, operand)
+
+
+def all_of(*operands: Term) -> Term:
+    return _joined(Op.ALL, TRUE, operands)
+
+
+def any_of(*operands: Term) -> Term:
+    return _joined(Op.ANY, FALSE, operands)
+
+
+def _joined(op: Op, neutral: Term, operands: Iterable[Term]) -> Term:
+    """The operands that are not late come first, as one."""
+    parts = [part for part in dict.fromkeys(operands) if part is not neutral]
+    if negated(neutral) in parts:
+        return negated(neutral)
+    late = [part for part in parts if part.is_late]
+    if late and len(parts) > len(late):
+        parts = [_joined(op, neutral, (part for part in parts if not part.is_late)), *late]
+    return term(op, *parts) if parts[1:] else parts[0] if parts else neutral
+
+
+def choice(condition: Term, met: Term, otherwise: Term) -> Term:
+    if condition.op is Op.CONSTANT or met is otherwise:
+        return otherwise if condition is FALSE else met
+    return term(Op.CHOICE, condition, met, otherwise)
+
+
+def machine(description: Machine, *args: Term) -> Term:
+    return term(Op.MACHINE, *args, data=description)
+
+
+def in_order(roots: Iterable[Term], operands: Callable[[Term], Iterable[Term]]) -> Iterator[Term]:
+    """Each term once, after its operands. `roots` may grow meanwhile."""
+    seen: set[Term] = set()
+    for root in roots:
+        pending = [(root, False)]
+        while pending:
+            found, is_ready = pending.pop()
+            if is_ready:
+                yield found
+            elif found not in seen:
+                seen.add(found)
+                pending += [(found, True), *((x, False) for x in reversed([*operands(found)]))]
