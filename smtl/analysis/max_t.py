@@ -122,9 +122,7 @@ class MaxT:
         tests = [test for group in groups for test in self._tests[group]]
         if has_trials:  # equal candidates may share their lines
             planes = np.array([*search.lines_of(chunk, 0), *search.lines_of(chunk, 1)])
-            first = np.unique(
-                planes[0] * len(chunk.bits) + planes[search.planes], return_index=True
-            )[1]
+            first = np.unique(planes, axis=1, return_index=True)[1]
             for test in tests:
                 test.see_shares(chunk.bits, *np.split(planes[:, first], 2))
             return
