@@ -147,6 +147,7 @@ def reads():
             for matrix in matrices * (name == "x"):
                 matrix[:, 34] |= matrix[:, 0]
             frame = smtl.Traces.from_arrays(matrices, paper_search.NAMES).to_frame()
+            frame = frame.with_columns(pl.col("trace") + 300 * seed)
             frame.write_parquet(Path(folder, f"{name}{seed}.parquet"))
             cells.update(stored=frame.height * frame.width)
         sets = {name: smtl.load(f"{folder}/{name}*.parquet", stream=True) for name in "xy"}
