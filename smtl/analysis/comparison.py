@@ -17,7 +17,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, abridged
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.sets import Key, TraceSet
-from smtl.traces.traces import LazyColumns, Traces
+from smtl.traces.traces import Traces
 
 FEWEST_TO_HOLD_OUT = 25  # traces on a side, for a holdout that the user did not ask for
 _SMALL_STRATUM = 20  # traces: such strata are held out whole, or few would keep both sides
@@ -96,10 +96,18 @@ class Comparison:
         )
         return traces if chosen.all() else self.remember(_subset, traces, chosen.tobytes())
 
+    @property
     def in_memory(self) -> "Comparison":
         """Itself, or if it is streamed a sample of each side that is read once and then kept."""
-        if not any(traces.is_streamed for traces in self.sets):
-            return self
+        return self._sample_in_memory if any(traces.is_streamed for traces in self.sets) else self
+
+    def at_hand(self, group: int, is_ours: bool = True) -> Traces:
+        """One side of a contrast, as far as it is `in_memory`."""
+        samples = self.in_memory.contrasts[group].samples
+        return self.in_memory.traces(samples.ours if is_ours else samples.theirs)
+
+    @cached_property
+    def _sample_in_memory(self) -> "Comparison":
         most = max(_FEWEST_IN_MEMORY, int(_STEPS_IN_MEMORY / self.lengths.mean()))
         kept = self.sample([contrast.samples for contrast in self.contrasts], most)
 
@@ -108,7 +116,8 @@ class Comparison:
             return replace(contrast, **{name: own.take(kept) for name, own in parts.items()})
 
         sets = tuple(
-            kept_in_memory(t.take(m)) for t, m in zip(self.sets, self.by_set(kept), strict=True)
+            (t if m.all() else t.take(m)).kept()
+            for t, m in zip(self.sets, self.by_set(kept), strict=True)
         )
         contrasts = tuple(map(taken, self.contrasts))
         marks = self.is_held_out[kept], self.is_distinct[kept]
@@ -132,15 +141,6 @@ class Comparison:
     @cached_property
     def _recent(self) -> Callable[..., Any]:
         return lru_cache(_REMEMBERED)(lambda function, *arguments: function(*arguments))
-
-
-def kept_in_memory(traces: Traces) -> Traces:
-    """The same traces, each of whose columns is read at most once."""
-    if not traces.is_streamed:
-        return traces
-    columns = LazyColumns(list(traces.columns), traces.columns.__getitem__)
-    plain = {name: getattr(traces, name) for name in Traces.__match_args__} | {"columns": columns}
-    return Traces(**plain, origin=traces.lineage)
 
 
 def _subset(traces: Traces, mask: bytes) -> Traces:

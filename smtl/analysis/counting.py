@@ -150,7 +150,7 @@ class Counted:
 
     @property
     def ours(self) -> Traces:
-        return self.comparison.traces(self.contrast.samples.ours)
+        return self.comparison.at_hand(self.group)
 
     def take(self, chosen: Indices | Mask) -> "Counted":
         return replace(self, candidates=self.candidates[chosen], places=self.places[chosen])

@@ -109,7 +109,7 @@ class Findings:
     def responsiveness(self) -> Responsiveness:
         """Whether the agent reads the state, in the first group. There must be an action."""
         contrast, comparison = self.contrasts[0], self.comparison
-        ours = comparison.traces(contrast.samples.ours)
+        ours = comparison.at_hand(comparison.contrasts.index(contrast))
         return comparison.remember(responsiveness, ours, self.roles, contrast.parent)
 
     def formula_at(self, row: int) -> n.Expr:

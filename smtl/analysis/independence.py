@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smtl.analysis import scores
-from smtl.analysis.comparison import Comparison, kept_in_memory, sample_of
+from smtl.analysis.comparison import Comparison, sample_of
 from smtl.analysis.own_past import OwnPast, Signals, centred
 from smtl.analysis.repeats import without_repeats
 from smtl.analysis.scores import Floats
@@ -111,7 +111,7 @@ def sampled(traces: Traces, steps: int) -> Traces:
         full = int(np.searchsorted(cut, steps))
         most = (steps - ordered[:full].sum()) // (len(few) - full)
         few = few.take(np.arange(len(few)), int(most))
-    return kept_in_memory(few)
+    return few.kept()
 
 
 def signals_of(traces: Traces, formulas: Sequence[n.Expr], rows: Indices) -> Signals:

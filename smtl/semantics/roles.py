@@ -12,7 +12,7 @@ from smtl.semantics.features import labels_of, reason_to_pass
 from smtl.semantics.types import Schema
 from smtl.traces import names
 from smtl.traces.columns import Column, Kind
-from smtl.traces.profile import few_distinct, final_values, head, profile
+from smtl.traces.profile import few_distinct, final_values, profile
 from smtl.traces.sets import TraceSet
 from smtl.traces.traces import Traces
 
@@ -112,7 +112,7 @@ def _usual_actions(schema: Schema, spoken_for: Collection[str]) -> list[str]:
     """Of an action's name and its number, the name is kept."""
     usual = names.action_columns(schema.names)
     usual = [name for name in usual if name not in spoken_for] or usual
-    traces = head(schema.sets[0])
+    traces = schema.sets[0].head
     worded = [name for name in usual if schema.type_of(name).kind is Kind.LABEL]
     choice = copies.joint_choice(traces, worded[:1]) if worded and len(usual) > 1 else None
     return [
@@ -133,7 +133,7 @@ class _Evidence:
             root if len((root := t.lineage[0]).columns) == len(t.columns) else t
             for t in schema.sets
         )
-        self.loaded = [head(traces) for traces in dict.fromkeys(roots)]
+        self.loaded = [traces.head for traces in dict.fromkeys(roots)]
 
     def assignment(self, name: str) -> Assignment:
         passed = reason_to_pass(name, self.schema)

@@ -11,7 +11,6 @@ from smtl.traces.columns import Column, Indices, Kind
 from smtl.traces.traces import Traces
 
 FEW_VALUES = 16  # a number with no more is a choice, and gets an atom for each value
-HEAD_STEPS = 200_000  # of a streamed set: enough to tell a column's shape, and soon read
 _GLANCE_THEN_ALL = (slice(1000), slice(None))  # the first rows settle most questions
 
 
@@ -39,7 +38,7 @@ def profile(traces: Traces, name: str) -> ColumnProfile:
     loaded = as_loaded(traces, name)
     known = _profiles.setdefault(loaded, {})
     if name not in known:
-        known[name] = _measured(head(loaded), name)
+        known[name] = _measured(loaded.head, name)
     return known[name]
 
 
@@ -47,15 +46,6 @@ def as_loaded(traces: Traces, name: str) -> Traces:
     """The set that `traces` was taken from, unless the column was added since."""
     root = traces.lineage[0]
     return root if name in root.columns else traces
-
-
-def head(traces: Traces) -> Traces:
-    """The leading whole traces of a streamed set; all of one that is in memory."""
-    if not traces.is_streamed:
-        return traces
-    return traces.take(
-        np.arange(len(traces)) < max(2, int(np.searchsorted(traces.offsets, HEAD_STEPS)))
-    )
 
 
 def few_distinct(values: NDArray[Any], most: int = FEW_VALUES) -> NDArray[Any] | None:

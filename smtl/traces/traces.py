@@ -165,6 +165,15 @@ class Traces:
         """`function(traces, *per_trace)`, for one that changes columns trace by trace."""
         return function(self, *per_trace)
 
+    def kept(self) -> "Traces":
+        """The same traces, each of whose columns is read at most once and then kept."""
+        return self
+
+    @property
+    def head(self) -> "Traces":
+        """The leading whole traces of a streamed set; all of one that is in memory."""
+        return self
+
     def digest(self, name: str) -> Column:
         """Enough of a column to tell its labels and its quantiles."""
         return self.columns[name]

@@ -67,7 +67,9 @@ def judge(counted: Counted, columns: Columns) -> Rulings:
     gap = length_gap(comparison, samples)
     flagged = (columns["score"] > 0) & (columns["score"] <= gap.score) & gap.is_significant
     if flagged.any():
-        sets = comparison.remember(_equalised, counted.ours, comparison.traces(samples.theirs))
+        sets = comparison.remember(
+            _equalised, counted.ours, comparison.at_hand(counted.group, is_ours=False)
+        )
         equal = _recounted(counted.take(flagged), sets)
         stands = np.subtract(*equal.shares) >= (columns["p"] - columns["q"])[flagged] / 2
         if test.is_active:

@@ -36,7 +36,7 @@ def strategies(comparison: Comparison, atoms: Atoms, top: int = 3) -> list[Findi
 
     Streamed traces are searched in a sample, and the rows that it gives are counted on them all.
     """
-    whole, comparison = comparison, comparison.in_memory()
+    whole, comparison = comparison, comparison.in_memory
     _mention_facts(comparison, atoms)
     inquiry = Inquiry(comparison, atoms.roles, MaxT(comparison))
     tactics = Tactics(_kinds(vocabulary(comparison, atoms), comparison), inquiry)

@@ -17,6 +17,7 @@ from smtl.traces.traces import LazyColumns, Traces, joined, offsets_of
 T = TypeVar("T")
 
 DIGEST_VALUES = 100_000
+HEAD_STEPS = 200_000  # enough to tell a column's shape, and soon read
 FEW = 17  # distinct values that a digest never misses
 
 
@@ -105,6 +106,14 @@ class Streamed(Traces):
     def with_columns(self, changed: Mapping[str, Column]) -> Traces:
         return _plain(self).with_columns(changed)
 
+    def kept(self) -> Traces:
+        return self.head if self.steps <= HEAD_STEPS else _kept(self)
+
+    @cached_property
+    def head(self) -> Traces:
+        count = max(2, int(np.searchsorted(self.offsets, HEAD_STEPS)))
+        return _kept(self.take(np.arange(len(self)) < count))
+
     def digest(self, name: str) -> Column:
         if name not in self._digests:
             share = DIGEST_VALUES / self.steps
@@ -133,6 +142,12 @@ def _whole(parts: tuple[Part, ...], name: str) -> Column:
 def _plain(traces: Traces) -> Traces:
     values = [getattr(traces, name) for name in Traces.__match_args__]
     return Traces(*values, origin=traces.lineage)
+
+
+def _kept(traces: Traces) -> Traces:
+    return replace(
+        _plain(traces), columns=LazyColumns(list(traces.columns), traces.columns.__getitem__)
+    )
 
 
 def _change(function: Callable[..., Traces], arguments: Sequence[Any], traces: Traces) -> Traces:
