@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import smtl
-from tests.support import SAMPLES
+from tests.support import SAMPLES, needs
 
 settings.register_profile(
     "seeded",
@@ -12,6 +12,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """h5py has no wheel for the newest Python, so a test that meets an HDF5 file there skips."""
+    try:
+        return (yield)
+    except smtl.Error as error:
+        if "needs h5py" in error.message:
+            needs("h5py")
+        raise
 
 
 @pytest.fixture

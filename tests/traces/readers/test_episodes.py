@@ -2,12 +2,12 @@ import json
 import pickle
 import sys
 
-import h5py
 import numpy as np
 import polars as pl
 import pytest
 
 import smtl
+from tests.support import needs
 from tests.traces.support import FORMATS, along, contents, refused
 
 WALKS = {
@@ -25,7 +25,7 @@ def saved(request, tmp_path):
         if request.param == "npz":
             np.savez(path, **arrays)
         else:
-            with h5py.File(path, "w") as file:
+            with needs("h5py").File(path, "w") as file:
                 file.update(arrays)
         return smtl.load(path, **options)
 
@@ -99,7 +99,7 @@ def test_images_are_left_out_by_name(saved, notices):
 
 
 def test_minari_spaces_and_episode_order(tmp_path):
-    with h5py.File(tmp_path / "main_data.hdf5", "w") as file:
+    with needs("h5py").File(tmp_path / "main_data.hdf5", "w") as file:
         for i in (10, 2):
             file[f"episode_{i}/observations/goal"] = np.array([[i, 0], [i, 1]], ">f2")
             file[f"episode_{i}/observations/mission"] = ["go", "stop"]
