@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 import smtl
 from benchmarks.paper_search import CONDITIONS, NAMES, workload
 from benchmarks.timing import threads
-from smtl.analysis.clustering.embeddings import Counts, Pairs, embed
+from smtl.analysis.clustering.embeddings import Counts, DecayedPairs, embed
 
 PAPER = 'cluster runs by sgt(features("a*")), counts(features("c*")) as groups'
 DEFAULT = 'cluster runs as groups with actions = features("a*")'
@@ -51,7 +51,9 @@ def clustered(statement, traces):
 def compare():
     """Seconds for the paper's method, for the default, and for scikit-learn. Answers must agree."""
     traces, atoms = loaded(workload()), tuple(map(smtl.parse, NAMES))
-    vectors = embed([Pairs(atoms[CONDITIONS:], per_pair=True), Counts(atoms[:CONDITIONS])], traces)
+    vectors = embed(
+        [DecayedPairs(atoms[CONDITIONS:], per_pair=True), Counts(atoms[:CONDITIONS])], traces
+    )
     vectors = minmax_scale(vectors[:, np.ptp(vectors, axis=0) > 0])
     with threadpool_limits(1), threads(1):
         groups = clustered(PAPER, traces)

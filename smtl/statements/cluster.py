@@ -102,12 +102,14 @@ def _parts(written: n.Node) -> tuple[str, n.Node, Options]:
 
 def _embedding(written: n.Node, reading: "Reading", outer: Options) -> "Embedding":
     """An option inside the call overrides the statement's."""
-    from smtl.analysis.clustering.embeddings import Counts, Pairs
+    from smtl.analysis.clustering.embeddings import Counts, DecayedPairs
 
     name, domain, inner = _parts(written)
     formulas, setting = tuple(reading.formulas(domain)), EMBEDDINGS[name]
     rate = (inner if setting in inner else outer)[setting]
-    return Counts(formulas, rate) if name == "counts" else Pairs(formulas, rate, name == "sgt")
+    return (
+        Counts(formulas, rate) if name == "counts" else DecayedPairs(formulas, rate, name == "sgt")
+    )
 
 
 def _roles(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from smtl.analysis.clustering import trees
 from smtl.analysis.clustering.contexts import one_way, right_after
-from smtl.analysis.clustering.embeddings import Embedding, Pairs, dimensions_of, slabs
+from smtl.analysis.clustering.embeddings import DecayedPairs, Embedding, dimensions_of, slabs
 from smtl.analysis.clustering.geometry import Geometry
 from smtl.analysis.clustering.habits import Habit
 from smtl.analysis.clustering.partition import Measurements, Partition, conclude
@@ -135,7 +135,7 @@ def agglomerate(
 def _habits_of(embedding: Embedding) -> list[Habit]:
     """What the embedding sees, in terms that a person can read."""
     formulas, contexts = one_way(embedding.formulas), list[n.Expr]([n.TRUE])
-    if isinstance(embedding, Pairs) and len(formulas) <= MOST_DESCRIBED_IN_PAIRS:
+    if isinstance(embedding, DecayedPairs) and len(formulas) <= MOST_DESCRIBED_IN_PAIRS:
         contexts += map(right_after, formulas)
     return [Habit(context, formula) for context in contexts for formula in formulas]
 

@@ -40,7 +40,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Pairs:
+class DecayedPairs:
     """The symbols are each formula being true, then each being false; an unknown is neither.
 
     Line v has a dimension for each symbol u that may come before it. With `per_pair` this is the
@@ -66,7 +66,7 @@ class Pairs:
         kernels.decayed_pairs(out, symbols, later, offsets, decay, self.per_pair, *scratch)
 
 
-Embedding = Counts | Pairs
+Embedding = Counts | DecayedPairs
 
 
 def slabs(embeddings: Sequence[Embedding], traces: Traces, width: int) -> Iterator[Matrix]:

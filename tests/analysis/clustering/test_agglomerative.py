@@ -9,13 +9,13 @@ from sklearn.preprocessing import minmax_scale, normalize
 import smtl
 from smtl.analysis.clustering import agglomerative, partition
 from smtl.analysis.clustering.agglomerative import agglomerate
-from smtl.analysis.clustering.embeddings import Counts, Pairs, embed
+from smtl.analysis.clustering.embeddings import Counts, DecayedPairs, embed
 from smtl.analysis.clustering.geometry import Geometry
 from tests.analysis.clustering.planted import FAMILIES
 from tests.support import traces_of
 
 ACTIONS = tuple(smtl.parse(f"action = {i}") for i in range(6))
-PAPER = [Pairs(ACTIONS, per_pair=True), Counts((smtl.parse("c0"), smtl.parse("c1 | !c1")))]
+PAPER = [DecayedPairs(ACTIONS, per_pair=True), Counts((smtl.parse("c0"), smtl.parse("c1 | !c1")))]
 
 
 def scaled(embeddings, traces):
@@ -70,7 +70,7 @@ def test_zero_vectors_stay_together():
 def test_above_the_limit_a_sample_is_clustered_and_the_rest_assigned(monkeypatch):
     monkeypatch.setattr(agglomerative, "MOST_CLUSTERED", 60)
     traces, modes = FAMILIES["which action"].draw(2)
-    found = agglomerate(traces, [Pairs(ACTIONS)])
+    found = agglomerate(traces, [DecayedPairs(ACTIONS)])
     assert (found.fitted, sum(found.details.sizes)) == (60, 300)
     assert metrics.adjusted_rand_score(modes, found.clustering.members) == 1
 

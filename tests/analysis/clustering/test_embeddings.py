@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import smtl
-from smtl.analysis.clustering.embeddings import Counts, Pairs, embed, slabs
+from smtl.analysis.clustering.embeddings import Counts, DecayedPairs, embed, slabs
 from tests.support import traces_of
 
 
@@ -17,7 +17,7 @@ def atoms(names):
 def cells(traces, names):
     """The sequence graph transform of "is true", as [trace, earlier, later]."""
     count = len(names)
-    vectors = embed([Pairs(atoms(names), per_pair=True)], traces)
+    vectors = embed([DecayedPairs(atoms(names), per_pair=True)], traces)
     return vectors.reshape(-1, 2 * count, 2 * count).swapaxes(1, 2)[:, :count, :count]
 
 
@@ -58,7 +58,11 @@ def columns_of_length(length):
 )
 def test_embeddings_equal_their_definitions(written, kappa, gamma):
     traces, features = traces_of(*(f"a={a} b={b}" for a, b in written)), atoms("ab")
-    embeddings = [Counts(features, gamma), Pairs(features, kappa), Pairs(features, kappa, True)]
+    embeddings = [
+        Counts(features, gamma),
+        DecayedPairs(features, kappa),
+        DecayedPairs(features, kappa, True),
+    ]
     expected = [
         [
             *(sum(gamma**t for t, sign in enumerate(c) if sign == "1") for c in columns),
