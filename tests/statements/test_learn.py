@@ -169,11 +169,11 @@ def test_the_outcome_that_picked_the_sets_is_passed_over(robots, script):
     assert not table["formula"].str.contains("status").any()
 
 
-def test_an_outcome_that_is_asked_for_is_named_as_an_ending(robots):
+def test_an_outcome_that_is_asked_for_is_named_as_the_label(robots):
     table = robots.run(
         'learn from features("status") on random where F status = "crashed" against rest'
     )
-    assert table.select("formula", "caveat").row(0) == ('F(status = "crashed")', "ending")
+    assert table.select("formula", "caveat").row(0) == ('F(status = "crashed")', "label")
 
 
 def test_a_formula_that_measures_length_has_that_caveat():

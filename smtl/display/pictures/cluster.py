@@ -18,7 +18,7 @@ MOST_NAMED = 12
 
 def caption(result: Result[ClusterDetails]) -> str:
     if len(result.details.sizes) == 1:
-        return "How far apart pairs of traces are. No groups stand out as dark squares."
+        return "How far apart pairs of traces are. None were shown to follow another policy."
     return (
         "Left: the score of each number of groups, and the number that is used. Middle: how far "
         "apart pairs of traces are; real groups show as dark squares on the diagonal. Right: "

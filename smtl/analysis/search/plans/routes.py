@@ -67,7 +67,7 @@ class RouteSearch:
         return np.array([line[members] for line in rows])
 
     def _with_own_traces(self, routes: list[Ordering]) -> list[Ordering]:
-        kept, untold = [], self.everyone.members
+        kept, untold = list[Ordering](), self.everyone.members
         for route in sorted(routes, key=lambda route: -route.worth):
             stops_short = any(other.events[: len(route.events)] == route.events for other in kept)
             if (route.members & untold).sum() >= self.least and not stops_short:
