@@ -5,44 +5,23 @@ other constant, such as a label or a column's name, is a variable of the functio
 """
 
 import math
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, lru_cache
-from types import CodeType
+from functools import cached_property
 from typing import Any, assert_never
 
 from smtl.monitor import obligations
 from smtl.monitor import terms as t
-from smtl.monitor.arithmetic import FUNCTIONS
+from smtl.monitor.compiling import defined, function_of
 from smtl.monitor.quantifiers import VARIABLE, Body
 from smtl.monitor.states import Program
 from smtl.monitor.streams.instances import Replayed, Sliced
-from smtl.monitor.streams.simple import OPEN, Gate, Junction
+from smtl.monitor.streams.simple import Gate, Junction
 from smtl.monitor.terms import Maker, Op, Term, indented
-from smtl.monitor.windows import ENDLESS, STEP_BITS, STEP_MASK
+from smtl.monitor.windows import ENDLESS
 
 _DEEPEST = 20  # expressions within one another; Python's parser stops at 200
 _CHOICE = "{1} if {0} is True else {2} if {0} is False else OPEN"
-_LIBRARY = {**FUNCTIONS, "deque": deque, "OPEN": OPEN}
-
-
-def defined(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
-    """`namespace`, after running generated source in it."""
-    namespace.update(_LIBRARY)
-    exec(_compiled(source), namespace)
-    return namespace
-
-
-@lru_cache(256)
-def _compiled(source: str) -> CodeType:
-    source = source.replace("STEP_BITS", str(STEP_BITS)).replace("STEP_MASK", str(STEP_MASK))
-    return compile(source, "<smtl monitor>", "exec")
-
-
-@lru_cache(256)
-def function_of(template: str, arity: int) -> Callable[..., Any]:
-    names = [f"a{i}" for i in range(arity)]
-    return defined(f"f = lambda {', '.join(names)}: {template.format(*names)}", {})["f"]
 
 
 class Circuit:
@@ -128,7 +107,7 @@ class Circuit:
                 self.helpers[term] = self.constant(inner.program)
                 if body.compared is None:
                     return Maker(Replayed, (body.is_verdict, body.node))
-                return Maker(Sliced, (body.is_verdict, body.compared))
+                return Maker(Sliced, (body.is_verdict, body.compared, body.rests_after))
         return term.data if term.op is Op.STREAM else None
 
 

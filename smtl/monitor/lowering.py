@@ -13,7 +13,7 @@ from typing import Any
 from smtl.monitor import primitives as p
 from smtl.monitor import terms as t
 from smtl.monitor.arithmetic import TEMPLATES, text_test, to_single
-from smtl.monitor.codegen import function_of
+from smtl.monitor.compiling import function_of
 from smtl.monitor.doubts import Counted
 from smtl.monitor.operators import Rails, both, temporal
 from smtl.monitor.quantifiers import least_instance

@@ -2,8 +2,8 @@
 
 `G(a -> F[0,9] b)` need not know its operand's value at each step. It is enough to queue the steps
 where `a` put `F[0,9] b` under obligation, and to notice when one runs out. The verdict comes at the
-same row as it would from streams, which take over where steps can settle in any order, as when an
-`|` leaves a choice of two late operands.
+same row as it would from streams, which take over where steps can settle in any order, as under a
+past operator.
 """
 
 from dataclasses import dataclass, replace
@@ -32,8 +32,9 @@ def reports(root: Term, last: int, key: int = 0) -> Term:
         code = "if {s} and ({0} or {1}): {s} = False; told[{3}] = not {0}"
         rule = Machine(code, start="True", closing="if {s}: told[{3}] = {2}")
         return t.machine(rule, *found, t.constant(key))
-    if last == ENDLESS and (each := _each_step(root)):
-        return each
+    is_each = last == ENDLESS and root.is_late
+    if is_each and (each := queued(context_of(root), _told, "told[now] = {4}")):
+        return each[0]
     return values(root, last, key)
 
 
@@ -85,9 +86,9 @@ def _duty(term: Term, when: Term, depth: int) -> _Duty | None:
         return None
     parts = [t.negated(part) if is_negated else part for part in inner.args]
     if (inner.op is Op.ANY) != is_negated:
-        if len(parts) > 2 or parts[0].is_late:
-            return None
-        return _duty(parts[1], t.all_of(when, t.negated(parts[0])), depth + 1)
+        if parts[0].is_late:
+            return _queued(Context(inner, is_negated, when, FALSE))
+        return _duty(t.any_of(*parts[1:]), t.all_of(when, t.negated(parts[0])), depth + 1)
     duties = []
     for part in parts:
         if not (duty := _duty(part, when, depth + 1)):
@@ -113,21 +114,13 @@ def _until_duty(until: Term, is_negated: bool, when: Term, depth: int) -> _Duty 
         is_open = p.somewhere(when, replace(back, low=0, high=end))
         is_cut = FALSE if is_negated else p.previous(is_open, FALSE)
         return _together(duty, _Duty(FALSE, is_open, is_cut))
-    # Where the oldest step is the first to fail, and none outlasts it, it stands for all.
-    keeps_one = not (window.low or goal.is_late) and (window.is_endless or not is_negated)
-    opening = "{v} = False\nif {3}" + " and not {q}" * keeps_one + ": {q}.append({0})"
-
-    def settle(position: str, verdict: bool) -> str:
-        return position if verdict else f"{position}; {{v}} = True"
-
-    queue = queued(Context(until, is_negated, when, FALSE), settle, opening, "{v}")
-    return _Duty(queue, t.term(Op.PENDING, queue), queue) if queue else None
+    return _queued(Context(until, is_negated, when, FALSE))
 
 
-def _each_step(root: Term) -> Term | None:
-    """The steps of an until are queued only where the connectives above leave the value to it."""
-    if not root.is_late or not (context := context_of(root)):
-        return None
-    mask = " & STEP_MASK" * context.until.data.is_timed
-    opening = "if {3}: {q}.append({0})\nelse: told[now] = {4}"
-    return queued(context, lambda position, verdict: f"told[{position}{mask}] = {verdict}", opening)
+def _queued(context: Context) -> _Duty | None:
+    found = queued(context, lambda step, verdict: step if verdict else f"{step}; {{v}} = True")
+    return _Duty(*found, found[0]) if found else None
+
+
+def _told(step: str, verdict: bool) -> str:
+    return f"told[{step}] = {verdict}"

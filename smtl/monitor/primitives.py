@@ -6,6 +6,7 @@ Each gives a machine where it looks back over operands that are not late, and ot
 import operator
 from collections.abc import Hashable
 from fractions import Fraction
+from math import inf
 from typing import Any
 
 from smtl.monitor import terms as t
@@ -15,7 +16,7 @@ from smtl.monitor.streams.reaching import AtEvent, Entering, Somewhere, Until
 from smtl.monitor.streams.simple import Clocked, Final, Following, Previous
 from smtl.monitor.streams.sliding import Ahead, Behind, Sliding
 from smtl.monitor.terms import FALSE, TRUE, Machine, Maker, Op, Term
-from smtl.monitor.windows import ENDLESS, Window
+from smtl.monitor.windows import ENDLESS, Quota, Window
 
 EVER = Window(is_past=True)
 
@@ -68,7 +69,9 @@ def at_event(value: Term, event: Term, otherwise: Term, is_past: bool) -> Term:
     if value is otherwise:
         return value
     if is_past and not (value.is_late or event.is_late):
-        return t.machine(Machine("if {1}: {s} = {0}", start="{2}"), value, event, otherwise)
+        return t.machine(
+            Machine("if {1}: {s} = {0}", start="{2}", rests=((1, False),)), value, event, otherwise
+        )
     return _stream(AtEvent, [event, value], otherwise.data, is_past)
 
 
@@ -91,9 +94,11 @@ def until(hold: Term, goal: Term, window: Window) -> Term:
     if window.is_endless and not window.low:
         if hold is TRUE and goal in (TRUE, t.FIRST):
             return TRUE
-        return t.machine(Machine("{s} = {1} or {s} and {0}", start="False"), hold, goal)
+        ever = Machine("{s} = {1} or {s} and {0}", start="False", rests=((0, True), (1, False)))
+        return t.machine(ever, hold, goal)
     code = _SINCE_LATER if window.low else _SINCE
-    return in_window(Machine(code, "{s} is not None"), window, hold, goal)
+    since = Machine(code, "{s} is not None", rests=((3, True), (4, False)))
+    return in_window(since, window, hold, goal)
 
 
 def _reached(hold: Term, goal: Term, window: Window) -> Term:
@@ -127,8 +132,8 @@ def count(event: Term, window: Window) -> Term:
         near, far = (count(event, part) for part in (window.approach(), window.from_now()))
         return t.apply("{0} - {1}", far, near) if window.low <= window.high else t.ZERO
     if window.is_endless:
-        return t.machine(Machine("if {0}: {s} += 1", start="0"), event)
-    return in_window(Machine(_COUNT, "len({q})"), window, event)
+        return t.machine(Machine("if {0}: {s} += 1", start="0", rests=((0, False),)), event)
+    return in_window(Machine(_COUNT, "len({q})", rests=((3, False),)), window, event)
 
 
 def scores(weighted: list[tuple[Term, int]], window: Window, least: int) -> Term:
@@ -138,15 +143,28 @@ def scores(weighted: list[tuple[Term, int]], window: Window, least: int) -> Term
     """
     events, weights = zip(*weighted, strict=True)
     if not window.is_past or any(event.is_late for event in events):
-        return _stream(Score, list(events), weights, *window.offsets, least)
+        stream = _stream(Score, list(events), weights, *window.offsets, least)
+        width = window.high - window.low + 1
+        if window.is_past or weights != (1,) or events[0].is_late or not 0 < least <= width:
+            return stream
+        enough = _nth_latest(events[0], least)
+        too_many = _nth_latest(t.negated(events[0]), width - least + 1)
+        marks = enough, t.constant(-1) if window.is_endless else too_many
+        return t.term(Op.UNTIL, stream, *marks, data=Quota(window.low, window.high))
     parts = [t.apply("{0} * {1}", count(x, window), t.constant(k)) for x, k in weighted]
     total = t.apply("{0} + {1}", *parts) if parts[1:] else parts[0]
     return t.apply("{0} >= {1}", total, t.constant(least))
 
 
+def _nth_latest(event: Term, count: int) -> Term:
+    """The step of the event that has `count` - 1 after it, or else -1."""
+    code = "if {0}:\n    {q}.append(now)\n    if len({q}) > {1}: {q}.popleft()"
+    return t.machine(Machine(code, "{q}[0] if len({q}) == {1} else -1"), event, t.constant(count))
+
+
 def total(number: Term, window: Window) -> Term:
     if window == EVER and not number.is_late:
-        return t.machine(Machine("{s} += {0}", start="0.0"), number)
+        return t.machine(Machine("{s} += {0}", start="0.0", rests=((0, 0.0),)), number)
     return slid(Maker(folds.Running, (operator.add, 0.0)), window, number)
 
 
@@ -154,11 +172,13 @@ def greatest(number: Term, window: Window) -> Term:
     """Minus infinity for an empty window."""
     if window.is_past and not window.low and not number.is_late:
         if window.is_endless:
-            return t.machine(Machine("if {0} > {s}: {s} = {0}", start="-inf"), number)
+            return t.machine(
+                Machine("if {0} > {s}: {s} = {0}", start="-inf", rests=((0, -inf),)), number
+            )
         return in_window(Machine(_GREATEST, "{q}[0][0]"), window, number)
     if _is_delayed(window, number):
         return _delayed(greatest(number, window.at_once()), window)
-    return slid(Maker(folds.Running, (max, t.BOTTOM.data)), window, number)
+    return slid(Maker(folds.Running, (max, -inf)), window, number)
 
 
 def least(number: Term, window: Window) -> Term:

@@ -5,70 +5,112 @@ one, and so on outward. What an inner queue settles is handed straight to the on
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from smtl.monitor import primitives as p
 from smtl.monitor import terms as t
 from smtl.monitor.terms import FALSE, TRUE, Machine, Op, Term, indented
-from smtl.monitor.windows import Window
+from smtl.monitor.windows import Quota, Window
 
 _MOST_LEVELS = 5  # the code can double with each
 
 
+# The code to run for a step, from the code for its number and its verdict.
+Settle = Callable[[str, bool], str]
+
+
 @dataclass(frozen=True)
 class Context:
-    """A term that is `until`, or its negation, where `when` is true, and elsewhere `otherwise`."""
+    """A term that is `core`, or its negation, where `when` is true, and elsewhere `otherwise`."""
 
-    until: Term
+    core: Term
     is_negated: bool
     when: Term
     otherwise: Term
 
 
-def context_of(term: Term) -> Context | None:
-    """For a late term, if it is one until under connectives."""
+def context_of(term: Term) -> Context:
+    """Takes from a late term its negations, and the operands that are not late."""
     when, otherwise, is_negated = TRUE, FALSE, False
-    while term.op in (Op.NOT, Op.ALL, Op.ANY):
+    while term.op is Op.NOT or (term.op in (Op.ALL, Op.ANY) and not term.args[0].is_late):
         if term.op is Op.NOT:
-            is_negated = not is_negated
-        elif len(term.args) > 2 or term.args[0].is_late:
-            return None
-        else:
-            decides = term.args[0] if term.op is Op.ANY else t.negated(term.args[0])
-            otherwise = t.choice(when, t.constant((term.op is Op.ANY) != is_negated), otherwise)
-            when = t.all_of(when, t.negated(decides))
-        term = term.args[-1]
-    return Context(term, is_negated, when, otherwise) if term.op is Op.UNTIL else None
+            term, is_negated = term.args[0], not is_negated
+            continue
+        is_any, (present, *late) = term.op is Op.ANY, term.args
+        otherwise = t.choice(when, t.constant(is_any != is_negated), otherwise)
+        when = t.all_of(when, t.negated(present) if is_any else present)
+        term = (t.any_of if is_any else t.all_of)(*late)
+    return Context(term, is_negated, when, otherwise)
 
 
-def queued(
-    outermost: Context, settle: Callable[[str, bool], str], opening: str, result: str = "None"
-) -> Term | None:
-    """A machine that runs `settle(code for a position, verdict)` for each step that it is given.
+def queued(context: Context, settle: Settle, otherwise: str = "pass") -> tuple[Term, Term] | None:
+    """Terms that settle each step where the context's `when` is true, if queues can.
 
-    `opening` queues the present step, which is at {0}: {3} is `when`, and {4} `otherwise`.
+    The first is whether the code of `settle` has set `{v}`, the second whether a step is open. At
+    other steps the code `otherwise` is run, in which {4} is the context's `otherwise`.
     """
-    if not (levels := _levels(outermost)):
+    if context.core.op in (Op.ALL, Op.ANY):
+        return _joined(context, settle, otherwise)
+    queue = _queue_of(context, settle, otherwise)
+    return (queue, t.term(Op.PENDING, queue)) if queue else None
+
+
+def _joined(context: Context, settle: Settle, otherwise: str) -> tuple[Term, Term] | None:
+    """A queue for each operand, and a tally of how many each open step has yet to hear from."""
+    core, when = context.core, context.when
+    decisive = core.op is Op.ANY
+    code = f"if {{3}}: {{s}}[now] = {len(core.args)}\nelse: {otherwise}"
+    own = t.constant(context), t.constant(settle("", False)), FALSE  # so that no other shares it
+    tally = t.machine(Machine(code, start="dict()"), *own, when, context.otherwise)
+
+    def tallied(step: str, verdict: bool) -> str:
+        told = settle("step", verdict != context.is_negated)
+        if verdict == decisive:
+            return f"if {{5}}.pop(step := {step}, 0): {told}"
+        left = f"left = {{5}}.pop(step := {step}, 0)"
+        return f"{left}\nif left > 1: {{5}}[step] = left - 1\nelif left: {told}"
+
+    queues = []
+    for part in map(context_of, core.args):
+        queue = _queue_of(replace(part, when=when), tallied, "pass", tally)
+        if not queue or part.when is not TRUE:
+            return None
+        queues.append(queue)
+    return t.any_of(*queues), t.apply("len({0}) > 0", tally, *queues)
+
+
+def _queue_of(context: Context, settle: Settle, otherwise: str, tally: Term = FALSE) -> Term | None:
+    if not (levels := _levels(context)):
         return None
+    window, (_, hold, goal) = context.core.data, levels[-1].core.args
+    # If nothing is done on a pass, and the oldest step is the first to fail, it stands for all.
+    is_until = len(levels) == 1 and not isinstance(window, Quota) and not window.low
+    keeps_one = is_until and not settle("", True) and (window.is_endless or not context.is_negated)
     code = _Code(levels, settle)
-    lines = [opening, *code.step()]
-    description = Machine("\n".join(lines), result, closing=code.closing(), queues=len(levels))
-    _, hold, goal = levels[-1].until.args
-    whens = outermost.when, outermost.otherwise, *(level.when for level in levels[1:])
-    return t.machine(description, p.position(outermost.until.data), hold, goal, *whens)
+    lines = [
+        "{v} = False",
+        f"if {{3}}{' and not {q}' * keeps_one}: {{q}}.append({{0}})",
+        f"else: {otherwise}",
+        *code.step(),
+    ]
+    description = Machine("\n".join(lines), "{v}", closing=code.closing(), queues=len(levels))
+    given = context.when, context.otherwise, tally, *(level.when for level in levels[1:])
+    return t.machine(description, p.position(window), hold, goal, *given)
 
 
 def _levels(outermost: Context) -> list[Context] | None:
     levels = [outermost]
-    while len(levels) <= _MOST_LEVELS:
-        (_, hold, goal), window = levels[-1].until.args, levels[-1].until.data
+    while len(levels) <= _MOST_LEVELS and (until := levels[-1].core).op is Op.UNTIL:
+        (_, hold, goal), window = until.args, until.data
+        if window.is_timed != outermost.core.data.is_timed:
+            return None
         if not (hold.is_late or goal.is_late):
             return levels
-        if hold is not TRUE or not (inner := context_of(goal)):
+        if hold is not TRUE:
             return None
+        inner = context_of(goal)
         # Steps that the present settles would overtake the others, unless they settle nothing.
-        is_in_order = inner.when is TRUE or (window.is_endless and inner.otherwise is FALSE)
-        if not is_in_order or inner.until.data.is_timed != window.is_timed:
+        if inner.when is not TRUE and not (window.is_endless and inner.otherwise is FALSE):
             return None
         levels.append(inner)
     return None
@@ -76,26 +118,22 @@ def _levels(outermost: Context) -> list[Context] | None:
 
 @dataclass(frozen=True)
 class _Code:
-    """{1} must hold in the innermost until, {2} is its goal, and {4 + i} is level i's `when`."""
+    """{0} is the step's position, and {5 + i} level i's `when`.
+
+    In the innermost until {1} must hold, and {2} is the goal. For a quota, the windows that start
+    up to step {1} have met it, and those that start up to step {2} cannot.
+    """
 
     levels: Sequence[Context]
-    settle: Callable[[str, bool], str]
+    settle: Settle
 
     def step(self) -> list[str]:
         inmost = len(self.levels) - 1
         lines = [
-            f"if {_queue(i - 1)} and {{{4 + i}}}: {_queue(i)}.append({{0}})"
+            f"if {_queue(i - 1)} and {{{5 + i}}}: {_queue(i)}.append({{0}})"
             for i in range(1, inmost + 1)
         ]
-        window = self._window(inmost)
-        due = f"{_queue(inmost)}[0] + {window.low} <= {{0}}" if window.low else ""
-        inner = ["if {2}:", *indented(self._settled(inmost, due, True))]
-        inner += ["if not {1}:", *indented(self._settled(inmost, "", False))]
-        if window.is_timed:  # only the step after a window shows that it is over
-            inner = self._expired(inmost, "{0}") + inner
-        else:
-            inner += self._expired(inmost, "{0} + 1")
-        lines += [f"if {_queue(inmost)}:", *indented(inner)]
+        lines += [f"if {_queue(inmost)}:", *indented(self._inmost(inmost))]
         for i in reversed(range(inmost)):
             lines += self._expired(i, f"({_queue(i + 1)}[0] if {_queue(i + 1)} else {{0}} + 1)")
         return lines
@@ -104,8 +142,25 @@ class _Code:
         levels = reversed(range(len(self.levels)))
         return "\n".join(["{v} = False", *(x for i in levels for x in self._settled(i, "", False))])
 
+    def _inmost(self, level: int) -> list[str]:
+        window = self._window(level)
+        if isinstance(window, Quota):
+            met, missed = (self._started(level, mark) for mark in ("{1}", "{2}"))
+            return self._settled(level, met, True) + self._settled(level, missed, False)
+        due = self._started(level, "{0}") if window.low else ""
+        lines = ["if {2}:", *indented(self._settled(level, due, True))]
+        lines += ["if not {1}:", *indented(self._settled(level, "", False))]
+        if window.is_timed:  # only the step after a window shows that it is over
+            return self._expired(level, "{0}") + lines
+        return lines + self._expired(level, "{0} + 1")
+
+    def _started(self, level: int, position: str) -> str:
+        """Whether the oldest step's window has started by this position."""
+        low = self._window(level).low
+        return f"{_queue(level)}[0]{f' + {low}' * bool(low)} <= {position}"
+
     def _window(self, level: int) -> Window:
-        return self.levels[level].until.data
+        return self.levels[level].core.data
 
     def _expired(self, level: int, unheard: str) -> list[str]:
         """The steps whose window ends before this position are false."""
@@ -117,13 +172,13 @@ class _Code:
         oldest, own = f"{_queue(level)}.popleft()", f"u{level}"
         verdict = verdict != self.levels[level].is_negated
         if level == 0:
-            body = [self.settle(oldest, verdict)]
+            mask = " & STEP_MASK" * self._window(0).is_timed
+            body = [self.settle(oldest + mask, verdict)]
         elif not verdict:
             body = [oldest]
         else:
-            reached = f"{_queue(level - 1)}[0] + {self._window(level - 1).low} <= {own}"
             body = [f"{own} = {oldest}", *self._expired(level - 1, own)]
-            body += self._settled(level - 1, reached, True)
+            body += self._settled(level - 1, self._started(level - 1, own), True)
         return [f"while {' and '.join(filter(None, [_queue(level), condition]))}:", *indented(body)]
 
 

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from smtl.monitor.clock import Clock
-from smtl.monitor.codegen import Circuit, Writer, defined
+from smtl.monitor.codegen import Circuit, Writer
+from smtl.monitor.compiling import defined
 from smtl.monitor.rows import Row, RowReader
 from smtl.monitor.states import State
 from smtl.monitor.terms import indented

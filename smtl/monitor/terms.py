@@ -28,7 +28,7 @@ class Op(Enum):
     MACHINE = auto()  # a Machine
     PENDING = auto()  # whether the operand, a machine, has anything in its queue
     STREAM = auto()  # a Maker of a Stream, which is fed the operands
-    UNTIL = auto()  # a Window; the operands are its stream, what must hold, and the goal
+    UNTIL = auto()  # a Window; the operands are its stream, and the two that queues need
     QUANTIFIER = auto()  # a Body
     REPORT = auto()  # the key that a late operand's first value is told under; None for all steps
 
@@ -49,7 +49,8 @@ class Machine:
     """Templates for a term with a memory, which is the variable `{s}` and the queue `{q}`.
 
     `start` is the first value of `{s}`, and `{v}` a variable for one step. Further queues are
-    `{q}q` and so on. `closing` runs at the end of the trace.
+    `{q}q` and so on. `closing` runs at the end of the trace. A step can be left out
+    if the operands at the places in `rests` have the values given there.
     """
 
     code: str
@@ -57,6 +58,7 @@ class Machine:
     start: str = "None"
     closing: str = ""
     queues: int = 1
+    rests: tuple[tuple[int, Any], ...] | None = None
 
 
 def indented(lines: Iterable[str]) -> list[str]:

@@ -60,6 +60,10 @@ class Window:
         return replace(self, is_past=not self.is_past)
 
 
+class Quota(Window):
+    """A window of steps that must hold a number of events."""
+
+
 def window_for(bounds: Bounds | None, is_past: bool) -> tuple[Window, Fraction | None]:
     """The window that bounds give, and their rate."""
     found = window_of(bounds)

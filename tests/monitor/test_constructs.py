@@ -24,6 +24,7 @@ FORMULAS = {
     "counts": lambda make: make.formula(1, lambda: counted(make)),
     "labels": lambda make: make.formula(2, make.label_test),
     "quantifiers": lambda make: make.formula(make.pick([0, 0, 1]), make.quantified),
+    "guarded quantifiers": lambda make: guarded(make),
     "ordered variables": lambda make: (
         f"{make.pick(['forall', 'exists'])} v in key: "
         + make.formula(2, lambda: make.pick(["x < v", "key = v", "a", "upcoming(key, b) = v"]))
@@ -43,6 +44,24 @@ VALUES = {
 def counted(make):
     sides = [f"count{make.bounds()}({make.formula(1, make.flag)})", make.pick(["0", "2", "2.5"])]
     return f" {make.pick(['<', '<=', '>', '>=', '=', '!='])} ".join(make.rng.sample(sides, 2))
+
+
+def guarded(make):
+    """Mostly of the kind whose instances rest between the rows that mention them."""
+    column = make.pick(["id", "key"])
+    other = make.pick([column, column, f"prev({column})", "k" if column == "id" else "x"])
+    event = f"({other} = v & a)"
+    tests = [
+        f"O{make.bounds()} {event}",
+        f"!({column} = v & b) S{make.bounds()} {event}",
+        f"past_count{make.bounds()}{event} < 2",
+        f"last(x, {event}) <= y",
+        f"past_sum(case {{ x: {event}, 0: true }}) > 0",
+    ]
+    body = (
+        f"{make.pick([column, other])} = v -> {make.pick(['', 'Y ', 'Y Y '])}({make.pick(tests)})"
+    )
+    return f"forall v in {column}: {make.pick(['', '', 'G', 'G[1,4]'])}({body})"
 
 
 def cases(maker, rounds=ROUNDS):
@@ -204,6 +223,22 @@ def test_quantifiers_agree_with_reelay_at_once(ours, theirs):
         seen.add(verdict := peer.update(row)["value"])
         assert monitor.step(row) == {t: verdict}
     assert seen == {True, False}
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "G(id = v -> !(x < prev(last(x, id = v))))",
+        "G(id = v & x > 0 -> O[0,500](id = v))",
+        "G(id = v -> past_count(id = v) <= 3)",
+        "G(id = v & x < 0 -> F[0,9](id = v))",
+    ],
+)
+def test_a_step_runs_few_instances_however_many_values_there_are(rule):
+    monitor = Monitor(f"forall v in id: {rule}")
+    assert {monitor.step({"id": i, "x": i}) for i in range(300)} == {None}
+    (sliced,) = (x for x in monitor._runner.saved().run.state if hasattr(x, "instances"))
+    assert (len(sliced.homes), len(sliced.instances) < 8) == (300, True)
 
 
 def test_a_variable_that_is_not_only_compared_has_a_limit(monkeypatch):

@@ -50,18 +50,24 @@ def test_it_agrees_with_the_reference(atom):
         assert on_the_trace(formula, rows) is holds[0], seed
 
 
+RATED = ["G[0,3;0.5] a", "G[1,3;0.7] a"]
+
+
 def nested(rng):
     """Operators within one another, as requirements have them, and as queues can run them."""
 
     def bounds():
         return rng.choice(["", "[0,1]", "[0,3]", "[1,2]", "[2,2]", "[2,inf]"])
 
-    text = rng.choice(["a", f"b {rng.choice('UR')}{bounds()} a", "b W a"])
+    def other():
+        return f"{rng.choice('FG')}{bounds()} c {rng.choice(['&', '|', '->', '| X b |'])} "
+
+    text = rng.choice(["a", f"b {rng.choice('UR')}{bounds()} a", "b W a", *RATED])
     for _ in range(rng.randint(1, 3)):
-        around = rng.choice(["", "", "", "!", "c & ", "b -> ", f"F{bounds()} c & ", "Y b | "])
+        around = rng.choice(["", "", "", "!", "c & ", "b -> ", "Y b | ", other()])
         operator = rng.choice(["X", "WX", "F" + bounds(), "G" + bounds(), "F", "G"])
         text = f"{operator}({around}({text}))"
-    return smtl.parse(rng.choice(["", "c -> ", "G[0,2] c | "]) + text)
+    return smtl.parse(rng.choice(["", "c -> ", other()]) + text)
 
 
 @pytest.mark.parametrize("make", [random_formula, nested])

@@ -3,9 +3,10 @@
 The values are those of the whole trace, so some are still to come. Where the variable is only
 tested for equality, all those behave alike until a row mentions them, and one instance stands for
 them. Instances that reach the same state are joined again, so a step costs one run for each
-distinct state, however many values there are.
+distinct state, however many values there are. Better still, some rest between their mentions.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any
@@ -26,6 +27,7 @@ class _Instance:
     is_counted: bool = False  # its values are in the domain, and were not just compared with
     unheard: set[int] = field(default_factory=set)
     held: Told = field(default_factory=dict)  # what it has told that would lower the result
+    mentioned_at: int = 0
 
 
 class _Instances:
@@ -69,11 +71,16 @@ class _Instances:
 
 
 class Sliced(_Instances):
-    """`compared` has the places of the inputs that the variable is compared with."""
+    """`compared` has the places of the inputs that the variable is compared with.
 
-    def __init__(self, is_verdict: bool, compared: tuple[int, ...]) -> None:
+    Given `rests_after`, an instance leaves `instances` so many steps after its latest mention.
+    """
+
+    def __init__(
+        self, is_verdict: bool, compared: tuple[int, ...], rests_after: int | None
+    ) -> None:
         super().__init__(is_verdict)
-        self.compared = compared
+        self.compared, self.rests_after = compared, rests_after
         self.homes: dict[Any, _Instance] = {}
         self.next_joining = 0
 
@@ -84,8 +91,14 @@ class Sliced(_Instances):
             return []
         if not self.instances:
             self.instances.append(_Instance(program.start(), set()))
-        keys = (value, *(inputs[place] for place in self.compared))
-        mentioned = {self._alone(key): key for key in keys if key == key and key != ""}
+        mentioned, is_unknown = {self._alone(value): value} if value == value else {}, False
+        for place in self.compared:
+            if (key := inputs[place]) != key:
+                is_unknown = True  # and so it may be any value
+            elif key != value and key != "":
+                mentioned[self._alone(key)] = key
+        if self.rests_after is not None:
+            self._wake(self.homes.values() if is_unknown else mentioned, now, self.rests_after)
         if value == value and not (entering := self.homes[value]).is_counted:
             held, entering.held, entering.is_counted = entering.held, {}, True
             self._hear(entering, held)
@@ -96,9 +109,18 @@ class Sliced(_Instances):
             if told:
                 self._hear(instance, told)
         news = self._settled()
-        if now >= self.next_joining:
+        if self.rests_after is None and now >= self.next_joining:
             self._join(now)
         return news
+
+    def _wake(self, mentioned: Iterable[_Instance], now: int, rests_after: int) -> None:
+        awake = dict.fromkeys(self.instances[:1])
+        for instance in mentioned:
+            instance.mentioned_at, awake[instance] = now, None
+        for instance in self.instances:
+            if instance.held or now - instance.mentioned_at <= rests_after:
+                awake[instance] = None
+        self.instances = list(awake)
 
     def _alone(self, value: Any) -> _Instance:
         home = self.homes.get(value) or self.instances[0]
