@@ -31,7 +31,7 @@ _RARE = 50  # surprising steps of a condition: with fewer, the larger sample is 
 _MANY, _PROMISING = 128, 2  # so many pairs are first screened by a plainer z, which must reach this
 # No model of the past is perfect, and with enough steps its flaws would pass any test. So a
 # condition must also move the action's odds by this much.
-LEAST_LIFT = 0.03
+LEAST_LIFT, LARGE_LIFT = 0.03, 0.25
 # A false response is the worst that can be said of an agent, and one statement tests several
 # families of pairs. So the level is 0.005.
 _STRICTER = 10
@@ -57,6 +57,11 @@ class Dependence:
     freedom: Floats
     lift: Floats  # how much likelier, like for like
     variation: Floats  # of the condition, as a number of wholly surprising steps
+
+    @property
+    def is_plain(self) -> Mask:
+        """A large effect, which would be significant had nothing else been tried."""
+        return self.is_shown(1) & (self.lift > LARGE_LIFT)
 
     def is_shown(self, tests: int, either_way: bool = False) -> Mask:
         """One-sided, at Bonferroni's level for this many tests."""

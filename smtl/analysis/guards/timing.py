@@ -6,6 +6,7 @@ from smtl.analysis import scores
 from smtl.analysis.counting import Columns, Counted
 from smtl.analysis.guards.guard import Guard, Rulings, rulings
 from smtl.analysis.independence import Pairs, dependence
+from smtl.analysis.responsiveness import responsiveness
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.syntax.traversal import parameters_of
@@ -71,23 +72,29 @@ def may_claim_a_response(counted: Counted) -> Mask:
 def shows_in(counted: Counted, traces: Traces, either_way: bool = False) -> Mask:
     """Whether each rule's trigger tells when its action comes in these traces.
 
-    The level is Bonferroni's, for the pairs of condition and action that the search tries.
+    The level is Bonferroni's, for the pairs of condition and action that the search tries. A
+    large effect is excused from that, if the agent has been shown to read the state at all.
     """
     rule, target, comparison = counted.rule, counted.target, counted.comparison
+    roles = counted.inquiry.roles
     assert rule and rule.action
     due, stands = rule.window_after(rule.trigger), np.zeros(len(counted), bool)
     # A response that starts at the trigger's own step is only repetition after that.
     for steps in dict.fromkeys([due, n.Or((rule.trigger, due)) if due != rule.trigger else due]):
         chosen = ~stands
         if steps != due:
-            chosen &= ~target.reads(steps, counted.inquiry.roles.outcomes, counted.candidates)
+            chosen &= ~target.reads(steps, roles.outcomes, counted.candidates)
         if chosen.any():
             candidates = counted.candidates[chosen]
             pairs = Pairs(
                 *target.distinct(steps, candidates), *target.distinct(rule.action, candidates)
             )
-            found = dependence(comparison, traces, pairs, counted.inquiry.roles)
-            stands[chosen] = found.is_shown(target.pairs, either_way)
+            found = dependence(comparison, traces, pairs, roles)
+            shown = found.is_shown(target.pairs, either_way)
+            is_open = (found.is_plain & ~shown).any() and roles.actions and not either_way
+            if is_open and comparison.remember(responsiveness, traces, roles, None).reads_state:
+                shown |= found.is_plain
+            stands[chosen] = shown
     return stands
 
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smtl.analysis.independence import Dependence, covariances, signals_of
+from smtl.analysis.independence import LARGE_LIFT, Dependence, covariances, signals_of
 from smtl.analysis.own_past import OwnPast
+from smtl.analysis.scores import Floats
 from smtl.semantics.domains import columns_of
 from smtl.semantics.roles import Roles
 from smtl.syntax import nodes as n
+from smtl.traces.columns import Mask
 from smtl.traces.traces import Traces
 
 MOST_CAUSES = 4  # each costs a model of its own
@@ -45,20 +47,20 @@ def proxies(claims: Sequence[Claim], traces: Traces, roles: Roles) -> set[Source
     others = [name for name in roles.actions if name not in own]
     given: dict[int, list[n.Expr]] = {}
 
-    def strengths(chosen: np.ndarray, known: Sequence[int]) -> np.ndarray:
+    def tested(chosen: Mask, known: Sequence[int]) -> Dependence:
+        past = OwnPast(traces, own, others, [due for source in known for due in given[source]])
+        parts = zip(*(claims[i][:2] for i in np.flatnonzero(chosen)), strict=True)
+        surprises = (past.surprises(signals_of(traces, part, past.rows)) for part in parts)
+        return Dependence(*covariances(past, *surprises))
+
+    def strengths(chosen: Mask, known: Sequence[int]) -> Floats:
         """How much each chosen claim explains if it is shown, and 0 for the rest."""
-        found = np.zeros(len(claims))
-        conditions = [condition for source in known for condition in given[source]]
-        past = OwnPast(traces, own, others, conditions)
-        if chosen.any():
-            parts = zip(*(claims[i][:2] for i in np.flatnonzero(chosen)), strict=True)
-            surprises = (past.surprises(signals_of(traces, part, past.rows)) for part in parts)
-            tested = Dependence(*covariances(past, *surprises))
-            found[chosen] = tested.lift**2 * tested.variation * tested.is_shown(len(claims))
+        found, each = np.zeros(len(claims)), tested(chosen, known)
+        found[chosen] = each.lift**2 * each.variation * each.is_shown(len(claims))
         return found
 
     left = strengths(np.ones(len(claims), bool), [])
-    doubted = set(sources[left > 0])
+    faint = ~np.isin(sources, sources[left > 0])
     for place, (columns, is_delayed) in enumerate(distinct):
         # What lasts tells of later steps too, so a delay must explain more than none does.
         if is_delayed and (columns, False) in distinct:
@@ -75,4 +77,7 @@ def proxies(claims: Sequence[Claim], traces: Traces, roles: Roles) -> set[Source
     for source in list(given)[:-1]:
         if not strengths(sources == source, [each for each in given if each != source]).any():
             del given[source]
-    return {distinct[place] for place in doubted - set(given) - set(sources[left > 0])}
+    kept = {*given, *sources[left > 0]}
+    if faint.any():  # too rare to show in this sample, it is still no proxy if its effect is large
+        kept |= set(sources[faint][tested(faint, list(given)).lift > LARGE_LIFT])
+    return {source for place, source in enumerate(distinct) if given and place not in kept}
