@@ -35,6 +35,7 @@ LEAST_LIFT, LARGE_LIFT = 0.03, 0.25
 # A false response is the worst that can be said of an agent, and one statement tests several
 # families of pairs. So the level is 0.005.
 _STRICTER = 10
+_UNDECIDED = 0.05  # the variance of an action that might still go either way
 _CELLS = 1 << 21  # of signals, held at once
 
 
@@ -56,7 +57,9 @@ class Dependence:
     spread: Floats
     freedom: Floats
     lift: Floats  # how much likelier, like for like
-    variation: Floats  # of the condition, as a number of wholly surprising steps
+    variation: (
+        Floats  # of the condition, as a number of wholly surprising steps at which it matters
+    )
 
     @property
     def is_plain(self) -> Mask:
@@ -81,7 +84,8 @@ def covariances(past: OwnPast, conditions: Signals, actions: Signals) -> Floats:
     usual = actions**2 - centred(actions**2, past.contexts)
     variance = np.maximum(units * sums.var(axis=1), (conditions**2 * usual).sum(axis=1)) + 0.25
     spread = excess.sum(axis=1) / np.sqrt((excess**2).sum(axis=1) + 1)
-    variation = np.einsum("ij,ij->i", conditions, conditions)
+    # An agent that decides once and keeps to it shows its reasons only where it decides.
+    variation = (conditions**2 * np.minimum(1, usual / _UNDECIDED)).sum(axis=1)
     t, freedom = total / np.sqrt(variance), np.full(len(total), units - 1)
     return np.array([t, spread, freedom, total / (variation + 1), variation])
 

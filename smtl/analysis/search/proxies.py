@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smtl.analysis.independence import LARGE_LIFT, Dependence, covariances, signals_of
+from smtl.analysis.independence import Dependence, covariances, signals_of
 from smtl.analysis.own_past import OwnPast
 from smtl.analysis.scores import Floats
 from smtl.semantics.domains import columns_of
@@ -66,8 +66,10 @@ def proxies(claims: Sequence[Claim], traces: Traces, roles: Roles) -> set[Source
         if is_delayed and (columns, False) in distinct:
             at_once = left[sources == distinct.index((columns, False))].max()
             left[sources == place] *= left[sources == place].max() > at_once
+    is_state = np.array([columns.isdisjoint(roles.outcomes) for columns, _ in distinct])[sources]
     while left.any() and len(given) < MOST_CAUSES:
-        source = sources[left.argmax()]
+        # The last reward mostly mirrors the state, so the state has its turn first.
+        source = sources[(left * is_state if (left * is_state).any() else left).argmax()]
         best = [i for i in np.argsort(-left, kind="stable") if left[i] and sources[i] == source]
         given[source] = [claims[i].due for i in best[:_GIVEN]]
         if (rest := (left > 0) & (sources != source)).any():
@@ -78,6 +80,6 @@ def proxies(claims: Sequence[Claim], traces: Traces, roles: Roles) -> set[Source
         if not strengths(sources == source, [each for each in given if each != source]).any():
             del given[source]
     kept = {*given, *sources[left > 0]}
-    if faint.any():  # too rare to show in this sample, it is still no proxy if its effect is large
-        kept |= set(sources[faint][tested(faint, list(given)).lift > LARGE_LIFT])
+    if faint.any():  # too rare to stand out among these, it is no proxy if its effect is large
+        kept |= set(sources[faint][tested(faint, list(given)).is_plain])
     return {source for place, source in enumerate(distinct) if given and place not in kept}

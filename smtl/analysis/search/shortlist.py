@@ -126,6 +126,8 @@ class Shortlist:
         habits = rows.filter(_IS_HABIT).unique("action", keep="first", maintain_order=True)
         if self.top < EVERY_ROW:
             policies = policies.unique(["columns", "action"], keep="first", maintain_order=True)
+            # A second action under the same condition comes after the other conditions.
+            policies = policies.sort(pl.int_range(pl.len()).over("feature"), maintain_order=True)
         tactics = of_features(tactics, tactics, self.top)
         return pl.concat([tactics, policies.head(self.top), habits.head(self.top)])
 
