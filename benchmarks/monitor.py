@@ -35,6 +35,9 @@ WHOLE_TRACE = {
     "G(x > 2 -> y > -6 U[1,500] z > 1)": "always(x > 2 implies ((y > -6) until[1,500] (z > 1)))",
     "F(x > 1 & G[1,20] y > 0)": "eventually(x > 1 and always[1,20](y > 0))",
     "G(x > 1 -> F[0,9s] y > 0)": "always(x > 1 implies eventually[0,9](y > 0))",
+    "G(x > 2 -> F[0,200](z > 0 & F[0,5] y > 0))": (
+        "always(x > 2 implies eventually[0,200](z > 0 and eventually[0,5](y > 0)))"
+    ),
     "G(x > 2 -> F[0,200] G[0,2] y > 0)": (
         "always(x > 2 implies eventually[0,200](always[0,2](y > 0)))"
     ),

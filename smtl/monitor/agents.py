@@ -15,7 +15,7 @@ from smtl.syntax.expansion import Definitions, definitions_of, expand
 from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.inspection import features
 from smtl.syntax.traversal import fold
-from smtl.traces.names import action_columns
+from smtl.traces.names import action_columns, is_action
 
 
 class Agent:
@@ -39,7 +39,8 @@ class Agent:
         found = _values_in(source, name)
         self.is_joint = not isinstance(found, n.Expr)
         if isinstance(found, n.Expr):
-            read = action_columns(features(found))
+            states = {x for x in fold(found, _read_at_once) if not is_action(x)}
+            read = action_columns(x for x in features(found) if x not in states)
             found = {column or (read[0] if len(read) == 1 else "action"): found}
         self.values = found
         self.actions = _coded(actions, found)

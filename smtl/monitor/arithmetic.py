@@ -7,6 +7,7 @@ from functools import lru_cache
 from math import inf, nan
 from typing import Any
 
+from smtl.forking import refuse_if_forked
 from smtl.semantics.patterns import fitting
 from smtl.syntax.nodes import Label
 
@@ -62,12 +63,14 @@ def exp(number: float) -> float:
 
 def text_test(test: str, pattern: Label) -> Callable[[Any], bool]:
     """`matches`, `contains` or `regex`, as the engine has them. A bad pattern is refused now."""
-    fitting(test, pattern, [])
 
     @lru_cache(_REMEMBERED)
     def fits(label: Any) -> bool:
+        if test == "regex":  # it runs in polars
+            refuse_if_forked()
         return isinstance(label, str) and label != "" and fitting(test, pattern, [label])[0]
 
+    fits("any label")
     return fits
 
 

@@ -12,6 +12,7 @@ from smtl.traces.clock_units import LONGEST, find, unit_of
 
 _NAME_IT = 'give the monitor time="COLUMN", a column of seconds or of dates'
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EXACT = 2**50
 _SINGLE_SPACING = 2**29  # how much coarser than a float64
 
 
@@ -25,8 +26,8 @@ class Clock:
 
     @property
     def small(self) -> float:
-        """Below this, a float's product with the unit is within a nanosecond."""
-        return 2**50 / self.unit
+        """Below this, floats give the time since the origin to within a nanosecond."""
+        return _EXACT / self.unit if abs(self.origin) < _EXACT else 0.0
 
     def elapsed(self, time: Any) -> int:
         """The nanoseconds since the first row."""

@@ -45,7 +45,7 @@ def undecided(what: str, doubt: Doubt, sources: dict[int, n.Expr]) -> Undecided:
     """The error for a doubt about `what`, whose gaps can come from these sources."""
     gaps = sorted((found, i) for i, found in doubt.gaps.items() if i in sources)
     places = [
-        f"{sources[i]} is missing at step {first}" + f" and {count - 1} more" * (count > 1)
+        f"{sources[i]} is missing at {f'{count:,} steps from ' * (count > 1)}step {first:,}"
         for (first, count), i in gaps
     ]
     computed = [source for source in sources.values() if not isinstance(source, n.Name)]

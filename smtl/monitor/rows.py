@@ -125,7 +125,17 @@ class RowReader:
 def may_close(row: Row) -> bool:
     """Whether it lacks its action, or its reward, as the row of a trace's last state does."""
     marks = (row[name] for name in _marks(tuple(row.keys())))
-    return any(x is None or (not hasattr(x, "__setitem__") and (x != x or x == "")) for x in marks)
+    return any(map(_is_empty, marks))
+
+
+def _is_empty(value: Any) -> bool:
+    if _is_null(value):
+        return True
+    return not hasattr(value, "__setitem__") and bool(value != value or value == "")
+
+
+def _is_null(value: Any) -> bool:
+    return value is None or type(value).__name__ in ("NAType", "NaTType")  # of pandas
 
 
 @lru_cache(16)
@@ -142,7 +152,7 @@ def _kind_of(value: Any) -> Kind:
 
 
 def _plain(value: Any, place: n.Name) -> Any:
-    if value is None:
+    if _is_null(value):
         return nan
     if type(value) not in (bool, int, float, str):
         if not isinstance(value, str) and (date := nanoseconds_of_date(value)) is not None:

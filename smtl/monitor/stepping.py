@@ -25,7 +25,7 @@ _READS = {
 }
 _READ_CLOCK = """\
 tick = row[clock]
-if type(tick) is float and 0.0 <= tick and tick < small: tick = floor(tick * unit + 0.5) - origin
+if type(tick) is float and 0.0 <= tick and tick < small: tick = floor(tick * unit + offset)
 else: tick = elapsed(tick)"""
 
 
@@ -52,7 +52,7 @@ class Stepper:
         if is_timed:
             reads.append(_READ_CLOCK)
             tests.append("tick >= latest")
-        body.append("position = tick << STEP_BITS | now" if is_timed else "position = 0")
+            body.append("position = tick << STEP_BITS | now")
         body += Writer(circuit, is_ordinary=True).step(
             "if {}: now -= 1; return careful(row)".format
         )
@@ -73,7 +73,13 @@ class Stepper:
             "return step, save, load",
         ]
         self.source = "\n".join(["def closure():", *indented(closure)])
-        given = {"careful": careful, "told": board, "is_running": False, "is_done": False}
+        given = {
+            "position": 0,
+            "careful": careful,
+            "told": board,
+            "is_running": False,
+            "is_done": False,
+        }
         self._namespace = defined(self.source, circuit.constants | given)
         self.step, self.save, self.load = self._namespace["closure"]()
 
@@ -83,7 +89,7 @@ class Stepper:
 
     def follow(self, clock: Clock) -> None:
         names = {"clock": clock.name, "small": clock.small, "elapsed": clock.elapsed}
-        self._namespace.update(names, unit=float(clock.unit), origin=clock.origin)
+        self._namespace.update(names, unit=float(clock.unit), offset=0.5 - clock.origin)
 
 
 def _reads(circuit: Circuit, reader: RowReader) -> tuple[list[str], list[str]]:

@@ -10,6 +10,7 @@ from decimal import Decimal
 from smtl.semantics.patterns import TEXT_TESTS
 from smtl.syntax import nodes as n
 from smtl.syntax.functions import FUNCTIONS
+from smtl.traces.names import is_info
 
 _ZERO = n.Number(Decimal(0))
 _FORMULAS = (n.Not, n.Chain, n.Implies, n.Iff, n.Temporal, n.Quantifier)
@@ -108,7 +109,8 @@ class Gaps:
             case n.Name(name):
                 if (steps := self.lacking(name)) == n.FALSE:
                     return n.FALSE
-                return self._source(node, _missing(node), steps)
+                later = [n.Shift("Y", n.TRUE)] if is_info(name) else []
+                return self._source(node, _missing(node), steps, *later)
             case n.Call("missing") | n.Range():
                 return n.FALSE
             case n.Call(test, (text, _)) if test in TEXT_TESTS:

@@ -103,6 +103,11 @@ def is_end_flag(name: str) -> bool:
     return folded(name) in END_NAMES
 
 
+def is_info(name: str) -> bool:
+    """An entry of Gymnasium's `info`. Most come with each step, and so not with the first state."""
+    return name.startswith(("info.", "infos."))
+
+
 def is_next(name: str) -> bool:
     """`next_x` or `next.x`: what followed the row's action."""
     return before_next(name) != name

@@ -8,7 +8,7 @@ import pytest
 import smtl
 from smtl.monitor import Agent
 from smtl_extractors.gym import record
-from tests.support import public_data
+from tests.support import needs, public_data
 from tests.zoo import agents as zoo_agents
 from tests.zoo import zoo
 
@@ -114,6 +114,33 @@ def test_each_environment_and_episode_has_its_own_memory(mode):
     played = record(env, Agent(SWAYING), episodes=7)
     assert smtl.check(f"action = 0 & G(action = {SWAYING})", played).all()
     assert len(set(played.lengths)) > 2
+
+
+def test_it_acts_in_a_vector_of_stable_baselines():
+    make = needs("stable_baselines3.common.env_util").make_vec_env
+    played = record(make("CartPole-v1", 2), Agent(SWAYING), episodes=4)
+    assert smtl.check(f"action = 0 & G(action = {SWAYING})", played).all()
+
+
+def test_learned_rules_for_several_columns_act_in_their_environment():
+    class Plane(gymnasium.Env):
+        observation_space = gymnasium.spaces.Box(-1, 1, (2,), np.float64)
+        action_space = gymnasium.spaces.Box(-9, 9, (2,), np.float64)
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            return self.step(None)[0], {}
+
+        def step(self, action):
+            return self.np_random.uniform(-1, 1, 2), 0.0, False, False, {}
+
+    env = gymnasium.wrappers.TimeLimit(Plane(), 30)
+    rename = {"observation": "x, y", "action": "action_steer, action_gas"}
+    session = smtl.Session(log=record(env, lambda o: o[::-1] * [2, -3], 40, rename=rename))
+    session.run("rules on log as p")
+    played = record(env, Agent(session), 2, seed=5, rename=rename)
+    close = "abs(action_steer - 2 * y) < 0.05 & abs(action_gas + 3 * x) < 0.05"
+    assert smtl.check(f"({close}) & G({close})", played).all()
 
 
 def test_a_continuous_action_is_a_formula():

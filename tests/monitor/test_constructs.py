@@ -13,6 +13,7 @@ from smtl.monitor import Monitor, StepMonitor, ValueMonitor
 from smtl.monitor.streams.instances import MAX_REPLAYED
 from tests.engine.generators import Formulas, loaded, trace
 from tests.monitor.feeding import at_each_step, on_the_trace, told_by, values_of
+from tests.support import needs
 
 ROUNDS = 120
 FORMULAS = {
@@ -216,7 +217,7 @@ def test_names_and_labels_never_become_code():
     ],
 )
 def test_quantifiers_agree_with_reelay_at_once(ours, theirs):
-    peer = pytest.importorskip("reelay").discrete_timed_monitor(theirs, condense=False)
+    peer = needs("reelay").discrete_timed_monitor(theirs, condense=False)
     monitor, rng, seen = StepMonitor(ours), random.Random(0), set()
     for t in range(600):
         row = {"k": rng.choice(["open", "close", "read"]), "id": f"f{rng.randrange(1 + t // 40)}"}

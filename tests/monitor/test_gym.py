@@ -4,6 +4,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import smtl
+from smtl.monitor import Undecided
 from smtl.monitor.gym import Verdicts
 from smtl_extractors.gym import Recorder
 
@@ -63,6 +64,27 @@ def test_a_verdict_appears_once_it_is_settled():
     formulas = {"moved": "F(observation.at_1 = 1 & info.cost.fuel = 2)", "won": "F info.success"}
     env = Verdicts(Corridor(), formulas, optional=["info.success"])
     assert episode(env) == episode(env) == [{}, {}, {"moved": True}, {"moved": True, "won": True}]
+
+
+def test_an_info_that_reset_lacks_is_no_gap_but_one_that_a_step_lacks_is():
+    recorder = Recorder(Corridor())
+    assert episode(Verdicts(recorder, {"cheap": "G(info.cost.fuel < 3)"}))[-1] == {"cheap": True}
+    smtl.Session(runs=recorder.traces()).run("assert G(info.cost.fuel < 3) on runs")
+
+    def height(observation, info):
+        return {"z": None if observation["at"][1] == 1 else 1.0}
+
+    with pytest.raises(Undecided, match="the rule low cannot pass, as z is missing at step 1"):
+        episode(Verdicts(Corridor(), {"low": "G(z < 3)"}, height))
+    for options in ({"missing": "skip"}, {"optional": ["z"]}):
+        env = Verdicts(Corridor(), {"low": "G(z < 3)"}, height, **options)
+        assert episode(env)[-1] == {"low": True}
+
+
+def test_the_closing_row_is_no_gap_and_a_column_can_be_the_clock():
+    formulas = {"calm": "G(reward < 1)", "soon": "F[0,1.5s](observation.at_1 = 2)"}
+    env = Verdicts(Corridor(), formulas, time="observation.at_1")
+    assert episode(env)[-1] == {"calm": True, "soon": False}
 
 
 def test_a_name_that_the_environment_lacks_is_refused():

@@ -1,6 +1,7 @@
 import enum
 import gc
 import json
+import pickle
 import random
 import tracemalloc
 
@@ -121,6 +122,10 @@ def test_when_the_answer_comes(formula, trace, answers):
         (Monitor, "G(a -> F[0,20] true)"),
         (Monitor, "G(a -> true U[2,9] b | X c | true)"),
         (Monitor, "true U false"),
+        (Monitor, "G(a -> F false)"),
+        (Monitor, "G(a -> F[0,2s] true) & sum(a) > 0 & margin(G(time >= 0)) > 0"),
+        (Monitor, "forall v in a: G(a = v -> O(a = v))"),
+        (StepMonitor, "mean[0,3s](a) > past_mean(b) | a U[1s,2s] X b | H[0,2s;0.5] F[0,2] a"),
         (Monitor, "G[0.4] a"),
         (Monitor, "true U[0.4] false"),
         (Monitor, "F[0,5] a & G(O b | true) & final(a) & length() > 3"),
@@ -134,7 +139,9 @@ def test_memory_does_not_grow(kind, formula):
 
     def held_after(steps):
         for _ in range(steps):
-            answer = monitor.step({name: rng.random() < 0.5 for name in "abc"})
+            answer = monitor.step(
+                {name: rng.random() < 0.5 for name in "abc"} | {"time": monitor.steps / 4}
+            )
             assert not isinstance(answer, bool)  # a monitor that has answered does no more
         return tracemalloc.get_traced_memory()[0]
 
@@ -197,6 +204,54 @@ def test_a_column_keeps_its_kind():
 def test_a_wrong_formula_is_refused_at_once(formula):
     with pytest.raises(smtl.Error):
         Monitor(formula)
+
+
+def test_it_says_which_of_several_rules_failed():
+    monitor = Monitor({"slow": "G(speed < 5)", "arrives": "F done", "starts": "speed = 0"})
+    assert monitor.step({"speed": 0, "done": False}) is None
+    assert monitor.verdicts == {"slow": None, "arrives": None, "starts": True}
+    monitor = pickle.loads(pickle.dumps(monitor))
+    assert (monitor.step({"speed": 7, "done": False}), monitor.failed) == (False, ["slow"])
+    assert (monitor.finish(), monitor.failed, monitor.steps) == (False, ["slow", "arrives"], 2)
+
+
+def test_rules_that_share_parts_each_get_their_own_verdict():
+    for seed in range(40):
+        rng = random.Random(seed)
+        part = nested(rng)
+        texts = [f"{op}({part})" for op in ("", "!", "G", "F", "X", "G !", "c U")]
+        rows = random_trace(np.random.default_rng(seed), 9, missing=0.2)
+        monitor = Monitor(dict(zip(texts, texts, strict=True)), missing="skip")
+        for row in rows:
+            monitor.step(row)
+        wanted = {text: reference.evaluate(smtl.parse(text), rows)[0] for text in texts}
+        assert (monitor.finish(), monitor.verdicts) == (False, wanted), seed
+
+
+def test_a_subclass_can_have_its_own_step():
+    class Doubling(Monitor):
+        def step(self, row):
+            return super().step({"x": 2 * row["x"]})
+
+    assert Doubling("F(x = 2)").step({"x": 1}) is True
+
+
+@pytest.mark.parametrize(
+    ("wrong", "told"),
+    [
+        ({"a": 2}, "a is a number, where true or false"),
+        ({"x": "2"}, "x was a number, and now is '2'"),
+        ({"x": 10**400}, "does not fit in 64 bits"),
+        ({"k": 1.5}, "k was a label"),
+        ({"x": np.zeros(2)}, "x is of type ndarray"),
+    ],
+)
+def test_a_wrong_row_after_ordinary_ones_is_refused_too(wrong, told):
+    monitor, row = Monitor('G(a & x > 1 & k != "bad")'), {"a": 1, "x": 2, "k": "good"}
+    assert [monitor.step(row | more) for more in ({}, {"x": np.array([3])}, {})] == [None] * 3
+    with pytest.raises(smtl.Error, match=told):
+        monitor.step(row | wrong)
+    assert (monitor.steps, monitor.finish()) == (3, True)
 
 
 def test_reset_starts_another_trace():

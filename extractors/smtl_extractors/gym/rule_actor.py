@@ -51,7 +51,8 @@ class RuleActor:
         if len(agent.values) != len(self.actions):
             given, taken = abridged(agent.values), abridged(self.actions)
             raise Error(f"the rules give {given}, and this environment takes {taken}")
-        later = {name: name for name in agent.columns if name not in names.values()}
+        known = {*names.values(), *agent.values}
+        later = {name: name for name in agent.columns if name not in known}
         return later | {
             old: new for old, new in names.items() if new in agent.columns or old in self.actions
         }
@@ -64,7 +65,7 @@ class RuleActor:
             agent.reset()
         else:
             agent.observe({self.names[old]: found[old] for old in _OUTCOME if old in found})
-        others = (*_OUTCOME, *self.actions, *agent.values)
+        others = (*_OUTCOME, *self.actions)
         chosen = agent.act(
             {new: found.get(old) for old, new in self.names.items() if old not in others}
         )
