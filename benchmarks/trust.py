@@ -1,6 +1,6 @@
 """How often a search finds something in nothing, and how often it finds what is there.
 
-python -m benchmarks.trust [blind] [halves] [zoo] [power]
+python -m benchmarks.trust [blind] [further] [halves] [zoo] [power]
 """
 
 import logging
@@ -14,7 +14,7 @@ import smtl
 from tests.analysis import planted
 from tests.support import DATA
 from tests.zoo import zoo as recorded
-from tests.zoo.blind import KINDS
+from tests.zoo.blind import FURTHER_KINDS, KINDS
 from tests.zoo.blind import blind as blind_agent
 from tests.zoo.truth import READS, columns_in, logged_late, responses
 
@@ -74,6 +74,10 @@ def blind(kinds=KINDS):
                     claimed = claims(session, f"groups{row}", baseline)
                 found[2 * row + 1] += claimed
         print(f"| {kind} | {' | '.join(f'{a} / {b}' for a, b in found)} |", flush=True)
+
+
+def further():
+    blind(FURTHER_KINDS)
 
 
 def halves():
@@ -139,6 +143,6 @@ def power():
 
 if __name__ == "__main__":
     logging.getLogger("smtl").setLevel(logging.ERROR)
-    for part in (blind, halves, zoo, power):
+    for part in (blind, further, halves, zoo, power):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -56,6 +56,16 @@ class Contrast:
     is_overview: bool = False  # the whole set, beside its clusters
     parent: Traces | None = None  # the set from which our traces were picked for what they show
 
+    def take(self, kept: Mask) -> "Contrast":
+        """For sets from which the other traces have been removed."""
+        return replace(
+            self,
+            samples=self.samples.take(kept),
+            searched=self.searched.take(kept),
+            held_out=self.held_out and self.held_out.take(kept),
+            unselected=self.unselected and self.unselected.take(kept),
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -111,15 +121,11 @@ class Comparison:
         most = max(_FEWEST_IN_MEMORY, int(_STEPS_IN_MEMORY / self.lengths.mean()))
         kept = self.sample([contrast.samples for contrast in self.contrasts], most)
 
-        def taken(contrast: Contrast) -> Contrast:
-            parts = {name: own for name, own in vars(contrast).items() if isinstance(own, Samples)}
-            return replace(contrast, **{name: own.take(kept) for name, own in parts.items()})
-
         sets = tuple(
             (t if m.all() else t.take(m)).kept()
             for t, m in zip(self.sets, self.by_set(kept), strict=True)
         )
-        contrasts = tuple(map(taken, self.contrasts))
+        contrasts = tuple(contrast.take(kept) for contrast in self.contrasts)
         marks = self.is_held_out[kept], self.is_distinct[kept]
         return Comparison(sets, contrasts, self.has_baseline, self.design, *marks, self.picked_by)
 

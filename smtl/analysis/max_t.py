@@ -218,7 +218,7 @@ class _Test:
             our_trials, all_trials = dealt_trials.take(kinds[part], 1), total_trials[kinds[part]]
             marks = np.empty(ours.shape, bool)
             mark_promising(marks, ours, our_trials, both, all_trials, self.best.floor)
-            permutations, lines = np.divmod(places := np.flatnonzero(marks), marks.shape[1])
+            permutations, lines = np.divmod(places := np.flatnonzero(marks), len(both))
             own, size = ours.ravel()[places], our_trials.ravel()[places]
             evidence = scores.evidence(own, size, both[lines] - own, all_trials[lines] - size)
             self.best.offer(permutations, evidence)

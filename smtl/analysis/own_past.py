@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from smtl.engine.rows import steps_where
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
-from smtl.traces.columns import Column, Indices, Kind, Mask
+from smtl.traces.columns import Column, Indices, Kind
 from smtl.traces.profile import few_distinct
 from smtl.traces.traces import Traces
 
@@ -138,15 +138,20 @@ def joint_codes(codes: Sequence[Indices]) -> Indices:
     return joint
 
 
+def quantity_of(column: Column) -> Signals:
+    """A number, standardised, without its outliers, and 0 where it is missing."""
+    known, track = np.isfinite(every := numbers_of(column)), np.zeros(len(every), np.float32)
+    if len(values := every[known].astype(np.float64)):
+        low, high = np.percentile(values[:: 1 + len(values) // 2000], [0.5, 99.5])
+        values = (values.clip(low, high) - low) / (high - low or 1)
+        track[known] = (values - values.mean()) / (values.std() or 1)
+    return track
+
+
 def tracks_of(column: Column, most: int = MOST_TRACKS) -> Signals:
     """A quantity itself, or whether each of the commonest choices is made."""
     if column.kind is Kind.NUMBER and few_distinct(column.present(), 32) is None:
-        known: Mask = np.isfinite(column.values) & (True if column.known is None else column.known)
-        values = column.values[known].astype(np.float64)
-        values = np.clip(values, *np.percentile(values[:: 1 + len(values) // 2000], [0.5, 99.5]))
-        track = np.zeros(len(known), np.float32)
-        track[known] = (values - values.mean()) / (values.std() or 1)
-        return track[None]
+        return quantity_of(column)[None]
     codes = codes_of(column, most)
     sizes = np.bincount(codes)
     count = np.count_nonzero(sizes)

@@ -41,7 +41,8 @@ def without_repeats(traces: Traces) -> Traces:
 def _found(traces: Traces) -> Indices:
     """Reads one column after another, each only for the traces that are still alike."""
     tied, prints = np.arange(len(traces)), traces.lengths.astype(np.uint64)
-    changes, found = np.zeros(len(traces), np.int64), np.arange(len(traces))
+    changes: Indices = np.zeros(len(traces), np.int64)
+    found = np.arange(len(traces))
     for name in traces.columns:
         if not _tells_episodes_apart(traces, name):
             continue
@@ -49,7 +50,8 @@ def _found(traces: Traces) -> Indices:
         hashes, counts = map(np.concatenate, zip(*alike.map(partial(_hashed, name)), strict=True))
         prints, changes = prints * np.uint64(0x9E3779B97F4A7C15) + hashes, changes + counts
         _, kinds, sizes = np.unique(prints, return_inverse=True, return_counts=True)
-        tied, prints, changes = (each[sizes[kinds] > 1] for each in (tied, prints, changes))
+        is_tied = sizes[kinds] > 1
+        tied, prints, changes = tied[is_tied], prints[is_tied], changes[is_tied]
         if not len(tied):
             return found
     _, first, kinds = np.unique(prints, return_index=True, return_inverse=True)

@@ -85,7 +85,7 @@ def _searched(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:
 
 
 def _driver(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:
-    actions, shares, steps = roles.actions[:MOST_ACTIONS], [np.zeros(2)], 0
+    actions, shares, steps = roles.actions[:MOST_ACTIONS], [np.zeros(2, np.float32)], 0
     state: _State | None = None
     for name in actions:
         if not len(traces.columns[name].present()):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from smtl.semantics.domains import columns_of, negation
 from smtl.syntax import nodes as n
+from smtl.syntax.errors import Error
 from smtl.syntax.normal_form import negation_normal_form
 from smtl.syntax.traversal import walk
 
@@ -66,11 +67,11 @@ def rule_of(formula: n.Expr, is_action: ActionTest = lambda _: False) -> Rule | 
     """
     match _outermost(formula):
         case n.Window("G", n.Given(response, trigger)):
-            return Rule(trigger, negation_normal_form(response))
+            return Rule(trigger, _normal(response))
         case n.Window("G", body) if parts := _implication(body, is_action):
             return Rule(*parts)
         case n.Window("F", body) if not isinstance(body, n.Given):
-            conjuncts = _operands(negation_normal_form(body), n.And)
+            conjuncts = _operands(_normal(body), n.And)
             if parts := _parted(conjuncts, _looks_ahead, n.And):
                 return Rule(*parts, is_existential=True)
     return None
@@ -95,10 +96,17 @@ def triggering(formula: n.Expr, is_action: ActionTest = lambda _: False) -> n.Ex
     return None
 
 
+def _normal(formula: n.Expr) -> n.Expr:
+    try:
+        return negation_normal_form(formula)
+    except Error:  # nested `<->` doubles at each level, and so is left as it was written
+        return formula
+
+
 def _outermost(formula: n.Expr) -> n.Expr:
     while isinstance(formula, n.Not) and isinstance(formula.operand, n.Not):
         formula = formula.operand.operand
-    return negation_normal_form(formula) if isinstance(formula, n.Not) else formula
+    return _normal(formula) if isinstance(formula, n.Not) else formula
 
 
 def _implication(body: n.Expr, is_action: ActionTest) -> tuple[n.Expr, n.Expr] | None:
@@ -109,9 +117,9 @@ def _implication(body: n.Expr, is_action: ActionTest) -> tuple[n.Expr, n.Expr] |
         case n.Implies(first, n.Implies(second, response)):
             return _implication(n.Implies(n.And((first, second)), response), is_action)
         case n.Implies(trigger, response) if _looks_ahead(response) or not _looks_ahead(trigger):
-            return trigger, negation_normal_form(response)
-    disjuncts = _operands(negation_normal_form(body), n.Or)
-    for responds in (_looks_ahead, is_action, _is_affirmative, _is_temporal):
+            return trigger, _normal(response)
+    disjuncts = _operands(_normal(body), n.Or)
+    for responds in (_looks_ahead, _is_affirmative, _is_temporal, is_action):
         if parts := _parted(disjuncts, responds, n.Or):
             excuses = _operands(parts[0], n.Or)
             return _joined([negation(excuse) for excuse in excuses], n.And), parts[1]

@@ -69,8 +69,9 @@ class Target:
     def instance(self) -> Callable[[int], n.Expr]:
         return lru_cache(1000)(lambda candidate: self.filled(self.grid.binding(candidate)))
 
-    def filled(self, values: Mapping[str, n.Expr]) -> n.Expr:
-        return rewrite(fill(self.query, values), _without_double_negation)
+    def filled(self, values: Mapping[str, n.Expr], part: n.Expr | None = None) -> n.Expr:
+        """The query, or a part of it, with these values for its parameters."""
+        return rewrite(fill(part or self.query, values), _without_double_negation)
 
     def named(self, formula: n.Expr) -> n.Expr:
         """An instance with the names of values in place of their bodies."""

@@ -33,12 +33,13 @@ def run(command: s.Strategies, options: Options, workspace: Workspace) -> Result
 
     from smtl.analysis.search.paper import papers_table
     from smtl.analysis.search.strategies import strategies
+    from smtl.analysis.search.tactics import EVERY_ROW
     from smtl.display.roles import roles_line
     from smtl.display.sentences.findings import tactics_table
     from smtl.statements.framework.comparing import result_of, set_up
 
     setup = set_up(workspace, command.subject, command.baseline, options)
-    atoms, top = setup.atoms(), searching.count_of(command.top, 3) or 10**9
+    atoms, top = setup.atoms(), searching.count_of(command.top, 3) or EVERY_ROW
     needs_conditions = options[METHOD] == "paper" or not setup.baseline
     if atoms.actions and needs_conditions and not (atoms.conditions or atoms.outcomes):
         raise Error("there are no conditions: every column is an action, or was passed over")

@@ -9,7 +9,7 @@ import numpy as np
 
 from smtl.analysis.comparison import Comparison
 from smtl.analysis.independence import sampled
-from smtl.analysis.own_past import Signals, codes_of, numbers_of, tracks_of
+from smtl.analysis.own_past import Signals, codes_of, numbers_of, quantity_of, tracks_of
 from smtl.analysis.thresholds import Threshold, fitted_thresholds, number
 from smtl.engine.rows import steps_where
 from smtl.feedback import counted, notice
@@ -40,6 +40,7 @@ class Vocabulary:
 
     prompts: list[n.Expr]  # what may set an action off
     cues: list[n.Expr]  # and what may do so after a delay
+    events: list[n.Expr]  # and what may start a run of it, such as a reward
     goals: list[n.Expr]  # what the agent may bring about
     actions: list[n.Expr]
 
@@ -66,7 +67,9 @@ def vocabulary(comparison: Comparison, atoms: Atoms) -> Vocabulary:
             prompts += atoms_of(name, comparison.schema)
         cues += _atoms(name, [cut for fit in fits for cut in fit.delayed(name)])
         goals += _atoms(name, _separating(name, comparison))
-        regions += [region for fit, *each in found for region in fit.regions(name, *each)]
+        regions += [
+            region for fit, cuts, classes in found for region in fit.regions(name, cuts, classes)
+        ]
     if len(atoms.roles.actions) == 1 and len(actions) > 3:
         actions += [
             each for fit in fits for each in fit.choice_sets([*regions, *literals(prompts)])
@@ -75,6 +78,7 @@ def vocabulary(comparison: Comparison, atoms: Atoms) -> Vocabulary:
     return Vocabulary(
         _once([*prompts, *regions]),
         _once([*prompts, *cues]),
+        _once([*prompts, *literals([_legible(a) for a in atoms.outcomes if not is_level(a)])]),
         _once([*prompts, *goals]),
         _once(list(map(_legible, actions))),
     )
@@ -252,6 +256,11 @@ def _region(name: str, edges: list[Threshold], first: int, values: np.ndarray) -
     return n.Or(parts) if len(parts) > 1 else parts[0]
 
 
+def is_level(atom: n.Expr) -> bool:
+    """Whether it puts a threshold on a column."""
+    return isinstance(atom, n.Compare) and atom.op != "=" and isinstance(atom.left, n.Name)
+
+
 def _legible(atom: n.Expr) -> n.Expr:
     """A value that floating point has blurred, such as -10.000000000000004, as nearly -10."""
     match atom:
@@ -269,11 +278,9 @@ def _legible(atom: n.Expr) -> n.Expr:
 
 def _shapes(column: Column) -> Signals:
     """A number, and whether it is in the middle of its range."""
-    values = np.nan_to_num(numbers_of(column), nan=0, posinf=0, neginf=0).astype(np.float32)
-    low, lower, upper, high = np.percentile(values[::8], [1, 25, 75, 99])
-    return _standardised(
-        np.array([values.clip(low, high), (values > lower) & (values <= upper)], np.float32)
-    )
+    track = quantity_of(column)
+    lower, upper = np.percentile(track[::8], [25, 75])
+    return _standardised(np.array([track, (track > lower) & (track <= upper)], np.float32))
 
 
 def _standardised(signals: Signals) -> Signals:

@@ -49,7 +49,7 @@ def proxies(claims: Sequence[Claim], traces: Traces, roles: Roles) -> set[Source
 
     def tested(chosen: Mask, known: Sequence[int]) -> Dependence:
         past = OwnPast(traces, own, others, [due for source in known for due in given[source]])
-        parts = zip(*(claims[i][:2] for i in np.flatnonzero(chosen)), strict=True)
+        parts = zip(*(claims[i][:2] for i in np.flatnonzero(chosen).tolist()), strict=True)
         surprises = (past.surprises(signals_of(traces, part, past.rows)) for part in parts)
         return Dependence(*covariances(past, *surprises))
 

@@ -14,9 +14,9 @@ from smtl.analysis.guards.seldom import MOSTLY
 from smtl.analysis.guards.timing import is_habit
 from smtl.analysis.max_t import MaxT
 from smtl.analysis.scores import SIGNIFICANCE
-from smtl.analysis.search.conditions import Vocabulary, vocabulary
+from smtl.analysis.search.conditions import Vocabulary, is_level, vocabulary
 from smtl.analysis.search.grids import best_numbers, ranked, rows_of
-from smtl.analysis.search.shortlist import Shortlist
+from smtl.analysis.search.shortlist import EVIDENCE, Shortlist
 from smtl.analysis.search.tactics import Tactic, Tactics
 from smtl.feedback import notice
 from smtl.semantics.atoms import Atoms
@@ -81,15 +81,17 @@ def _mention_facts(comparison: Comparison, atoms: Atoms) -> None:
 
 def _kinds(words: Vocabulary, comparison: Comparison) -> list[Tactic]:
     # Of two choices, to avoid one is to take the other. A level of a quantity has its opposite too.
-    choices = [action for action in words.actions if _is_one_choice(action)]
+    choices = [
+        action for action in words.actions if not (is_level(action) or isinstance(action, n.Member))
+    ]
     avoidable = choices if 2 < len(choices) <= MOST_AVOIDED else []
-    habit = [] if comparison.is_paired or n.TRUE in words.goals else [n.TRUE]
+    habit = [] if comparison.is_paired or n.TRUE in words.prompts else [n.TRUE]
     # Shifting breaks the world's dynamics too, so any agent would seem to pursue what it causes.
     goals = [] if comparison.is_paired else words.goals
     domains = {
         "feature": (goals, words.actions),
         "goal": (goals, words.actions),
-        "condition": (words.goals + habit, words.actions),
+        "condition": (words.events + habit, words.actions),
         "policy": (words.prompts + habit, words.actions),
         "delay": (words.cues, words.actions),
         "avoidance": (words.prompts, avoidable),
@@ -98,45 +100,34 @@ def _kinds(words: Vocabulary, comparison: Comparison) -> list[Tactic]:
     return kinds if comparison.is_paired else kinds + Tactic.unconditional(choices)
 
 
-def _is_one_choice(action: n.Expr) -> bool:
-    is_level = (
-        isinstance(action, n.Compare) and action.op != "=" and isinstance(action.left, n.Name)
-    )
-    return not (is_level or isinstance(action, n.Member))
-
-
 def _rows(counted: Counted, number: int, role: str, left_out: Counter[str]) -> pl.DataFrame:
     """The best numbers of each candidate that may yet stand. What is cheap to see is seen here."""
     counted = counted.take(counted.ranking(counted.contrast.searched) > 0)
+    choices = counted.target.choices(counted.candidates)
+    kept = np.ones(len(counted), bool)
 
-    def keep(before: Mask, after: Mask, cause: str) -> Mask:
-        choices = counted.target.choices(counted.candidates)
-        left_out[cause] += len(np.unique(choices[before])) - len(np.unique(choices[after]))
-        return after
+    def drop(flagged: Mask, cause: str) -> None:
+        """`flagged` is for those that are still kept. A choice is lost with its last numbers."""
+        before = len(np.unique(choices[kept]))
+        kept[kept] = ~flagged
+        left_out[cause] += before - len(np.unique(choices[kept]))
 
     # The null maxima only rise as the search goes on, so what chance explains now it always will.
-    counted = counted.take(
-        keep(np.ones(len(counted), bool), ~(counted.p_values() > SIGNIFICANCE), "chance")
-    )
-    kept = np.ones(len(counted), bool)
-    information, follows = np.zeros((2, len(counted)))
-    if counted.rule and len(counted):
-        counts, habit = counted.narrowed().by_occasion(), is_habit(counted)
+    drop(counted.p_values() > SIGNIFICANCE, "chance")
+    information, follows, lead = np.zeros((3, len(counted)))
+    if counted.rule and kept.any():
+        counts, responds = counted.take(kept).narrowed().by_occasion(), ~is_habit(counted)
+        information[kept] = scores.z_score(*counts) ** 2 / 2 * responds[kept]
+        follows[kept], lead[kept] = counts.shares[0], np.subtract(*counts.shares)
         least = LEAST_DELAYED_LEAD if role == "delay" else LEAST_LEAD
-        (follows, otherwise), information = counts.shares, scores.z_score(*counts) ** 2 / 2 * ~habit
-        for cause, stands in (
-            ("timing", follows - otherwise >= least),
-            ("seldom", follows >= MOSTLY),
-        ):
-            kept = keep(kept, kept & (habit | stands), cause)
-    counted, information, follows = counted.take(kept), information[kept], follows[kept]
-    evidence = [*counted.evidence(), *[np.full(len(counted), np.nan)] * 2]
-    rows = rows_of(counted, number).with_columns(
-        information=information, first=evidence[0], second=evidence[1]
-    )
-    rows = ranked(rows.with_columns(follows=follows), "information")
+        drop((responds & ~(lead >= least))[kept], "timing")
+        drop((responds & (follows < MOSTLY))[kept], "seldom")
+    counted = counted.take(kept)
+    evidence = dict(zip(EVIDENCE, [*counted.evidence(), np.nan, np.nan], strict=False))
+    rows = rows_of(counted, number).with_columns(information=information[kept], **evidence)
+    # Short traces often keep a higher rate by luck than the agent does on the whole.
+    overstated = (pl.col("rate") > pl.lit(follows[kept]) + 0.05) & (pl.col("information") > 0)
+    rows = ranked(rows.with_columns(overstated=overstated), "information")
     if counted.rule and not counted.rule.is_existential:
-        # Short traces often keep a higher rate by luck than the agent does on the whole.
-        overstated = (pl.col("rate") > pl.col("follows") + 0.05) & (pl.col("information") > 0)
-        rows = rows.sort(-pl.col("information"), overstated, maintain_order=True)
-    return best_numbers(rows).drop("follows")
+        rows = rows.sort(-pl.col("information"), "overstated", maintain_order=True)
+    return best_numbers(rows).drop("overstated")

@@ -1,13 +1,14 @@
 """The templates of `std/strategy` as targets, and the table that is made of their instances."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from smtl.analysis.assess import assess
 from smtl.analysis.counting import Inquiry
 from smtl.analysis.findings import Candidates, Findings
+from smtl.analysis.rule import Rule, rule_of
 from smtl.analysis.targets import Target, check_size
 from smtl.engine.grid import Grid
 from smtl.semantics.domains import columns_of, members
@@ -25,6 +26,11 @@ _TEMPLATES = {
 _PARAMETERS = {"action": ("A", pl.String), "d": ("d", pl.Int64), "r": ("r", pl.Float64)}
 _ACTION = n.Parameter("A")
 
+IS_HABIT = pl.col("feature") == "true"
+IS_POLICY = pl.col("role").is_in(["policy", "delay", "avoidance"]) & ~IS_HABIT
+IS_RESPONSE = IS_POLICY | ((pl.col("role") == "condition") & ~IS_HABIT)
+EVERY_ROW = 10**9  # `top all`
+
 
 @dataclass(frozen=True)
 class Tactic:
@@ -32,6 +38,12 @@ class Tactic:
 
     role: str
     target: Target
+
+    @property
+    def feature(self) -> n.Expr:
+        """The parameter that stands for the feature; `true` if none does."""
+        names = (name for name in ("C", "goal") if name in self.target.grid.domains)
+        return next(map(n.Parameter, names), n.TRUE)
 
     @staticmethod
     def of(
@@ -68,27 +80,39 @@ class Tactics:
         check_size(self.targets)
 
     def described(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Adds what each row is about, and the `columns` that its feature reads."""
+        """Adds what each row is about, and which columns its feature and its action read."""
         parts, rows = [], rows.with_row_index("place")
         for number, kind in enumerate(self.kinds):
             own, target = rows.filter(target=number), kind.target
-            chosen, domains = own["candidate"].to_numpy(), target.grid.domains
-            features, which = target.distinct(self.feature_of(number), chosen)
-            texts = [(str(f), repr(sorted(columns_of(f)))) for f in features]
-            about = pl.DataFrame(texts, {"feature": pl.String, "columns": pl.String}, orient="row")
-            values = {
-                column: (target.parameter(name, chosen) if name in domains else pl.lit(None)).cast(
-                    type_
-                )
-                for column, (name, type_) in _PARAMETERS.items()
-            }
-            parts.append(own.hstack(about[which]).with_columns(role=pl.lit(kind.role), **values))
+            chosen, values = own["candidate"].to_numpy(), {"role": pl.lit(kind.role)}
+            for column, (name, type_) in _PARAMETERS.items():
+                value = target.parameter(name, chosen) if name in target.grid.domains else None
+                values[column] = pl.lit(value).cast(type_)
+            action = _ACTION if "A" in target.grid.domains else n.TRUE
+            for column, part, text in (
+                ("feature", kind.feature, str),
+                ("columns", kind.feature, _columns_text),
+                ("action_columns", action, _columns_text),
+            ):
+                instances, which = target.distinct(part, chosen)
+                values[column] = pl.lit(pl.Series(map(text, instances), dtype=pl.String)[which])
+            parts.append(own.with_columns(**values))
         return pl.concat(parts).sort("place").drop("place")
 
-    def feature_of(self, number: int) -> n.Expr:
-        """The parameter that stands for the feature in one of the targets; `true` if none does."""
-        domains = self.targets[number].grid.domains
-        return next((n.Parameter(name) for name in ("C", "goal") if name in domains), n.TRUE)
+    def part_of(self, number: int, candidate: int, part: n.Expr) -> n.Expr:
+        """A part of one target's query, checked, as one of its candidates has it."""
+        target = self.targets[number]
+        filled = target.filled(target.grid.binding(candidate), part)
+        return self.inquiry.comparison.schema.formula(filled)
+
+    def rule(self, number: int, candidate: int) -> Rule:
+        """For a row that `IS_RESPONSE`."""
+        rule = rule_of(self.targets[number].query)
+        assert rule
+        trigger, response = (
+            self.part_of(number, candidate, p) for p in (rule.trigger, rule.response)
+        )
+        return replace(rule, trigger=trigger, response=response)
 
     def proposed(self, rows: pl.DataFrame) -> Candidates:
         tried = sum(target.grid.size for target in self.targets)
@@ -106,3 +130,7 @@ def of_features(rows: pl.DataFrame, leaders: pl.DataFrame, top: int) -> pl.DataF
     best = rows.unique(["feature", "role"], keep="first", maintain_order=True).sort("target")
     joined = chosen.select("feature").join(best, "feature", maintain_order="left_right")
     return joined.select(rows.columns)
+
+
+def _columns_text(formula: n.Expr) -> str:
+    return repr(sorted(columns_of(formula)))

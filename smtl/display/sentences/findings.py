@@ -223,11 +223,18 @@ def _on_responses(findings: Findings) -> list[str]:
         if not found.reads_state and (is_paired or not found.is_scant):
             said.append(why_no_response(found))
         elif is_paired:
-            said.append(
-                "It does read the state, but no one condition was shown to make an action more "
-                "likely than not. `rules` can combine conditions, and give odds."
-            )
+            said.append(f"It does read the state, but {_shortfall(findings)}. Try `rules`.")
     return said
+
+
+def _shortfall(findings: Findings) -> str:
+    """Why no tactic shows it."""
+    ours = findings.contrasts[0].searched.ours
+    if (count := int(ours.sum())) < FEW_TRACES:
+        return f"a tactic is tested by trace, and {counted(count, 'trace')} can show little"
+    if findings.comparison.lengths[ours].mean() < 3:
+        return "these traces are too short for shifting to show how"
+    return "no one condition was shown to make an action more likely than not"
 
 
 def _clause(formula: n.Expr, findings: Findings) -> str:
