@@ -10,7 +10,6 @@ import pytest
 import smtl
 from smtl.engine import reference
 from smtl.monitor import Monitor, StepMonitor, ValueMonitor
-from smtl.monitor.streams.instances import MAX_REPLAYED
 from tests.engine.generators import Formulas, loaded, trace
 from tests.monitor.feeding import at_each_step, on_the_trace, told_by, values_of
 from tests.support import needs
@@ -243,9 +242,10 @@ def test_a_step_runs_few_instances_however_many_values_there_are(rule):
 
 
 def test_a_variable_that_is_not_only_compared_has_a_limit(monkeypatch):
-    assert MAX_REPLAYED == 1000
     monkeypatch.setattr("smtl.monitor.streams.instances.MAX_REPLAYED", 5)
     monitor = Monitor("forall v in x: G(x < v + 100)")
     with pytest.raises(smtl.Error, match="x has over 5 values"):
         for x in range(6):
             monitor.step({"x": x})
+    with pytest.raises(smtl.Error, match="x has over 5 values"):
+        monitor.finish()

@@ -174,13 +174,19 @@ class Replayed(_Instances):
             return []
         if value == value and value not in self.seen:
             self._admit(value, program)
+        self._refuse_too_many()
         self.steps.append((now, position, inputs))
         for instance in self.instances:
             self._run(instance, program, now, position, inputs)
         return self._settled()
 
-    def _admit(self, value: Any, program: Program) -> None:
-        if len(self.seen) == MAX_REPLAYED:
+    def close(self, program: Program, now: int) -> News:
+        self._refuse_too_many()
+        return super().close(program, now)
+
+    def _refuse_too_many(self) -> None:
+        """At every call from then on, as the step that passed the limit was left half done."""
+        if len(self.seen) > MAX_REPLAYED:
             node = self.node
             raise Error(
                 f"{node.domain} has over {MAX_REPLAYED:,} values, which is a monitor's limit here",
@@ -188,6 +194,9 @@ class Replayed(_Instances):
                 f"there is no limit where {node.variable} is only compared, by = and !=, with "
                 "values of the present or the past",
             )
+
+    def _admit(self, value: Any, program: Program) -> None:
+        self._refuse_too_many()
         self.seen.add(value)
         self.instances.append(instance := _Instance(program.start(), {value}, is_counted=True))
         for step in self.steps:

@@ -33,7 +33,9 @@ class Somewhere(Stream):
         hits: list[int] = []
         cleared = [now + high] if is_new and low < 0 else [now] if self.is_sparse else []
         for step, value in inputs[0]:
-            if not take(unheard, step, step):
+            if unheard and unheard[-1] == step:  # as it mostly is
+                unheard.pop()
+            elif not take(unheard, step, step):
                 continue
             if not value:
                 cleared.append(step)
@@ -46,15 +48,18 @@ class Somewhere(Stream):
             if self.found[0] >= now + low:
                 hits += take(waiting, now, now)
         misses = take(waiting, 0, now) if is_over else []
-        for step in cleared:
+        for step in cleared if waiting and waiting[0] + high <= now else ():
             # The windows that lie wholly between two unheard steps have nothing more to hope for.
             place = bisect_left(unheard, step)
             first = unheard[place - 1] + 1 - low if place else 0
             last = (unheard[place] if place < len(unheard) else now + 1) - 1 - high
             misses += take(waiting, first, last)
-        if not hits and not misses:
-            return []
-        return [(t, True) for t in hits] + [(t, False) for t in misses]
+        news = []
+        for t in hits:
+            news.append((t, True))
+        for t in misses:
+            news.append((t, False))
+        return news
 
 
 class Entering(Stream):

@@ -37,6 +37,8 @@ class Stream:
 
 def take(steps: list[int], first: int, last: int) -> list[int]:
     """Removes and returns those from `first` to `last` of sorted steps."""
+    if not steps or steps[0] > last:
+        return []
     start, end = bisect_left(steps, first), bisect_right(steps, last)
     taken = steps[start:end]
     del steps[start:end]
