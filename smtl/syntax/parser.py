@@ -1,6 +1,7 @@
 """Text to tree."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -79,13 +80,13 @@ def read(grammar: str, span: Span) -> tuple[Node, list[Token]]:
     """The tree by the grammar "formula" or "script", and the tokens that it was made from."""
     _refuse_long_chains(span)
     reading = Reading(lark_for(grammar), span)
-    try:
+    with suppress(UnexpectedInput):
         feed_all(reading)
         tree = reading.finish()
-    except UnexpectedInput:
-        raise diagnose(reading) from None
-    check_form(tree)
-    return tree, reading.seen
+        check_form(tree)
+        return tree, reading.seen
+    # Not chained to Lark's error, which cannot be pickled; Dask pickles an error's whole chain.
+    raise diagnose(reading)
 
 
 def lark_for(grammar: str) -> Lark:

@@ -128,7 +128,7 @@ def test_errors_pickle_and_hash(text):
     copy = pickle.loads(pickle.dumps(error))
     assert (type(copy), str(copy), copy.span) == (type(error), str(error), error.span)
     assert len({error, error}) == 1
-    assert error.__context__ is None or error.__suppress_context__
+    assert error.__context__ is None
 
 
 @pytest.mark.parametrize("thing", [None, b"F a", 3])

@@ -46,6 +46,7 @@ def command(paths: tuple[Path, ...], output: Path, config: str, game: bool) -> N
             raise Error(f"nothing could be read: {reasons}", hint=hint)
         table = stacked(tables)
         draft.write_bytes(TABLE_FORMATS[suffix](table))
+    with listening(TerminalListener()):  # once the file is in place, as printing can fail
         notice(f"{output}: {counted(len(tables), 'trace')}, {counted(len(table), 'step')}")
         from_events = not game and any(os.path.isfile(s.path) for s in sources)  # noqa: PTH113
         if from_events and (kinds := approximate(settings)):

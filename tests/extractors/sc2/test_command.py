@@ -21,6 +21,14 @@ def test_help_lists_the_extractor_and_imports_nothing_heavy():
     assert "sc2" in done.stdout
 
 
+def test_the_table_is_kept_though_nobody_reads_the_notes(tmp_path):
+    replay, output = real("replays/agents/replay_09.SC2Replay"), tmp_path / "games.csv"
+    command = [sys.executable, "-m", "smtl", "extract", "sc2", replay, "-o", output]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        process.stderr.close()
+    assert len(smtl.load(output)) == 2
+
+
 def test_bad_files_are_named_and_the_others_kept(tmp_path):
     replay = real("replays/agents/replay_09.SC2Replay")
     for folder in "ab":
