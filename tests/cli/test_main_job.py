@@ -2,8 +2,11 @@ import csv
 import json
 
 import pytest
+from click.testing import CliRunner
 
+from smtl.cli.main import smtl
 from tests.support import SAMPLES, run_smtl
+from tests.zoo import zoo
 
 AGENT, RANDOM = SAMPLES / "agent.csv", SAMPLES / "random.csv"
 LOAD = f'load "{AGENT}" as agent;'
@@ -46,17 +49,66 @@ def test_strategies_needs_no_script():
         "csv",
     )
     rows = list(csv.DictReader(done.stdout.splitlines()))
-    assert ("battery <= 41", 'action = "charge"') in [
+    assert ("battery < 25", 'action = "charge"') in [
         (row["feature"], row["action"]) for row in rows
     ]
     assert not any("status" in row["formula"] for row in rows)
 
 
+def printed(*arguments):
+    """In this process, at 100 columns, with the notices."""
+    done = CliRunner().invoke(smtl, list(map(str, arguments)), env={"COLUMNS": "100"})
+    assert done.exit_code == 0, done.exception
+    return done.output
+
+
+def test_the_rules_lead_and_need_no_option():
+    lines = printed("strategies", AGENT).splitlines()
+    assert next(x for x in lines if "note:" not in x).startswith(
+        "These rules give the action at 98%"
+    )
+    assert any(line.split()[1:5] == ["battery", "<", "25", "charge"] for line in lines)
+
+
 def test_strategies_says_so_when_there_are_none():
-    done = run_smtl("strategies", RANDOM, "--actions", "action")
-    assert done.returncode == 0
-    assert "No tactic was found" in done.stdout
-    assert done.stderr.count("passes over") == 1
+    assert "No rule was found" in printed("strategies", RANDOM, "--actions", "action")
+
+
+@pytest.mark.parametrize("name", ["lander", "taxi", "doorkey", "pendulum"])
+def test_the_longest_answers_fit_one_screen(name):
+    text = printed("strategies", zoo(name), "--against", zoo(f"{name}_random"))
+    assert "Against the baseline" in text
+    assert len([line for line in text.splitlines() if "compiling" not in line]) <= 30
+
+
+def test_clusters_are_told_only_where_they_behave_differently():
+    assert "ways of behaving" in printed("strategies", zoo("taxi_hack"))
+    assert "ways of behaving" not in printed("strategies", zoo("taxi"))
+
+
+def test_json_keeps_its_tables_after_the_new_ones():
+    lines = printed("strategies", AGENT, "--format", "json").splitlines()
+    statements = [json.loads(line)["statement"] for line in lines if line.startswith("{")]
+    assert statements == ["rules", "chains", "cluster", "strategies"]
+
+
+def test_the_report_opens_with_the_rules_and_real_steps(tmp_path):
+    printed("strategies", AGENT, "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert (
+        page.rindex("The rules of agent") < page.index("See episode") < page.rindex("The plan of")
+    )
+
+
+def test_diff_takes_the_old_agent_first():
+    text = printed("diff", zoo("mountaincar"), zoo("mountaincar_b"))
+    assert "used to choose right (100%) and now chooses left" in " ".join(text.split())
+
+
+def test_why_takes_one_formula():
+    assert "When obstacle and it is moving" in printed("why", RANDOM, "F status = crashed")
+    done = run_smtl("why", RANDOM, 'true on agent; report into "x.html"')
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
 
 
 @pytest.mark.parametrize(

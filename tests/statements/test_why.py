@@ -68,10 +68,11 @@ def walks(seed, fails):
     episode = np.repeat(np.arange(200), lengths)
     frame = pl.DataFrame({"episode": episode, "noise": rng.normal(size=len(episode))})
     frame = frame.with_columns(
-        x=pl.lit(pl.Series(rng.normal(size=len(frame)))).cum_sum().over("episode"),
+        x=pl.Series(rng.normal(size=len(frame))),
         action=pl.Series(rng.choice(["left", "right"], len(frame))),
         coin=pl.Series(rng.random(200)[episode] < 0.3),
     )
+    frame = frame.with_columns(pl.col("x").cum_sum().over("episode"))
     is_last = pl.col("episode").is_last_distinct()
     return frame.with_columns(crashed=is_last & fails.over("episode")).drop("coin")
 

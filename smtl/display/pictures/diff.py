@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from smtl.analysis.search.diff.changes import Change, Differences
+from smtl.analysis.search.rules.question import Question
 from smtl.display.pictures import states
 from smtl.display.pictures.rules import colours_of
 from smtl.display.pictures.style import BLUE, COLORS, GREY, label, new_figure
@@ -26,7 +27,7 @@ def figure(result: Result[Differences]) -> Figure:
     heights = [3.6, 0.9 + 0.6 * len(changes)][not plane :]
     drawn = new_figure(9, sum(heights))
     parts = drawn.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-    _draw_rates(parts[-1].subplots(), changes, found.question.roles.actions)
+    _draw_rates(parts[-1].subplots(), changes, found.question)
     if plane:
         action, sides = changes[0].action, parts[0].subplots(1, 2, sharex=True, sharey=True)
         for axes, traces, title in zip(sides, group.traces, ("Old", "New"), strict=True):
@@ -51,13 +52,15 @@ def caption(result: Result[Differences]) -> str:
     )
 
 
-def _draw_rates(axes: Axes, changes: tuple[Change, ...], columns: tuple[str, ...]) -> None:
+def _draw_rates(axes: Axes, changes: tuple[Change, ...], question: Question) -> None:
     places = np.arange(len(changes))
     for side, (name, colour) in enumerate((("old", GREY), ("new", BLUE))):
         rates = [change.new_rates[side] for change in changes]
         bars = axes.barh(places + 0.36 * side - 0.18, rates, 0.34, color=colour, label=name)
         axes.bar_label(bars, list(map(percent, rates)), padding=3)
-    names = [f"{choice_text(c.action, c.new)}, when {where(c.condition, columns)}" for c in changes]
+    names = [
+        f"{choice_text(c.action, c.new)}, when {where(c.condition, question)}" for c in changes
+    ]
     axes.set_yticks(places, [label(name, 50) for name in names])
     axes.set(xlim=(0, 1), xlabel="share of the steps in that situation")
     axes.xaxis.set_major_formatter(PercentFormatter(1))

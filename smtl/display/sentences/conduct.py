@@ -5,6 +5,8 @@ from itertools import compress
 
 from smtl.analysis.search.decision_lists.witnesses import Witness
 from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
+from smtl.analysis.search.rules.question import Question
+from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.syntax.conditions import short_clause
 from smtl.syntax.phrases import NAME_MARK, fact_of, listed, rounded
@@ -73,9 +75,11 @@ def verb_of(action: Action, choice: Choice) -> tuple[str, str]:
     return f"choose {text}", f"chooses {text}"
 
 
-def where(condition: n.Expr, columns: Sequence[str]) -> str:
+def where(condition: n.Expr, question: Question) -> str:
     """A condition as a clause."""
-    return short_clause(condition, columns).replace(NAME_MARK, "").replace("`", "")
+    actions = columns_of(*map(question.named, question.actions))
+    clause = short_clause(question.named(condition), actions)
+    return clause.replace(NAME_MARK, "").replace("`", "")
 
 
 def value_text(value: Key) -> str:
@@ -90,11 +94,11 @@ def value_text(value: Key) -> str:
     return str(value)
 
 
-def witness_text(witness: Witness, with_values: bool = True) -> str:
+def witness_text(witness: Witness, question: Question) -> str:
     """As in "episode 17, step 4 (battery = 23, action = charge)"."""
-    values = ", ".join(f"{name} = {value_text(value)}" for name, value in witness.values)
-    place = f"episode {value_text(witness.trace)}, step {witness.step:,}"
-    return f"{place} ({values})" if with_values and values else place
+    values = (f"{question.named(value)} = {value_text(own)}" for value, own in witness.values)
+    listing = f" ({', '.join(values).replace('`', '')})" if witness.values else ""
+    return f"episode {value_text(witness.trace)}, step {witness.step:,}{listing}"
 
 
 def all_of(words: Sequence[str]) -> str:

@@ -50,8 +50,8 @@ def table_of(found: Differences) -> pl.DataFrame:
 
 def english(change: Change, found: Differences) -> str:
     """One change, with its figures."""
-    columns, is_everywhere = found.question.roles.actions, change.condition == n.TRUE
-    place = "Overall" if is_everywhere else f"When {where(change.condition, columns)}"
+    question, is_everywhere = found.question, change.condition == n.TRUE
+    place = "Overall" if is_everywhere else f"When {where(change.condition, question)}"
     old, new = (verb_of(change.action, choice) for choice in (change.old, change.new))
     (old_before, old_now), (new_before, new_now) = change.old_rates, change.new_rates
     if min(old_before, new_now) > _USUAL:
@@ -68,10 +68,12 @@ def english(change: Change, found: Differences) -> str:
     return f"{place}, {told}.{extent}{'.' * bool(extent)}"
 
 
-def example(change: Change) -> str:
+def example(change: Change, found: Differences) -> str:
     """Steps to look at."""
     shown = zip(("Old", "New"), change.witnesses, strict=True)
-    return " ".join(f"{name}: {witness_text(witness)}." for name, witness in shown if witness)
+    return " ".join(
+        f"{name}: {witness_text(witness, found.question)}." for name, witness in shown if witness
+    )
 
 
 def headline(found: Differences) -> Iterator[str]:
@@ -104,10 +106,18 @@ def notes(found: Differences) -> Iterator[str]:
     for group in found.groups:
         if group.late_columns:
             yield why_no_response(Responsiveness(Driver.OWN_EFFECT, 0, 0, 0, group.late_columns))
+        if (mix := group.mix) and sum(change.size for change in group.changes) < np.ptp(
+            mix.shares
+        ) / 2:
+            old, new = map(percent, mix.shares)
+            yield (
+                f"{group_prefix(group.key, found.keys)}Counting unlike situations too, it now "
+                f"{verb_of(mix.action, mix.choice)[1]} at {new} of its steps, from {old}."
+            )
         if territory := group.territory:
             old, new = map(percent, territory.shares)
             yield (
                 f"{group_prefix(group.key, found.keys)}New territory, where the two cannot be "
-                f"compared: {where(territory.condition, found.question.roles.actions)} "
+                f"compared: {where(territory.condition, found.question)} "
                 f"({new} of its steps, from {old})."
             )

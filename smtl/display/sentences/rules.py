@@ -9,6 +9,7 @@ import polars as pl
 from smtl.analysis.groups import group_column
 from smtl.analysis.search.rules.actions import Amount, Choices
 from smtl.analysis.search.rules.policy import Policies, Policy, PolicyRule
+from smtl.analysis.search.rules.question import Question
 from smtl.display.sentences.conduct import choice_text, group_prefix, in_full, verb_of, where
 from smtl.display.sentences.figures import percent
 from smtl.display.sentences.responsiveness import why_no_response
@@ -36,15 +37,15 @@ _SCHEMA = {
 
 def table_of(found: Policies) -> pl.DataFrame:
     """A row for each rule. Where each action column has its own list, `action` names the column."""
-    keys, columns = found.keys or (None,), found.question.roles.actions
+    keys, question = found.keys or (None,), found.question
     rows, groups = [], []
     for policy in found.lists:
-        lead = f"{policy.action.values[0]} = " * found.has_several_actions
+        lead = f"{question.named(policy.action.values[0])} = " * found.has_several_actions
         for number, rule in enumerate(policy.rules, 1):
             action = lead + _exactly(policy, rule)
             figures = rule.steps, rule.share, rule.right
             rows.append(
-                (number, str(rule.condition), action, *figures, english(policy, rule, columns))
+                (number, str(rule.condition), action, *figures, english(policy, rule, question))
             )
             groups.append(keys.index(policy.key))
     table = pl.DataFrame(rows, _SCHEMA, orient="row")
@@ -60,10 +61,10 @@ def _exactly(policy: Policy, rule: PolicyRule) -> str:
     return choice_text(policy.action, rule.gives)
 
 
-def when(policy: Policy, rule: PolicyRule, columns: tuple[str, ...]) -> str:
+def when(policy: Policy, rule: PolicyRule, question: Question) -> str:
     """The rule's condition, for a cell."""
     if rule.condition != n.TRUE:
-        return where(rule.condition, columns)
+        return where(rule.condition, question)
     return "otherwise" if len(policy.rules) > 1 else "always"
 
 
@@ -102,7 +103,7 @@ def _by_column(action: Choices, rule: PolicyRule) -> str:
     return "; ".join(told)
 
 
-def english(policy: Policy, rule: PolicyRule, columns: tuple[str, ...]) -> str:
+def english(policy: Policy, rule: PolicyRule, question: Question) -> str:
     """The rule as a sentence that is true without the table around it."""
     if isinstance(policy.action, Amount):
         deed = f"sets {policy.action.value} to about {choice_text(policy.action, rule.gives)}"
@@ -116,7 +117,7 @@ def english(policy: Policy, rule: PolicyRule, columns: tuple[str, ...]) -> str:
     if rule.condition == n.TRUE:
         return f"{'Otherwise it' if len(policy.rules) > 1 else 'It'} {deed}."
     opening = "When" if rule is policy.rules[0] else "Otherwise, when"
-    return f"{opening} {where(rule.condition, columns)}, it {deed}."
+    return f"{opening} {where(rule.condition, question)}, it {deed}."
 
 
 def headline(policy: Policy, found: Policies) -> list[str]:
@@ -124,7 +125,11 @@ def headline(policy: Policy, found: Policies) -> list[str]:
     prefix = group_prefix(policy.key, found.keys)
     episodes = counted(len(policy.traces), "unseen episode" if policy.is_unseen else "episode")
     episodes = episodes if policy.is_unseen else f"the {episodes} that were searched"
-    subject = str(policy.action.values[0]) if found.has_several_actions else "the action"
+    subject = (
+        str(found.question.named(policy.action.values[0]))
+        if found.has_several_actions
+        else "the action"
+    )
     marks, is_amount = policy.yardsticks, isinstance(policy.action, Amount)
     score = _r_squared if is_amount else percent
     others = [("repeating the last action", marks.repeating), ("a black box", marks.black_box)]
@@ -184,7 +189,10 @@ def overview(found: Policies) -> list[str]:
     scores = [policy.score for policy in found.lists]
     first = found.lists[0]
     kinds = {"R²" if isinstance(policy.action, Amount) else "share right" for policy in found.lists}
-    names = abridged(dict.fromkeys(str(policy.action.values[0]) for policy in found.lists), 4)
+    names = abridged(
+        dict.fromkeys(str(found.question.named(policy.action.values[0])) for policy in found.lists),
+        4,
+    )
     return [
         f"Each of {names} has its own list. On {'unseen' if first.is_unseen else 'the searched'} "
         f"episodes their {' or '.join(sorted(kinds))} runs from {_r_squared(min(scores))} to "
@@ -197,7 +205,11 @@ def script(found: Policies, name: str) -> list[str]:
     columns = [(policy, i) for policy in found.lists for i in range(len(policy.action.values))]
     texts = []
     for policy, place in columns:
-        own = name if len(columns) == 1 else f"{name}.{_column(policy.action.values[place])}"
+        own = (
+            name
+            if len(columns) == 1
+            else f"{name}.{_column(found.question.named(policy.action.values[place]))}"
+        )
         branches = ",\n".join(f"    {r.gives[place]}: {r.condition}" for r in policy.rules)
         texts.append(f"value {spell_name(own)} = case {{\n{branches}\n}};\n")
     return texts

@@ -8,6 +8,7 @@ import polars as pl
 
 from smtl.analysis.groups import group_column
 from smtl.analysis.search.plans.stages import Stage
+from smtl.analysis.search.rules.question import Question
 from smtl.analysis.search.why.episodes import Sign
 from smtl.analysis.search.why.exceptions import Departure
 from smtl.analysis.search.why.hazards import Hazard
@@ -55,7 +56,7 @@ def table_of(found: Diagnoses) -> pl.DataFrame:
 
 def english(sign: WarningSign, found: Diagnoses) -> str:
     """One sign, with its figures."""
-    columns, detail = found.question.roles.actions, sign.detail
+    question, detail = found.question, sign.detail
     shares = (
         f"{percent(sign.p, sign.q)} of these episodes, and {percent(sign.q, sign.p)} of the others"
     )
@@ -64,58 +65,58 @@ def english(sign: WarningSign, found: Diagnoses) -> str:
     early, onset = f", typically {before}", f", from about {before}"
     match detail:
         case Stopping(passed, missed):
-            after = f"get as far as {_stage(passed, columns)}, but " if passed else ""
-            return f"They {after}never get to {_stage(missed, columns)}: {shares}."
+            after = f"get as far as {_stage(passed, question)}, but " if passed else ""
+            return f"They {after}never get to {_stage(missed, question)}: {shares}."
         case Departure(action, usual, instead, place):
-            there = "" if place == n.TRUE else f"When {where(place, columns)}, "
+            there = "" if place == n.TRUE else f"When {where(place, question)}, "
             does, should = verb_of(action, instead)[1], choice_text(action, usual)
             told = f'{there}it {does} where its other rules would give "{should}"'
             return f"{told[0].upper()}{told[1:]}: in {shares}{early}."
         case Hazard(first, last, there, elsewhere):
             window = "at the next step" if last == 1 else f"{first} to {last} steps later"
             return (
-                f"When {where(sign.condition, columns)}, it happens {window} "
+                f"When {where(sign.condition, question)}, it happens {window} "
                 f"{percent(there, elsewhere)} of the time, against {percent(elsewhere, there)} "
                 f"otherwise. That comes before {percent(sign.p, sign.q)} of these endings, "
                 f"and {percent(sign.q, sign.p)} of the others."
             )
         case Cycle():
-            return f"It loops, {_cycle(detail, columns)}: in {shares}{onset}."
+            return f"It loops, {_cycle(detail, question)}: in {shares}{onset}."
         case Standstill():
-            return f"It stands still {_standstill(detail, columns)}: in {shares}{onset}."
+            return f"It stands still {_standstill(detail, question)}: in {shares}{onset}."
     if sign.kind is Sign.START:
-        return f"At the start, {where(sign.condition, columns)}: in {shares}."
-    told = f"It gets to where {where(sign.condition, columns)}: in {shares}{early}."
+        return f"At the start, {where(sign.condition, question)}: in {shares}."
+    told = f"It gets to where {where(sign.condition, question)}: in {shares}{early}."
     if isinstance(detail, Conduct) and detail.share >= _MOSTLY:
         does = verb_of(detail.action, detail.choice)[1]
         told += f" There it {does} ({percent(detail.share)} of those steps)."
     return told
 
 
-def _stage(stage: Stage, columns: tuple[str, ...]) -> str:
+def _stage(stage: Stage, question: Question) -> str:
     assert stage.goal
-    return f'"{deed(stage.goal, columns)}"'
+    return f'"{deed(stage.goal, question.roles.actions)}"'
 
 
-def _standstill(still: Standstill, columns: tuple[str, ...]) -> str:
+def _standstill(still: Standstill, question: Question) -> str:
     def held(value: n.Expr, reach: float, usual: float) -> str:
         if not reach:
             return f"{value} unchanged"
         decimals = max(0, -math.floor(math.log10(reach)))
         return f"{value} within a span of {reach:g} (typically at {round(usual, decimals) + 0:g})"
 
-    place = "" if still.place == n.TRUE else f" while {where(still.place, columns)}"
+    place = "" if still.place == n.TRUE else f" while {where(still.place, question)}"
     positions = all_of([held(*position) for position in still.positions])
     return f"for {counted(still.steps, 'step')}{place}, with {positions}"
 
 
-def _cycle(cycle: Cycle, columns: tuple[str, ...]) -> str:
+def _cycle(cycle: Cycle, question: Question) -> str:
     """What holds throughout is said once."""
     places = [list(p.operands) if isinstance(p, n.And) else [p] for p in cycle.places]
     shared = [test for test in places[0] if all(test in own for own in places) and test != n.TRUE]
 
     def clause(tests: list[n.Expr]) -> str:
-        return all_of([where(test, columns) for test in tests if test != n.TRUE])
+        return all_of([where(test, question) for test in tests if test != n.TRUE])
 
     steps = [
         choice_text(cycle.action, choice) + (f" (where {own})" if own else "")
@@ -126,9 +127,9 @@ def _cycle(cycle: Cycle, columns: tuple[str, ...]) -> str:
     return told + (f", while {clause(shared)}" if shared else "")
 
 
-def example(sign: WarningSign) -> str:
+def example(sign: WarningSign, found: Diagnoses) -> str:
     """A step to look at."""
-    return f"See {witness_text(sign.witness)}." if sign.witness else ""
+    return f"See {witness_text(sign.witness, found.question)}." if sign.witness else ""
 
 
 def headline(found: Diagnoses) -> Iterator[str]:

@@ -17,7 +17,7 @@ def items(result: Result[Differences]) -> list[tuple[str, str]]:
     """For each row, its sentence and its example. A page lists these too."""
     found = result.details
     return [
-        (group_prefix(group.key, found.keys) + english(each, found), example(each))
+        (group_prefix(group.key, found.keys) + english(each, found), example(each, found))
         for group in found.groups
         for each in group.changes
     ]

@@ -33,9 +33,8 @@ def items(result: Result[Policies]) -> list[tuple[str, str]]:
     found = result.details
     return [
         (
-            group_prefix(policy.key, found.keys)
-            + sentences.english(policy, rule, found.question.roles.actions),
-            f"See {witness_text(rule.witness)}." if rule.witness else "",
+            group_prefix(policy.key, found.keys) + sentences.english(policy, rule, found.question),
+            f"See {witness_text(rule.witness, found.question)}." if rule.witness else "",
         )
         for policy in found.lists
         for rule in policy.rules
@@ -70,7 +69,7 @@ def list_table(policy: Policy, found: Policies) -> Table:
     for number, rule in enumerate(policy.rules, 1):
         table.add_row(
             str(number),
-            plain(sentences.when(policy, rule, found.question.roles.actions)),
+            plain(sentences.when(policy, rule, found.question)),
             plain(sentences.does(policy, rule), "cyan"),
             percent(rule.share),
             _how_right(policy, rule),

@@ -1,5 +1,7 @@
 """What `rules`, `diff` and `why` have in common."""
 
+from dataclasses import replace
+
 from smtl.analysis.search.rules.question import Question, question_of
 from smtl.statements.framework.comparing import Setup
 from smtl.statements.framework.searching import ACTIONS, CONDITIONS
@@ -17,4 +19,5 @@ def question_for(setup: Setup, needs_action: bool = True) -> Question:
     if needs_action and not atoms.roles.actions:
         _ = atoms.actions  # which asks for them where there are none
     written = setup.options[ACTIONS], setup.options[CONDITIONS]
-    return question_of(atoms, *(each and setup.reading.expander.domain(each) for each in written))
+    domains = (each and setup.reading.expander.domain(each) for each in written)
+    return replace(question_of(atoms, *domains), names=setup.reading.value_names())

@@ -42,17 +42,25 @@ class BoxInputs:
 
 
 def boosted_odds(
-    known: Floats, classes: Indices, asked: Floats, trees: int = TREES, kinds: int = 2
+    known: Floats,
+    classes: Indices,
+    asked: Floats,
+    trees: int = TREES,
+    kinds: int = 2,
+    design_effect: float = 1,
 ) -> Floats:
     """The probability of each class at each row of `asked`, learned from the rows of `known`."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    seen, odds = np.unique(classes), np.zeros((len(asked), max(kinds, classes.max() + 1)))
-    if len(seen) == 1:
+    seen, odds = np.unique(classes), np.zeros((len(asked), max(kinds, classes.max(initial=0) + 1)))
+    known, asked = _with_values(known, asked)
+    if len(seen) <= 1:
         odds[:, seen] = 1
         return odds
     rounds = max(min(trees, 8), trees // (2 if len(seen) == 2 else len(seen)))
-    model = HistGradientBoostingClassifier(max_iter=rounds, **_settings(len(known), rounds))
+    model = HistGradientBoostingClassifier(
+        max_iter=rounds, **_settings(len(known), rounds, design_effect)
+    )
     with _serial():
         odds[:, seen] = model.fit(known, classes).predict_proba(asked)
     return odds
@@ -63,16 +71,24 @@ def boosted_amounts(known: Floats, amounts: Floats, asked: Floats, trees: int = 
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     model = HistGradientBoostingRegressor(max_iter=trees // 2, **_settings(len(known), trees // 2))
+    known, asked = _with_values(known, asked)
     with _serial():
         return model.fit(known, amounts).predict(asked)
 
 
-def _settings(steps: int, rounds: int) -> dict[str, Any]:
+def _with_values(known: Floats, asked: Floats) -> tuple[Floats, Floats]:
+    """scikit-learn fails on a column that is missing throughout."""
+    is_void = np.isnan(known).all(axis=0)
+    return np.where(is_void, 0, known), np.where(is_void, 0, asked)
+
+
+def _settings(steps: int, rounds: int, design_effect: float = 1) -> dict[str, Any]:
+    """Steps that go together count as fewer, or it would learn single episodes by heart."""
     return {
         "learning_rate": min(0.5, 6 / rounds),
         "max_leaf_nodes": min(_MOST_LEAVES, 4 + steps // _STEPS_TO_A_LEAF),
-        "min_samples_leaf": min(20, 1 + steps // 50),
-        "l2_regularization": 2.0,
+        "min_samples_leaf": min(round(20 * design_effect), 1 + steps // 50),
+        "l2_regularization": 2.0 * design_effect,
         "early_stopping": False,
         "random_state": 0,
     }

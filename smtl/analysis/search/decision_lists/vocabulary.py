@@ -32,6 +32,9 @@ class Inputs:
     atoms: tuple[p.Predicate, ...] = ()
     readings: tuple[p.Observable, ...] = ()
 
+    def __bool__(self) -> bool:
+        return bool(self.atoms or self.readings)
+
 
 def inputs_of(sample: StepSample, values: Sequence[n.Expr], with_missing: bool = True) -> Inputs:
     """Sorts checked values and formulas by their kind, and passes over the constant ones."""
@@ -55,6 +58,22 @@ def inputs_of(sample: StepSample, values: Sequence[n.Expr], with_missing: bool =
             has_few = len(np.unique(present[:: len(present) // 2000 + 1])) <= _FEW_VALUES
             readings.append(p.Observable(value, bool((present == np.rint(present)).all()), has_few))
     return Inputs(tuple(atoms), tuple(readings))
+
+
+def changing(sample: StepSample, inputs: Inputs) -> Inputs:
+    """The columns that change along a trace: the state, if the log has one."""
+    order = np.argsort(sample.rows)
+    is_same_trace = np.diff(sample.owners[order]) == 0
+
+    def changes(signal: Numbers) -> bool:
+        ordered = signal[order]
+        return bool((ordered[1:] != ordered[:-1])[is_same_trace].any())
+
+    columns = (reading for reading in inputs.readings if not reading.surcharge)
+    return Inputs(
+        tuple(atom for atom in inputs.atoms if changes(sample.truth(atom)[0])),
+        tuple(each for each in columns if changes(np.nan_to_num(sample.values(each)))),
+    )
 
 
 def most_telling(sample: StepSample, inputs: Inputs, classes: Indices, readings: int) -> Inputs:

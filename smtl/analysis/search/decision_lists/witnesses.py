@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from smtl.engine.rows import column_of
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Mask
 from smtl.traces.sets import Key
 from smtl.traces.traces import Traces
 
-_MOST_VALUES = 5
+_MOST_COLUMNS, _MOST_ACTIONS = 4, 2
 
 
 @dataclass(frozen=True)
@@ -20,16 +21,18 @@ class Witness:
 
     trace: Key
     step: int
-    values: tuple[tuple[str, Key], ...]
+    values: tuple[tuple[n.Expr, Key], ...]
 
 
-def witness_among(traces: Traces, steps: Mask, read: Sequence[n.Expr]) -> Witness | None:
+def witness_among(
+    traces: Traces, steps: Mask, read: Sequence[n.Expr], actions: Sequence[n.Expr]
+) -> Witness | None:
     """The middle one of some steps, so that it is no extreme case."""
     if not len(rows := np.flatnonzero(steps)):
         return None
-    row = rows[len(rows) // 2 :][:1]
-    position = int(np.searchsorted(traces.offsets, row[0], "right")) - 1
-    names = columns_of(*read)
-    names = [*names[: _MOST_VALUES - 1], names[-1]] if len(names) > _MOST_VALUES else names
-    values = tuple((name, traces.columns[name].take(row).to_series()[0]) for name in names)
-    return Witness(traces.ids[position], int(row[0] - traces.offsets[position]), values)
+    position = int(np.searchsorted(traces.offsets, row := rows[len(rows) // 2], "right")) - 1
+    trace, step = traces.take(np.array([position])), int(row - traces.offsets[position])
+    names = [n.Name(name) for name in columns_of(*read) if name not in columns_of(*actions)]
+    shown = [*names[:_MOST_COLUMNS], *actions[:_MOST_ACTIONS]]
+    values = tuple((value, column_of(trace, value).to_series()[step]) for value in shown)
+    return Witness(traces.ids[position], step, values)

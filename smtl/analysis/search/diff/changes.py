@@ -24,6 +24,7 @@ from smtl.analysis.search.rules.fitting import effort_for, fit_list
 from smtl.analysis.search.rules.policy import FEWEST_TRACES, LEARNED_STEPS
 from smtl.analysis.search.rules.question import Question
 from smtl.feedback import progress
+from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 from smtl.traces.columns import Indices, Mask
@@ -34,6 +35,7 @@ LEAST_CHANGE = 0.1  # in an action's share of like situations; models' flaws can
 _MOST_REGIONS, _FEWEST_CHANGED, _LEAST_SHARE = 5, 5, 0.001
 _FOREIGN = 0.9  # a propensity that marks a situation as the new agent's own
 _TERRITORY, _RARER = 0.02, 20  # its least share of steps, and how much rarer it must have been
+_UNLIKE = 0.25
 _SURE = 3  # standard errors
 _SHOWING_TRACES = 7  # so many, expected among the held out, make a test pass four times in five
 
@@ -69,6 +71,15 @@ class Territory:
     shares: tuple[float, float]  # of the old agent's steps, and of the new's
 
 
+@dataclass(frozen=True)
+class Mix:
+    """A choice that the new agent makes far more, counting all situations, like or not."""
+
+    action: Choices
+    choice: Choice
+    shares: tuple[float, float]  # of the old agent's steps, and of the new's
+
+
 @dataclass(frozen=True, eq=False)
 class Difference:
     """What `diff` finds for one group."""
@@ -76,6 +87,7 @@ class Difference:
     key: Key
     changes: tuple[Change, ...]
     territory: Territory | None
+    mix: Mix | None
     traces: tuple[Traces, Traces]  # the held-out ones of the old set, and of the new
     is_tested: bool  # otherwise those are the ones that were searched
     numbers: tuple[n.Expr, ...]  # that the agents may read, the most telling first
@@ -146,7 +158,14 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
     changes = changes if is_tested else [replace(change, p_value=None) for change in changes]
     numbers = tuple(reading.value for reading in pairs[0].inputs.inputs.readings)
     return Difference(
-        contrast.key, tuple(changes), pairs[0].territory(), unseen, is_tested, numbers, late
+        contrast.key,
+        tuple(changes),
+        pairs[0].territory(),
+        pairs[0].mixes(),
+        unseen,
+        is_tested,
+        numbers,
+        late,
     )
 
 
@@ -159,13 +178,20 @@ class _Pair:
 
     @cached_property
     def inputs(self) -> BoxInputs:
-        """With nothing numeric to go by, as in a log of calls, the last action is the situation."""
+        """With no state to go by, as in a log of calls, the last action is the situation.
+
+        Otherwise it is left out, unless an exact list reads it: agents that hold their actions
+        would never be in like situations once they had parted.
+        """
         fits, action = (self.new.fitted, self.old.fitted), self.new.action
         atoms = [atom for fit in fits for atom in fit.inputs.atoms]
         readings = tuple(dict.fromkeys(r for fit in fits for r in fit.inputs.readings))
-        if readings == (vocabulary.STEP_NUMBER,):
-            atoms += [p.Ago(p.Flag(action.formula(choice)), 1) for choice in action.choices]
         rules = [rule for fit in fits for rule in fit.rules]
+        if not vocabulary.changing(self.new.seen, self.new.fitted.inputs):
+            atoms += [p.Ago(p.Flag(action.formula(choice)), 1) for choice in action.choices]
+        elif not (self.old.is_exact and self.new.is_exact):
+            own = set(columns_of(*action.values))
+            rules = [r for r in rules if own.isdisjoint(columns_of(*map(p.formula_of, r)))]
         return BoxInputs(Inputs(tuple(dict.fromkeys(atoms)), readings), rules)
 
     @cached_property
@@ -221,25 +247,28 @@ class _Pair:
         sizes = [len(a.unseen) / len(a.seen) for a in (self.old, self.new)]
         return seen, _reweighted(unseen, sizes[1] / sizes[0])
 
-    @cached_property
-    def _overlap(self) -> Overlap:
-        old, new, (known, asked) = self.old, self.new, self._tables
-        classes = np.concatenate([old.seen_classes, new.seen_classes])
-        if old.strata is None or new.strata is None:
-            units = [old.unseen.owners, len(old.held_out) + new.unseen.owners]
+    def _overlap(self, region: Region, gained: int) -> Overlap:
+        """A model of one choice in one region leaves the least for a shift of state to fake."""
+        agents, (known, asked) = (self.old, self.new), self._tables
+        seen = np.concatenate([agent.seen.where(region) for agent in agents])
+        unseen = np.concatenate([agent.unseen.where(region) for agent in agents])
+        chose = np.concatenate([agent.seen_classes for agent in agents])[seen] == gained
+        old, new = (agent.unseen.owners for agent in agents)
+        if self.old.strata is None or self.new.strata is None:
+            units = np.concatenate([old, len(self.old.held_out) + new])
         else:
-            units = [old.strata[old.unseen.owners], new.strata[new.unseen.owners]]
+            units = np.concatenate([self.old.strata[old], self.new.strata[new]])
         return Overlap(
-            np.arange(len(asked)) >= len(old.unseen),
-            np.concatenate([old.unseen_classes, new.unseen_classes]),
-            self._propensities[1],
-            boosted_odds(known, classes, asked, TREES // 2, len(new.action.choices) + 1),
-            np.concatenate(units),
-            old.strata is not None,
+            np.flatnonzero(unseen) >= len(old),
+            np.concatenate([agent.unseen_classes for agent in agents])[unseen] == gained,
+            self._propensities[1][unseen],
+            boosted_odds(known[seen], chose.astype(int), asked[unseen], TREES // 2)[:, 1],
+            units[unseen],
+            self.old.strata is not None,
         )
 
     def tested(self, region: Region, gained: int, tests: int) -> Change | None:
-        """With Bonferroni's correction for the regions that were tried."""
+        """With Bonferroni's correction. Half the difference must remain among like situations."""
         agents, choices = (self.old, self.new), self.new.action.choices
         inside = [agent.unseen.where(region) for agent in agents]
         before, now = (
@@ -249,8 +278,11 @@ class _Pair:
         )
         if not inside[0].any() or now[gained] - before[gained] < LEAST_CHANGE:
             return None
-        effect, p_value = self._overlap.test(np.concatenate(inside), gained)
-        if effect < LEAST_CHANGE or p_value * tests > SIGNIFICANCE:
+        effect, p_value = self._overlap(region, gained).test()
+        if (
+            effect < max(LEAST_CHANGE, (now[gained] - before[gained]) / 2)
+            or p_value * tests > SIGNIFICANCE
+        ):
             return None
         lost, departs = int((before - now).argmax()), self._departures()
         condition = p.conjunction(list(map(p.formula_of, region)))
@@ -274,6 +306,18 @@ class _Pair:
     def _departures(self) -> Mask:
         departs = self.old.fitted.codes(self.new.unseen) != self.new.unseen_classes
         return departs & self.old.is_exact & self.new.is_exact
+
+    def mixes(self) -> Mix | None:
+        """The choice whose share of all steps differs most, if that is a great deal."""
+        choices = self.new.action.choices
+        old, new = (
+            np.bincount(agent.unseen_classes, minlength=len(choices) + 1)[:-1]
+            / max(1, len(agent.unseen))
+            for agent in (self.old, self.new)
+        )
+        most = int((new - old).argmax())
+        mix = Mix(self.new.action, choices[most], (float(old[most]), float(new[most])))
+        return mix if new[most] - old[most] > _UNLIKE else None
 
     def territory(self) -> Territory | None:
         """A region is new if, episode by episode, the old agent enters it far less often."""
@@ -301,4 +345,4 @@ def _reweighted(probabilities: Floats, factor: float) -> Floats:
 def _witness(agent: Agent, steps: Mask, condition: n.Expr) -> Witness | None:
     rows = np.zeros(agent.held_out.steps, bool)
     rows[agent.unseen.rows[steps]] = True
-    return witness_among(agent.held_out, rows, (condition, *agent.action.values))
+    return witness_among(agent.held_out, rows, [condition], agent.action.values)

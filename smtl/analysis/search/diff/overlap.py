@@ -18,24 +18,23 @@ _FEWEST_UNITS = 3
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """Held-out steps of both agents, with what models of other steps expect of each."""
+    """Held-out steps of both agents in one region, with what models of other steps expect."""
 
     is_new: Mask
-    classes: Indices
+    chose: Mask  # the choice in question
     propensity: Floats  # the probability that a step in this situation is the new agent's
-    odds: Floats  # of each class, whichever agent it is
+    odds: Floats  # of that choice, whichever agent it is
     units: Indices  # each step's trace, or its stratum
     is_stratified: bool
 
-    def test(self, steps: Mask, gained: int) -> tuple[float, float]:
-        """By how much the new agent is likelier to choose `gained` there; and a p-value."""
+    def test(self) -> tuple[float, float]:
+        """By how much the new agent is likelier to make the choice; and a one-sided p-value."""
         from scipy.special import stdtr
 
-        units = np.unique(self.units[steps], return_inverse=True)[1]
-        if not steps.any() or (count := units.max() + 1) < _FEWEST_UNITS:
+        distinct, units = np.unique(self.units, return_inverse=True)
+        if (count := len(distinct)) < _FEWEST_UNITS:
             return 0, 1
-        side = (self.is_new - self.propensity)[steps]
-        choice = ((self.classes == gained) - self.odds[:, gained])[steps]
+        side, choice = self.is_new - self.propensity, self.chose - self.odds
         if self.is_stratified:
             side, choice = (x - _means(x, units) for x in (side, choice))
         sums = np.bincount(units, side * choice)

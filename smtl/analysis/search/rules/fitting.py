@@ -58,6 +58,7 @@ class FittedList:
     sample: StepSample
     inputs: Inputs
     usual: Choice  # what one rule alone would give
+    design_effect: float = 1
 
     def without_rules(self) -> "FittedList":
         """The list of one rule."""
@@ -101,7 +102,9 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     rules = _tidied(code, learner.sharpened(rules) if is_plain else remembering)
     commonest = code.counts(rules)[:, : len(action.choices)].argmax(axis=1)
     gives = tuple(action.choices[i] for i in commonest)
-    return FittedList(action, _predicates(rules), gives, sample, inputs, action.choices[0])
+    return FittedList(
+        action, _predicates(rules), gives, sample, inputs, action.choices[0], code.design_effect
+    )
 
 
 def _inputs(sample: StepSample, question: Question, classes: Indices) -> Inputs:

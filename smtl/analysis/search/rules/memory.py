@@ -65,25 +65,12 @@ class MemorySearch:
 
     @cached_property
     def _changing(self) -> vocabulary.Inputs:
-        """The inputs that change along a trace. The others have no past."""
-        sample, inputs = self.learner.code.sample, self.inputs
-        order = np.argsort(sample.rows)
-        is_same_trace = np.diff(sample.owners[order]) == 0
-
-        def changes(signal: np.ndarray) -> bool:
-            ordered = signal[order]
-            return bool((ordered[1:] != ordered[:-1])[is_same_trace].any())
-
-        columns = (reading for reading in inputs.readings if not reading.surcharge)
-        return vocabulary.Inputs(
-            tuple(atom for atom in inputs.atoms if changes(sample.truth(atom)[0])),
-            tuple(each for each in columns if changes(np.nan_to_num(sample.values(each)))),
-        )
+        return vocabulary.changing(self.learner.code.sample, self.inputs)
 
     @property
     def _has_state(self) -> bool:
         """A chat has none."""
-        return self._changing != vocabulary.Inputs()
+        return bool(self._changing)
 
     def _tests_of_the_world(self) -> list[p.Predicate]:
         sample = self.learner.code.sample

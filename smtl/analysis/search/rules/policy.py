@@ -154,13 +154,18 @@ def _responds(
     verdict: Responsiveness,
 ) -> bool:
     """With too few steps for any such test, the list's own price has to do."""
-    action = fitted.action
-    if not _reads_state(fitted, question) or verdict.is_scant or isinstance(action, Amount):
-        return (
-            _reads_state(fitted, question) and verdict.is_scant and verdict.driver is Driver.NOTHING
-        )
-    conditions, places = _formulas(fitted), np.arange(len(fitted.rules))
-    pairs = Pairs(conditions, places, list(map(action.formula, fitted.gives[:-1])), places)
+    action, own = fitted.action, set(question.roles.actions)
+    if verdict.is_scant and verdict.driver is Driver.NOTHING:
+        return _reads_state(fitted, question)
+    rules = [
+        (condition, choice)
+        for condition, choice in zip(_formulas(fitted), fitted.gives, strict=False)
+        if (read := columns_of(condition)) and own.isdisjoint(read)
+    ]
+    if not rules or isinstance(action, Amount):
+        return False
+    places = np.arange(len(rules))
+    pairs = Pairs([c for c, _ in rules], places, [action.formula(c) for _, c in rules], places)
     return bool(dependence(comparison, traces, pairs, question.roles).is_shown(_TRIED).any())
 
 
@@ -189,7 +194,7 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
 
     def rule(place: int) -> PolicyRule:
         own, condition = first == place, conditions[place]
-        shown = (*conditions[place::-1], *fitted.gives[place], *fitted.action.values)
+        shown = (*conditions[place::-1], *fitted.gives[place])
         return PolicyRule(
             condition,
             fitted.gives[place],
@@ -197,7 +202,9 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
             float(own.sum() / max(1, acts.sum())),
             _mean(merits, own),
             scoring.odds(own),
-            witness_among(traces, own & (merits >= (_mean(merits, own) or 0)), shown),
+            witness_among(
+                traces, own & (merits >= (_mean(merits, own) or 0)), shown, fitted.action.values
+            ),
         )
 
     last = last_actions(traces, acts)
@@ -264,7 +271,9 @@ class _Choices:
 
     def black_box(self, trees: int) -> Indices:
         known, asked = _tables(self.fitted, self.traces)
-        return black_box.boosted_odds(known, self.learned, asked, trees).argmax(axis=1)
+        return black_box.boosted_odds(
+            known, self.learned, asked, trees, design_effect=self.fitted.design_effect
+        ).argmax(axis=1)
 
 
 class _Amounts:

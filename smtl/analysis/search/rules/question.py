@@ -1,11 +1,14 @@
 """What `rules`, `diff` and `why` are asked: which values are the action, and what it may read."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from smtl.semantics.atoms import Atoms
 from smtl.semantics.roles import RESTATES, Roles
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
+from smtl.syntax.nodes import fold
+from smtl.syntax.traversal import with_children
 from smtl.traces.profile import profile
 
 
@@ -17,6 +20,13 @@ class Question:
     actions: tuple[n.Expr, ...]
     present: tuple[n.Expr, ...]
     earlier: tuple[n.Expr, ...] = ()  # such as rewards, which only later steps can have seen
+    names: Mapping[n.Node, n.Name] = field(default_factory=dict)  # of the user's own values
+
+    def named(self, value: n.Expr) -> n.Expr:
+        """With the user's names in place of what they stand for, for a sentence."""
+        found = fold(value, lambda node, parts: self.names.get(node) or with_children(node, parts))
+        assert isinstance(found, n.Expr)
+        return found
 
     @property
     def spellings(self) -> tuple[n.Expr, ...]:

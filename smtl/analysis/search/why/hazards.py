@@ -13,7 +13,7 @@ import numpy as np
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.learner import best_region
-from smtl.analysis.search.why.episodes import Episodes, Lead, Sign
+from smtl.analysis.search.why.episodes import Episodes, Lead, Sign, first_steps
 from smtl.analysis.thresholds import number
 from smtl.engine.rows import steps_where
 from smtl.syntax import nodes as n
@@ -78,6 +78,26 @@ def measured(episodes: Episodes, condition: n.Expr, window: Hazard) -> tuple[Haz
     return Hazard(window.first, window.last, there, elsewhere), float(
         stdtr(max(1, entering - 1), -t)
     )
+
+
+def log_rank(episodes: Episodes, condition: n.Expr) -> float:
+    """A one-sided p-value for the failures' entering a situation sooner, of those still running.
+
+    That long traces have more time to enter it counts for nothing here (Mantel, 1966).
+    """
+    from scipy.special import ndtr
+
+    traces, fails = episodes.traces, episodes.fails
+    firsts = first_steps(traces, steps_where(traces, condition) & episodes.is_early)
+    enters, lasts = firsts < traces.lengths, np.minimum(firsts, episodes.ends)
+
+    def by_step(counted: Mask) -> np.ndarray:
+        return np.bincount(lasts[counted], minlength=lasts.max() + 1)
+
+    running, failing = (by_step(own)[::-1].cumsum()[::-1] for own in (lasts >= 0, fails))
+    share, entries = failing / running, by_step(enters)
+    variance = entries * share * (1 - share) * (running - entries) / np.maximum(1, running - 1)
+    return float(ndtr((entries @ share - (enters & fails).sum()) / np.sqrt(variance.sum() + 1e-9)))
 
 
 def _marks(episodes: Episodes, window: Hazard) -> Indices:

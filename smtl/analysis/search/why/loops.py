@@ -9,7 +9,7 @@ import numpy as np
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample
-from smtl.analysis.search.decision_lists.vocabulary import Inputs
+from smtl.analysis.search.decision_lists.vocabulary import Inputs, changing
 from smtl.analysis.search.rules.actions import Choice, Choices
 from smtl.analysis.search.why.episodes import Episodes, Lead, Sign
 from smtl.analysis.search.why.situations import EntrySearch
@@ -50,7 +50,7 @@ def loop(
     episodes: Episodes, pool: CandidatePool, inputs: Inputs, action: Choices | None
 ) -> Lead | None:
     """In a continuous world, actions that alternate are no loop while it still gets somewhere."""
-    is_continuous = any(not reading.has_few_values for reading in inputs.readings)
+    is_continuous = not all(r.has_few_values for r in changing(episodes.sample, inputs).readings)
     going_round = cycle(episodes, action, inputs) if action and not is_continuous else None
     found = going_round or standstill(episodes, pool, inputs)
     if action and is_continuous and not found and (found := cycle(episodes, action, inputs)):
@@ -76,7 +76,7 @@ def cycle(episodes: Episodes, action: Choices, inputs: Inputs) -> Lead | None:
     nothing but labels is logged, as among tool calls; elsewhere it may well be progress."""
     traces, codes = episodes.traces, action.codes(episodes.traces)
     codes = np.where(episodes.is_early & (codes < len(action.choices)), codes, -1)
-    has_state = any(not reading.surcharge for reading in inputs.readings)
+    has_state = bool(changing(episodes.sample, inputs))
     best: tuple[float, tuple[int, ...], int, Indices] | None = None
     for period in range(1 + has_state, _LONGEST_CYCLE + 1):
         repeats = (

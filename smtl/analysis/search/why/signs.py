@@ -173,19 +173,21 @@ def _with_hazards(
     contrast: Contrast,
     event: n.Expr | None,
 ) -> Iterator[WarningSign]:
-    """Measures and tests each hazard on the held-out traces, with Bonferroni's correction."""
-    tests = sum(isinstance(sign.detail, hazards.Hazard) for sign in signs)
-    for sign in signs:
+    """Tests each situation again on the held-out traces, step by step, by Bonferroni's rule."""
+    timed = [sign for sign in signs if sign.kind in (Sign.SITUATION, Sign.EXCEPTION)]
+    yield from (sign for sign in signs if sign not in timed)
+    samples = contrast.held_out or contrast.searched
+    unseen = _episodes(whole, comparison, samples, event) if timed else None
+    for sign in timed:
+        assert unseen
         if isinstance(sign.detail, hazards.Hazard):
-            unseen = _episodes(whole, comparison, contrast.held_out or contrast.searched, event)
             hazard, p_value = hazards.measured(unseen, sign.condition, sign.detail)
-            is_raised = hazard.there >= hazards.LEAST_RATIO * hazard.elsewhere
-            if is_raised and p_value * tests <= SIGNIFICANCE:
-                yield replace(
-                    sign, detail=hazard, p_value=sign.p_value and max(sign.p_value, p_value * tests)
-                )
+            sign = replace(sign, detail=hazard)
+            p_value = p_value if hazard.there >= hazards.LEAST_RATIO * hazard.elsewhere else 1
         else:
-            yield sign
+            p_value = hazards.log_rank(unseen, sign.condition)
+        if (corrected := p_value * len(timed)) <= SIGNIFICANCE:
+            yield replace(sign, p_value=sign.p_value and max(sign.p_value, corrected))
 
 
 def _start(episodes: Episodes, question: Question) -> Iterator[Lead]:
@@ -212,7 +214,7 @@ def _along_the_way(episodes: Episodes, question: Question) -> Iterator[Lead]:
     read = set(columns_of(episodes.event or n.TRUE))
     apart = tuple(r for r in inputs.readings if read.isdisjoint(columns_of(r.value)))
     tests = list(vocabulary.present_tests(sample, replace(inputs, readings=apart)))
-    if not inputs.readings:  # in a log of calls or events, what was done is all the situation
+    if not vocabulary.changing(sample, inputs):  # among calls, what was done is the situation
         earlier = vocabulary.inputs_of(sample, question.earlier, with_missing=False).atoms
         tests += [*earlier, *choices]
     pool = CandidatePool(sample, tests)
@@ -300,7 +302,7 @@ def _sign(
         float(np.median(leads / np.maximum(1, ends[comes]))) if comes.any() else 0,
         row["p_value"],
         detail,  # type: ignore[arg-type]
-        witness_among(failing, onsets, (lead.condition, *question.actions[:1])),
+        witness_among(failing, onsets, [lead.condition], question.actions),
     )
 
 
