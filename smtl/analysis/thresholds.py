@@ -142,7 +142,8 @@ def fitted_thresholds(values: Numbers, classes: NDArray[Any], most: int) -> list
         return after[0] - after
 
     price = math.log(len(distinct)) + len(kinds) / 2 * math.log(len(kept))
-    stretches, found = {(0, len(distinct)): savings(0, len(distinct))}, []
+    stretches = {(0, len(distinct)): savings(0, len(distinct))}
+    found: list[Threshold] = []
     while len(found) < most:
         first, last = max(stretches, key=lambda ends: stretches[ends].max())
         profile = stretches.pop((first, last))

@@ -33,8 +33,7 @@ def run(command: s.Why, options: Options, workspace: Workspace) -> Result:
     question = question_for(setup, needs_action=False)
     comparison = setup.comparison(HOLDOUT, fewest=FEWEST_TO_HOLD_OUT)
     groups = diagnoses(whole.subject.traces, comparison, failure, question)
-    has_event = event_of(failure) is not None
-    found = Diagnoses(groups, whole.subject.keys, question, command.formula, has_event)
+    found = Diagnoses(groups, whole.subject.keys, question, command.formula, event_of(failure))
     notes = *sentences.notes(found), roles_line(question.roles)
     return Result(sentences.table_of(found), tuple(sentences.headline(found)), notes, found)
 

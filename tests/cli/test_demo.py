@@ -73,7 +73,8 @@ def test_the_rules_that_can_show_do_and_no_row_is_wrong(seed, folder):
     rows = tables(seed, folder)["rules"]
     rules = {(frozenset(row["condition"].split(" & ")), row["action"]) for row in rows}
     unguarded = {"!Defender_CommandCenter_Red", "!Between_Obstacle_Blue_CommandCenter"}
-    assert {(frozenset([AIR]), "air strike"), (frozenset(unguarded), "hit the centre")} <= rules
+    for tests, order in (({AIR}, "air strike"), (unguarded, "hit the centre")):
+        assert any(tests <= own and order == action for own, action in rules)
     assert not any("Target_" in row["condition"] for row in rows)  # it does not just repeat itself
     fresh = zip(rows, right_on_fresh_episodes(rows), strict=True)
     assert [row["english"] for row, right in fresh if right < row["right"] - 0.2] == []

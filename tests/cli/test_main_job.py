@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -95,9 +96,9 @@ def test_json_keeps_its_tables_after_the_new_ones():
 def test_the_report_opens_with_the_rules_and_real_steps(tmp_path):
     printed("strategies", AGENT, "--report", tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert (
-        page.rindex("The rules of agent") < page.index("See episode") < page.rindex("The plan of")
-    )
+    rules, plan = re.findall(r"<h2.*?(?=<h2)", page, re.DOTALL)[:2]
+    assert "See episode" in rules
+    assert "The plan of" in plan
 
 
 def test_diff_takes_the_old_agent_first():

@@ -73,7 +73,10 @@ def stochastic(seed, centre=0.0, bias=0.0):
 def test_other_states_are_new_territory_and_no_change():
     result = compared(stochastic(1, centre=2.5), stochastic(0))
     assert result.table.is_empty()
-    assert result.notes[0].startswith("New territory")
+    assert [note.split(",")[0] for note in result.notes[:2]] == [
+        "Counting unlike situations too",
+        "New territory",
+    ]
 
 
 def test_a_change_of_odds_is_found():

@@ -96,7 +96,7 @@ def _draw_episode(axes: Axes, policy: Policy, title: str) -> None:
     axes.tick_params(left=False)
 
 
-def _flags(policy: Policy) -> list[n.Expr]:
+def _flags(policy: Policy) -> list[n.Name]:
     """The Boolean columns that the rules read."""
     names = (
         node for rule in policy.rules for node in walk(rule.condition) if isinstance(node, n.Name)

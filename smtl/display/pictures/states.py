@@ -58,7 +58,9 @@ def scatter(axes: Axes, traces: Traces, plane: Plane, rows: Indices, **colouring
         if 1 < len(distinct := np.unique(values[~np.isnan(values)])) <= _FEW_VALUES:
             values += np.diff(distinct).min() * rng.uniform(-0.3, 0.3, len(values))
     axes.set(xlabel=label(plane[0]), ylabel=label(plane[1]))
-    return axes.scatter(*points, s=7, linewidths=0, alpha=0.75, rasterized=True, **colouring)  # type: ignore[arg-type]
+    return axes.scatter(
+        points[0], points[1], s=7, linewidths=0, alpha=0.75, rasterized=True, **colouring
+    )  # type: ignore[arg-type]
 
 
 def draw_boundaries(axes: Axes, plane: Plane, conditions: Sequence[n.Expr]) -> None:

@@ -57,7 +57,8 @@ def _draw_paths(axes: Axes, group: Diagnosis, plane: states.Plane) -> None:
         )
     firsts = first_steps(failing, steps_where(failing, condition))
     rows = (failing.offsets[:-1] + firsts)[firsts < failing.lengths]
-    axes.scatter(*states.coordinates(failing, plane)[:, rows], s=14, color=INK, zorder=3)
+    x, y = states.coordinates(failing, plane)[:, rows]
+    axes.scatter(x, y, s=14, color=INK, zorder=3)
     axes.set(xlabel=label(plane[0]), ylabel=label(plane[1]))
     places = [sign.detail.place for sign in group.signs if isinstance(sign.detail, Departure)]
     places += [sign.condition for sign in group.signs if sign.kind is Sign.SITUATION]

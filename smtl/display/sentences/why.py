@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import astuple
 
 import numpy as np
 import polars as pl
@@ -11,9 +12,9 @@ from smtl.analysis.search.plans.stages import Stage
 from smtl.analysis.search.rules.question import Question
 from smtl.analysis.search.why.episodes import Sign
 from smtl.analysis.search.why.exceptions import Departure
-from smtl.analysis.search.why.hazards import Hazard
 from smtl.analysis.search.why.loops import Cycle, Standstill
-from smtl.analysis.search.why.signs import Conduct, Diagnoses, Stopping, WarningSign
+from smtl.analysis.search.why.proposals import Stopping
+from smtl.analysis.search.why.signs import Conduct, Diagnoses, WarningSign
 from smtl.display.sentences.conduct import (
     all_of,
     choice_text,
@@ -60,8 +61,9 @@ def english(sign: WarningSign, found: Diagnoses) -> str:
     shares = (
         f"{percent(sign.p, sign.q)} of these episodes, and {percent(sign.q, sign.p)} of the others"
     )
-    ending = "it happens" if found.has_event else "the end"
-    before = f"{counted(round(sign.lead), 'step')} before {ending}"
+    before = (
+        f"{counted(round(sign.lead), 'step')} {'beforehand' if found.event else 'before the end'}"
+    )
     early, onset = f", typically {before}", f", from about {before}"
     match detail:
         case Stopping(passed, missed):
@@ -71,26 +73,36 @@ def english(sign: WarningSign, found: Diagnoses) -> str:
             there = "" if place == n.TRUE else f"When {where(place, question)}, "
             does, should = verb_of(action, instead)[1], choice_text(action, usual)
             told = f'{there}it {does} where its other rules would give "{should}"'
-            return f"{told[0].upper()}{told[1:]}: in {shares}{early}."
-        case Hazard(first, last, there, elsewhere):
-            window = "at the next step" if last == 1 else f"{first} to {last} steps later"
+            told = told[0].upper() + told[1:]
             return (
-                f"When {where(sign.condition, question)}, it happens {window} "
-                f"{percent(there, elsewhere)} of the time, against {percent(elsewhere, there)} "
-                f"otherwise. That comes before {percent(sign.p, sign.q)} of these endings, "
-                f"and {percent(sign.q, sign.p)} of the others."
+                f"{told}. Then {_risk(sign, found)}"
+                if sign.hazard
+                else f"{told}: in {shares}{early}."
             )
         case Cycle():
             return f"It loops, {_cycle(detail, question)}: in {shares}{onset}."
         case Standstill():
             return f"It stands still {_standstill(detail, question)}: in {shares}{onset}."
+    if sign.hazard:
+        return f"When {where(sign.condition, question)}: {_risk(sign, found)}"
     if sign.kind is Sign.START:
         return f"At the start, {where(sign.condition, question)}: in {shares}."
-    told = f"It gets to where {where(sign.condition, question)}: in {shares}{early}."
+    told = f"At some point {where(sign.condition, question)}: in {shares}{early}."
     if isinstance(detail, Conduct) and detail.share >= _MOSTLY:
         does = verb_of(detail.action, detail.choice)[1]
         told += f" There it {does} ({percent(detail.share)} of those steps)."
     return told
+
+
+def _risk(sign: WarningSign, found: Diagnoses) -> str:
+    assert sign.hazard and found.event
+    first, last, there, elsewhere = astuple(sign.hazard)
+    window = "at the next step" if last == 1 else f"{first} to {last} steps later"
+    return (
+        f"{where(found.event, found.question)} {window}, {percent(there, elsewhere)} of the time "
+        f"({percent(elsewhere, there)} otherwise). That comes before {percent(sign.p, sign.q)} of "
+        f"these endings, and {percent(sign.q, sign.p)} of the others."
+    )
 
 
 def _stage(stage: Stage, question: Question) -> str:

@@ -30,7 +30,11 @@ _FEWEST_TRACES, _BLOCK = 10, 16  # fewer traces cannot show a design effect; str
 class ListCode:
     """Measures lists against the class of each step of a sample; -1 leaves a step out."""
 
-    def __init__(self, sample: StepSample, classes: Indices, candidates: int) -> None:
+    def __init__(
+        self, sample: StepSample, classes: Indices, candidates: int, caution: float = 1
+    ) -> None:
+        """`caution` is the power to which the design effect is taken."""
+        self._caution = caution
         self.sample, self.classes = sample, classes
         self.kinds = int(classes.max()) + 1
         self.class_bits = sample.pack(classes == np.arange(self.kinds)[:, None])
@@ -111,7 +115,7 @@ class ListCode:
             sum(float((np.bincount(units[used], part) ** 2).sum()) for part in errors)
             for units in (wide, sample.rows // _BLOCK)
         )
-        self.design_effect = max(by_step, *by_unit) / by_step
+        self.design_effect = (max(by_step, *by_unit) / by_step) ** self._caution
 
 
 class MistakeCode(ListCode):

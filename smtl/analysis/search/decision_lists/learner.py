@@ -198,11 +198,11 @@ class ListLearner:
 
 
 def best_region(
-    pool: CandidatePool, marks: Indices, terms: Sequence[p.Observable], most_tests: int = 4
+    pool: CandidatePool, marks: Indices, most_tests: int = 4, caution: float = 1
 ) -> tuple[p.Predicate, ...]:
     """The one conjunction that best picks out the steps marked 1 from those marked 0, if any."""
-    code = ListCode(pool.sample, marks, len(pool.predicates))
-    rules = ListLearner(code, pool, terms, 1, most_tests, shunned=0).learn()
+    code = ListCode(pool.sample, marks, len(pool.predicates), caution)
+    rules = ListLearner(code, pool, (), 1, most_tests, shunned=0).learn()
     return in_telling_order(rules[0]) if rules else ()
 
 

@@ -75,7 +75,7 @@ def refitted(stakes: Stakes, test: p.Predicate) -> p.Predicate:
             column = column_of(stakes.sample.traces, value).take(stakes.sample.rows[stakes.rows])
             gains = stakes.gains if column.known is None else stakes.gains * column.known
             by_label = np.bincount(column.values, gains, len(column.labels))
-            options = [test]
+            options: list[p.Predicate] = [test]
             for sign in (1, -1):
                 worth = np.flatnonzero(sign * by_label > stakes.price / 3)
                 listed = p.Among(value, tuple(column.labels[i] for i in worth))
@@ -162,7 +162,7 @@ def weighted_sums(
     if len(usable) < 2 or min((part.gains > 0).sum(), (part.gains < 0).sum()) < 5:
         return
     table = table[kept][:, usable]
-    least = rival and part.gain(rival)
+    least = part.gain(rival) if rival else None
     if rival and least and p.sum_in(rival):  # a rough fit may trail a fine one that it will beat
         least -= 2 * (part.gains.clip(0).sum() - least)
     distances = current[kept] if rival else None

@@ -68,7 +68,7 @@ class StepSample:
 
     def _test(self, predicate: p.Predicate) -> StepTest:
         total = p.sum_in(predicate)
-        shared = total and (hash(total), p.surcharge_of(total))
+        shared = (hash(total), p.surcharge_of(total)) if total else None
         bits = self.pack(self.truth(predicate)[0])
         return StepTest(predicate, bits, p.size_of(predicate), shared)
 

@@ -35,6 +35,7 @@ LEAST_CHANGE = 0.1  # in an action's share of like situations; models' flaws can
 _MOST_REGIONS, _FEWEST_CHANGED, _LEAST_SHARE = 5, 5, 0.001
 _FOREIGN = 0.9  # a propensity that marks a situation as the new agent's own
 _TERRITORY, _RARER = 0.02, 20  # its least share of steps, and how much rarer it must have been
+_OVERLAPPING = 0.2  # of a region, with earlier ones: then it is only their ragged edge
 _UNLIKE = 0.25
 _SURE = 3  # standard errors
 _SHOWING_TRACES = 7  # so many, expected among the held out, make a test pass four times in five
@@ -143,15 +144,12 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
     if not actions:
         raise Error("the two sets have no action in common", hint="name it with actions")
     effort = replace(effort_for(4 * len(actions), 8, seed), is_thorough=False)
-    pairs = [
-        _Pair(
-            *(
-                Agent(action, fit_list(traces, action, question, effort), *rest, seed)
-                for traces, *rest in zip(learned, unseen, strata, strict=True)
-            )
-        )
-        for action in actions
-    ]
+
+    def agent(side: int, action: Choices) -> Agent:
+        fitted = fit_list(learned[side], action, question, effort)
+        return Agent(action, fitted, unseen[side], strata[side], seed)
+
+    pairs = [_Pair(agent(0, action), agent(1, action)) for action in actions]
     tried = [(pair, *region) for pair in pairs for region in pair.regions()]
     tested = (pair.tested(region, gained, len(tried)) for pair, region, gained in tried)
     changes = sorted(filter(None, tested), key=lambda change: -change.size)
@@ -210,9 +208,9 @@ class _Pair:
             wanted = changed & (classes == np.arange(len(taken))[:, None]) & ~taken
             if wanted[gained := int(wanted.sum(axis=1).argmax())].sum() < least:
                 return
-            region = best_region(pool, np.where(taken[gained], -1, wanted[gained]), ())
+            region = best_region(pool, np.where(taken[gained], -1, wanted[gained]))
             inside = sample.where(region)
-            if taken[gained][inside].mean() < 0.5 and (region or not taken[gained].any()):
+            if taken[gained][inside].mean() < _OVERLAPPING and (region or not taken[gained].any()):
                 yield region, gained
             taken[gained] |= inside
             least = max(least, 0.1 * changed.sum())  # what is left after a change is often noise
@@ -268,7 +266,7 @@ class _Pair:
         )
 
     def tested(self, region: Region, gained: int, tests: int) -> Change | None:
-        """With Bonferroni's correction. Half the difference must remain among like situations."""
+        """By Bonferroni's rule. A quarter of the difference must remain in like situations."""
         agents, choices = (self.old, self.new), self.new.action.choices
         inside = [agent.unseen.where(region) for agent in agents]
         before, now = (
@@ -280,7 +278,7 @@ class _Pair:
             return None
         effect, p_value = self._overlap(region, gained).test()
         if (
-            effect < max(LEAST_CHANGE, (now[gained] - before[gained]) / 2)
+            effect < max(LEAST_CHANGE, (now[gained] - before[gained]) / 4)
             or p_value * tests > SIGNIFICANCE
         ):
             return None
@@ -326,7 +324,7 @@ class _Pair:
         if is_foreign.mean() < _TERRITORY:
             return None
         plain = [test for test in self._present if not p.has_memory(test)]
-        region = best_region(CandidatePool(self.new.seen, plain), is_foreign.astype(int), (), 2)
+        region = best_region(CandidatePool(self.new.seen, plain), is_foreign.astype(int), 2)
         samples = self.old.unseen, self.new.unseen
         old, new = inside = [sample.where(region) for sample in samples]
         entering = [len(set(s.owners[own])) for s, own in zip(samples, inside, strict=True)]

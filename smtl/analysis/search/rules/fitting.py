@@ -1,6 +1,6 @@
 """Learns the list for one action: from the present alone, unless memory earns its place."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -164,7 +164,10 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
     terms = vocabulary.terms_of(sample, inputs)
     code = LinearCode(sample, amounts, [t for t in terms if not t.size_of], len(pool.predicates))
     judge = ListLearner(code, pool, terms, effort.size - 1, is_thorough=effort.is_thorough)
-    labellings = [lambda: code.regimes(1 if len(code.settings) else 2), lambda: levels]
+    labellings: list[Callable[[], Indices]] = [
+        lambda: code.regimes(1 if len(code.settings) else 2),
+        lambda: levels,
+    ]
     best: Conjunctions = ()
     for labelling in labellings[: None if effort.is_thorough else 1]:
         if code.unexplained(best) < _SETTLED:

@@ -103,18 +103,26 @@ class MemorySearch:
         return code.counts(rules).argmax(axis=1)[first_fitting(code.sample, rules)] == code.classes
 
     def _parrots(self, rules: Conjunctions) -> bool:
-        """Whether it follows a choice along by its own last action, yet cannot tell it coming."""
+        """Whether it follows a choice along by its own last action, yet cannot tell it coming.
+
+        Each time the agent takes a choice up counts for as many steps as it then keeps to it.
+        """
         if columns_read(rules).isdisjoint(columns_of(*self.action.values)):
             return False
         sample, classes = self.learner.code.sample, self.learner.code.classes
-        last = last_actions(sample.traces, self._codes >= 0)[sample.rows]
-        goes_on = (last >= 0) & (self._codes[last] == classes)
+        acts = np.flatnonzero(self._codes >= 0)
+        last = last_actions(sample.traces, self._codes >= 0)[acts]
+        starts = np.flatnonzero((last < 0) | (self._codes[last] != self._codes[acts]))
+        runs = np.zeros(sample.traces.steps)
+        runs[acts[starts]] = np.diff(starts, append=len(acts))
+        runs = runs[sample.rows]
+        goes_on = runs == 0
         right, plainly = self._is_right(rules), self._is_right(self.plain)
         if not self._has_state:
             return bool(right[~goes_on].sum() <= plainly[~goes_on].sum())
         common = np.flatnonzero(np.bincount(classes) >= _COMMON * len(classes))
         return any(
-            right[own & ~goes_on].sum() < (own & ~goes_on).sum() / 2
+            runs[own & right].sum() < runs[own].sum() / 2
             and right[own & goes_on].sum() > plainly[own & goes_on].sum() + _PARROTED * own.sum()
             for own in classes == common[:, None]
         )

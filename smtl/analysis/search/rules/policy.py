@@ -29,6 +29,7 @@ from smtl.analysis.search.rules.fitting import (
     fit_list,
 )
 from smtl.analysis.search.rules.question import Question
+from smtl.analysis.thresholds import Numbers
 from smtl.engine.rows import column_of, steps_where
 from smtl.feedback import progress
 from smtl.semantics.domains import columns_of
@@ -254,7 +255,7 @@ class _Choices:
         self.usual = np.zeros(traces.steps, np.int64)
         self.learned = fitted.action.codes(fitted.sample.traces)[fitted.sample.rows]
 
-    def merits(self, guesses: Indices) -> Floats:
+    def merits(self, guesses: Numbers) -> Floats:
         return ((guesses == self.actual) & (guesses < len(self.choices))).astype(float)
 
     def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
@@ -289,7 +290,7 @@ class _Amounts:
         self.given = np.where(np.isfinite(given), given, self.usual)
         self.variance = self.actual[self.acts].var() + 1e-300 if self.acts.any() else 1
 
-    def merits(self, guesses: Floats) -> Floats:
+    def merits(self, guesses: Numbers) -> Floats:
         with np.errstate(invalid="ignore", over="ignore"):
             return 1 - (guesses - self.actual) ** 2 / self.variance
 

@@ -32,6 +32,16 @@ class Sign(StrEnum):
 
 
 @dataclass(frozen=True)
+class Hazard:
+    """How often the failure comes `first` to `last` steps later."""
+
+    first: int
+    last: int
+    there: float = 0  # after a step in the situation
+    elsewhere: float = 0
+
+
+@dataclass(frozen=True)
 class Lead:
     """A candidate: `condition` holds at the step that it points at. Its formulas are checked."""
 
@@ -39,6 +49,7 @@ class Lead:
     condition: n.Expr
     formula: n.Expr | None = None  # what a trace satisfies, if not that the condition comes
     detail: object = None
+    hazard: Hazard | None = None  # where the others pass through it too, and mostly get away
 
 
 def failing_and_rest(whole: TraceSet, failure: n.Expr) -> tuple[TraceSet, TraceSet]:

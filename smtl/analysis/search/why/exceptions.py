@@ -12,11 +12,11 @@ import numpy as np
 from smtl.analysis.responsiveness import responsiveness
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.beam import CandidatePool
-from smtl.analysis.search.decision_lists.learner import in_telling_order
 from smtl.analysis.search.rules.actions import Choice, Choices
 from smtl.analysis.search.rules.fitting import Effort, FittedList, fit_list
 from smtl.analysis.search.rules.question import Question
 from smtl.analysis.search.why.episodes import Episodes, Lead, Sign
+from smtl.analysis.search.why.hazards import riskiest
 from smtl.analysis.search.why.situations import EntrySearch
 from smtl.syntax import nodes as n
 
@@ -24,6 +24,7 @@ _FOLLOWED = 0.75  # elsewhere it makes the choice that a rule gives this often, 
 _EXACT = 0.93  # where a list is right less often, its mistakes would pass for the agent's slips
 _EFFORT = Effort(steps=8000, is_thorough=False)
 _MOST_PAIRS = 3
+_RARE = 0.3  # among the other episodes, or it is no mark of the failures but at most a risk
 
 Place = tuple[p.Predicate, ...]
 
@@ -50,7 +51,7 @@ def exception(
     if not (fitted := fit_list(episodes.traces, action, question, _EFFORT)).rules:
         return None
     is_exact = (fitted.codes(sample) == actual)[known].mean() >= _EXACT
-    departures = {}
+    leads = {}
     for simpler, place in [(fitted, ())] * bool(is_exact) + list(_simplifications(fitted)):
         given, there = simpler.codes(sample), sample.where(place)
         is_odd = there & (given != fitted.codes(sample)) if place else there
@@ -62,15 +63,17 @@ def exception(
             if is_flaw and len(elsewhere) and (elsewhere == usual).mean() >= _FOLLOWED:
                 choices = action.choices[usual], action.choices[instead]
                 parts = [_giving(simpler, choices[0]), action.formula(choices[1])]
-                departures[tuple(map(sample.test, (p.Flag(p.conjunction(parts)), *place)))] = (
-                    choices
+                tests = tuple(map(sample.test, (p.Flag(p.conjunction(parts)), *place)))
+                there_too = list(map(p.formula_of, place))
+                found = Departure(action, *choices, p.conjunction(there_too))
+                leads[tests] = Lead(
+                    Sign.EXCEPTION, p.conjunction([*there_too, *parts]), None, found
                 )
-    if not (rule := EntrySearch(episodes, pool, episodes.fails).best(list(departures), 0)):
-        return None
-    place_tests = list(map(p.formula_of, in_telling_order(rule[1:])))
-    found = Departure(action, *departures[rule], p.conjunction(place_tests))
-    condition = p.conjunction([*place_tests, p.formula_of(rule[0].predicate)])
-    return Lead(Sign.EXCEPTION, condition, detail=found)
+    search = EntrySearch(episodes, pool, episodes.fails)
+    rule = search.best(list(leads), 0)
+    if rule and search.enters(rule)[~episodes.fails].mean() < _RARE:
+        return leads[rule]
+    return riskiest(episodes, [lead for tests, lead in leads.items() if len(tests) > 1])
 
 
 def _simplifications(fitted: FittedList) -> Iterator[tuple[FittedList, Place]]:

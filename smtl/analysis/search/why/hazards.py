@@ -6,14 +6,14 @@ endings, or it would only foretell that the episode is ending.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.learner import best_region
-from smtl.analysis.search.why.episodes import Episodes, Lead, Sign, first_steps
+from smtl.analysis.search.why.episodes import Episodes, Hazard, Lead, Sign, first_steps
 from smtl.analysis.thresholds import number
 from smtl.engine.rows import steps_where
 from smtl.syntax import nodes as n
@@ -21,40 +21,36 @@ from smtl.traces.columns import Indices, Mask
 
 _LONGEST_WINDOW = 20
 _MOST_PLACES = 2
+_CAUTION = 0.5  # failures are few, and held-out traces will throw out what is proposed in vain
+_PROMISING = 0.01  # a p-value on the traces that chose it, which is no test
 LEAST_RATIO = 1.5  # of the hazards, for a situation to be worth telling
-
-
-@dataclass(frozen=True)
-class Hazard:
-    """How often the failure comes `first` to `last` steps later."""
-
-    first: int
-    last: int
-    there: float = 0  # after a step in the situation
-    elsewhere: float = 0
 
 
 def hazards(
     episodes: Episodes, pool: CandidatePool, choices: Sequence[p.Predicate]
 ) -> Iterator[Lead]:
     """Some steps ahead any state may warn. One step ahead, all but a choice is a symptom."""
-    sample, event = episodes.sample, episodes.event
-    if event is None:
+    if episodes.event is None:
         return
-    typical = np.median(episodes.ends[episodes.fails])
-    last = int(np.clip(typical // 5, 3, _LONGEST_WINDOW))
+    sample, last = episodes.sample, _reach(episodes)
     pool = CandidatePool(sample, [*pool.predicates, *choices])
     for window in (Hazard(last // 3 + 1, last), Hazard(1, 1)):
         marks = _marks(episodes, window)[sample.rows]
         for _ in range(_MOST_PLACES if window.first > 1 else 1):
-            if marks.max() < 1 or not (region := best_region(pool, marks, (), 3)):
+            if marks.max() < 1 or not (region := best_region(pool, marks, 3, _CAUTION)):
                 break
             if window.first > 1 or any(test in choices for test in region):
                 condition = p.conjunction(list(map(p.formula_of, region)))
-                yield Lead(
-                    Sign.SITUATION, condition, _near_the_end(condition, event, window), window
-                )
+                yield _timed(Lead(Sign.SITUATION, condition), episodes, window)
             marks = np.where(sample.where(region), -1, marks)
+
+
+def riskiest(episodes: Episodes, leads: Sequence[Lead]) -> Lead | None:
+    """Of some candidates, the one that the failure most surely follows, at once or soon."""
+    windows = (Hazard(1, 1), Hazard(1, _reach(episodes))) if episodes.event else ()
+    tried = [(measured(episodes, x.condition, w)[1], x, w) for x in leads for w in windows]
+    p_value, lead, window = min(tried, key=lambda each: each[0], default=(1, None, None))
+    return _timed(lead, episodes, window) if lead and window and p_value < _PROMISING else None
 
 
 def measured(episodes: Episodes, condition: n.Expr, window: Hazard) -> tuple[Hazard, float]:
@@ -108,8 +104,15 @@ def _marks(episodes: Episodes, window: Hazard) -> Indices:
     return np.where(leads < window.first, -1, is_due)
 
 
-def _near_the_end(condition: n.Expr, event: n.Expr, window: Hazard) -> n.Expr:
+def _reach(episodes: Episodes) -> int:
+    """How many steps count as soon."""
+    return int(np.clip(np.median(episodes.ends[episodes.fails]) // 5, 3, _LONGEST_WINDOW))
+
+
+def _timed(lead: Lead, episodes: Episodes, window: Hazard) -> Lead:
     """It comes that long before the failure, or before the last step of a trace that has none."""
-    end = n.Or((event, n.Not(n.Shift("X", n.TRUE))))
+    assert episodes.event
+    end = n.Or((episodes.event, n.Not(n.Shift("X", n.TRUE))))
     soon = n.Window("F", end, n.Bounds(number(window.first), number(window.last)))
-    return n.Until("U", n.Not(event), n.And((condition, soon)))
+    formula = n.Until("U", n.Not(episodes.event), n.And((lead.condition, soon)))
+    return replace(lead, formula=formula, hazard=window)

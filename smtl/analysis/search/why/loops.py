@@ -86,8 +86,8 @@ def cycle(episodes: Episodes, action: Choices, inputs: Inputs) -> Lead | None:
         for pattern in _commonest_patterns(episodes, codes, runs, period):
             fits = np.any([_ends_with(codes, turn) for turn in _rotations(pattern)], axis=0)
             lengths = runs * fits
-            rounds = np.maximum.reduceat(lengths, traces.offsets[:-1]) // period
-            lead, least = _best_least(rounds, episodes.fails, _FEWEST_ROUNDS)
+            longest = np.maximum.reduceat(lengths, traces.offsets[:-1]) // period
+            lead, least = _best_least(longest, episodes.fails, _FEWEST_ROUNDS)
             if lead > max(_TELLING, best[0] + 0.05 if best else 0):
                 best = lead, pattern, least, lengths
     if best is None:
