@@ -9,7 +9,10 @@ exclude_docs: |
   /*
   !/*.md
   !/docs
-  !/assets
+  !/css
+  !/img
+  !/js
+  !/search
   !/examples
   !/extractors/smtl_extractors/sc2/configs
   __pycache__
@@ -23,14 +26,14 @@ validation:
     not_found: warn
 
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, navigation.footer, content.code.copy, toc.integrate]
+  name: readthedocs
+  highlightjs: false
+  navigation_depth: 2
 extra_css: [docs/site.css]
 
 markdown_extensions:
   - toc: { permalink: true }
-  - pymdownx.highlight
+  - pymdownx.highlight: { noclasses: true }
   - pymdownx.superfences: { relaxed_headers: true } # for the marks `error` and `not-run`
 
 plugins:

@@ -1,6 +1,6 @@
 """How well each way of clustering recovers planted modes, and keeps one group without them.
 
-python -m benchmarks.planted_modes [SEEDS [TRACES]]      prints the tables of docs/clustering.md
+python -m benchmarks.planted_modes [SEEDS [TRACES]]      prints the figures behind docs/accuracy.md
 """
 
 import logging

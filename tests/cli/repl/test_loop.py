@@ -163,13 +163,10 @@ def test_the_prompt_comes_before_heavy_imports_and_needs_no_home(tmp_path):
     assert not early & {"numba", "polars", "numpy", "matplotlib"}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/repl.md"])
-def test_the_exchanges_in_the_manual_are_real(page, repl):
-    repl.enter('load "random.csv" as random')
-    text = (ROOT / page).read_text("utf-8")
+def test_the_exchanges_in_the_manual_are_real(repl):
+    text = (ROOT / "docs" / "usage.md").read_text("utf-8")
     exchanges = re.findall(r"^smtl> ([^\n]*)\n(.*?)(?=^smtl>|^```)", text, re.MULTILINE | re.DOTALL)
-    if not exchanges:
-        pytest.skip(f"{page} shows no exchange")
+    assert exchanges
     for typed, printed in exchanges:
         screen = " ".join(repl.enter(typed).split())
         for line in printed.splitlines():
