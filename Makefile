@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
 
-.PHONY: demo test test-lowest lint bench
+.PHONY: demo test test-lowest lint docs bench
 
 # What leans most on the libraries, and needs few kernels compiled.
 QUICK := tests/traces tests/syntax/test_parser.py tests/syntax/test_errors.py tests/analysis/trees \
@@ -25,11 +25,14 @@ test-lowest: | $(BIN)/pip
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[test]"
 	$(LOWEST)/bin/pytest -q -n auto --disable-warnings $(QUICK)
 
-lint: $(VENV)/installed-test $(VENV)/installed-lint
+lint: $(VENV)/installed-test $(VENV)/installed-lint docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed-docs
+	$(BIN)/mkdocs build --strict
 
 bench: $(VENV)/installed-test $(VENV)/installed-bench
 	$(BIN)/python -m benchmarks

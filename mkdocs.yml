@@ -3,7 +3,7 @@ site_description: A query language for agent behaviour
 
 # The site mirrors the repository, so that the same links work in both.
 docs_dir: .
-site_dir: build/site
+site_dir: dist/site
 use_directory_urls: false
 exclude_docs: |
   /*
