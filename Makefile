@@ -9,7 +9,7 @@ LOWEST := $(VENV)/lowest
 QUICK := tests/traces tests/syntax/test_parser.py tests/syntax/test_errors.py tests/analysis/trees \
 	tests/display/test_pictures.py tests/display/test_layout.py tests/cli/editing/test_server.py \
 	tests/cli/repl/test_completion.py tests/extractors/gym tests/extractors/sc2/test_features.py \
-	tests/extractors/sc2/test_observations.py \
+	tests/extractors/sc2/test_observations.py tests/cli/test_jobs.py \
 	--ignore tests/traces/test_public_data.py -k "not stable_baselines"
 
 demo: $(VENV)/installed
