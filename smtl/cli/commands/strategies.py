@@ -73,7 +73,10 @@ def command(
     chains = job.run(
         f"chains on agent{with_options(**own, permutations=None if job.reports else 0)}"
     )
-    traces, roles = job.session.sets["agent"].cut(horizon or 0).traces, rules.details.question.roles
+    traces, roles = (
+        job.session.sets["agent"].cut(horizon or 0).traces,
+        rules.details.telling_roles(),
+    )
     ways = ways_of_behaving(traces, roles, options["seed"] or 0)
     if ways and job.reports:
         _cluster(job, search)

@@ -29,6 +29,7 @@ SEARCHED_STEPS, _FEWEST_STEPS = 16_384, 3000
 _MOST_READINGS = 24
 _HAS_BOUNDARIES = 0.6  # an agent that no list gets right this often has none for a sum to trace
 _ODDS_ALONE = 0.01  # a test that mends less than this share of the mistakes only grades the odds
+_QUICK_SIZE = 4  # rules for each of many amounts, which nobody would read more of
 _SETTLED = 0.02  # of a continuous action's variance; so little is not worth a further search
 
 
@@ -163,7 +164,10 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
     pool = CandidatePool(sample, vocabulary.present_tests(sample, inputs))
     terms = vocabulary.terms_of(sample, inputs)
     code = LinearCode(sample, amounts, [t for t in terms if not t.size_of], len(pool.predicates))
-    judge = ListLearner(code, pool, terms, effort.size - 1, is_thorough=effort.is_thorough)
+    if trend := code.trend():  # along which an action saturates
+        pool.add(vocabulary.thresholds_on(sample, trend))
+    size = effort.size if effort.is_thorough else min(effort.size, _QUICK_SIZE)
+    judge = ListLearner(code, pool, terms if effort.is_thorough else (), size - 1)
     labellings: list[Callable[[], Indices]] = [
         lambda: code.regimes(1 if len(code.settings) else 2),
         lambda: levels,

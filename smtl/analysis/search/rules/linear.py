@@ -59,6 +59,14 @@ class LinearCode(ListCode):
         """Each rule's formula, with its squared error."""
         return [self._fit_region(bits.tobytes()) for bits in self.regions(rules)[0]]
 
+    def trend(self) -> p.WeightedSum | None:
+        """The sum that one rule alone would give, if it has several terms."""
+        fit = self.fits(())[0][0]
+        order = np.argsort(-np.abs(fit.weights))
+        terms = tuple(self.terms[j] for j in fit.columns[order])
+        weights = fit.weights[order] / fit.weights[order[:1]]
+        return p.WeightedSum(terms, tuple(weights.tolist())) if len(terms) > 1 else None
+
     def unexplained(self, rules: Conjunctions) -> float:
         """1 - R² on the sample."""
         return sum(error for _, error in self.fits(rules)) / self.steps / self.variance

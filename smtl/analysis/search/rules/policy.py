@@ -33,13 +33,15 @@ from smtl.analysis.thresholds import Numbers
 from smtl.engine.rows import column_of, steps_where
 from smtl.feedback import progress
 from smtl.semantics.domains import columns_of
+from smtl.semantics.roles import Assignment, Role, Roles
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
-from smtl.traces.columns import Indices, Mask
+from smtl.traces.columns import Indices, Kind, Mask
 from smtl.traces.sets import Key
 from smtl.traces.traces import Traces
 
 LEARNED_STEPS, SCORED_STEPS, FEWEST_TRACES = 40_000, 60_000, 100
+_FEW_CONDITIONS = 40
 _TRIED = 10_000  # about as many conditions as a search weighs, for Bonferroni's correction
 
 
@@ -100,6 +102,23 @@ class Policies:
     def has_several_actions(self) -> bool:
         """Whether the action columns have a list each."""
         return len({policy.action.values for policy in self.lists}) > 1
+
+    def telling_roles(self) -> Roles:
+        """The roles, with only the few numbers that bear most on each action, if there are many."""
+        roles = self.question.roles
+        if len(roles.conditions) <= _FEW_CONDITIONS:
+            return roles
+        depth = max(1, _FEW_CONDITIONS // len(self.lists))
+        kept = set(columns_of(*(value for policy in self.lists for value in policy.inputs[:depth])))
+        columns = self.lists[0].traces.columns
+        idle = {
+            name: Assignment(Role.BOOKKEEPING, "tells little")
+            for name in roles.conditions
+            if name not in kept
+            and columns[name].kind is Kind.NUMBER
+            and not columns[name].is_boolean
+        }
+        return replace(roles, assignments={**roles.assignments, **idle})
 
 
 def policies(comparison: Comparison, question: Question, size: int) -> tuple[Policy, ...]:
