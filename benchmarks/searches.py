@@ -137,10 +137,13 @@ def groups():
 
 def reads():
     """Prints the cells that `strategies` reads, over the cells in the files."""
-    from smtl.traces.streaming.files import Run
+    from smtl.traces.streaming.files import RowRange
 
-    cells, read = Counter(), Run.read
-    Run.read = lambda run, *names: (cells.update(read=run.rows * len(names)), read(run, *names))[1]
+    cells, read = Counter(), RowRange.read
+    RowRange.read = lambda run, *names: (
+        cells.update(read=run.rows * len(names)),
+        read(run, *names),
+    )[1]
     with tempfile.TemporaryDirectory() as folder:
         for seed, name in enumerate(["x", "y"] * 2):
             matrices = paper_search.workload(300, seed)

@@ -36,7 +36,7 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False)
-class Occupancy:
+class OccupancyMap:
     """`visits` has a row for each group, force, moment and cell that occurs.
 
     Its `steps` counts the steps at which the force has anything in the cell, and `time` is the sum
@@ -91,7 +91,7 @@ class Occupancy:
 
 def occupancy(
     subject: TraceSet, forces: Mapping[str, Sequence[Point]], cells: int = 0, until: float = 1
-) -> Occupancy:
+) -> OccupancyMap:
     """Up to the time `until`, with `cells` along the longer side; 0 lets the data choose."""
     traces = subject.traces
     x_axis, y_axis = _axes([point for points in forces.values() for point in points], cells)
@@ -112,7 +112,7 @@ def occupancy(
         visits = pl.DataFrame(seen | {"time": time[steps]}).group_by(*seen, maintain_order=True)
         tables.append(visits.agg(pl.sum("time"), steps=pl.len()).with_columns(force=force))
     sizes = np.bincount(membership, minlength=len(keys)), np.bincount(group, minlength=len(keys))
-    return Occupancy(keys, *sizes, tuple(forces), x_axis, y_axis, until, pl.concat(tables))
+    return OccupancyMap(keys, *sizes, tuple(forces), x_axis, y_axis, until, pl.concat(tables))
 
 
 def _known(point: Point) -> tuple[Indices, Floats, Floats]:

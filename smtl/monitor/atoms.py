@@ -16,7 +16,7 @@ from smtl.monitor.signals import (
     is_labelled,
     literal,
 )
-from smtl.monitor.terms import FALSE, TRUE, UNKNOWN, Op, Term
+from smtl.monitor.terms import FALSE, TRUE, UNKNOWN, Term, TermOp
 from smtl.monitor.windows import window_for
 from smtl.syntax import nodes as n
 from smtl.syntax.bounds import is_timed, range_values
@@ -44,7 +44,7 @@ def compared(op: str, left: Signal, right: Signal) -> Rails:
         labelled = is_labelled(a), is_labelled(b)
         unlabelled = t.negated(t.all_of(*labelled))
         same = same if TRUE in labelled else t.all_of(same, labelled[0])
-        if any(side.op is Op.CONSTANT for side in (a, b)) and TRUE in labelled:
+        if any(side.op is TermOp.CONSTANT for side in (a, b)) and TRUE in labelled:
             unlabelled = FALSE  # a constant is never unknown
     unknown = t.all_of(unknown, t.negated(unlabelled))
     if op == "=":
@@ -56,9 +56,9 @@ def compared(op: str, left: Signal, right: Signal) -> Rails:
 def _beside(own: Signal, other: Signal) -> Term:
     """A constant is rounded as a float32 that it is compared with was."""
     number = own.value.data
-    if own.value.op is not Op.CONSTANT or isinstance(number, str) or other.is_float:
+    if own.value.op is not TermOp.CONSTANT or isinstance(number, str) or other.is_float:
         return own.value
-    if other.value.op is Op.CONSTANT or not (rounded := to_single(number)) != number == number:
+    if other.value.op is TermOp.CONSTANT or not (rounded := to_single(number)) != number == number:
         return own.value
     is_single = t.apply("type({0}) is Single", other.value)
     return t.choice(is_single, t.constant(rounded), own.value)
@@ -71,7 +71,7 @@ def count_compared(node: n.Compare, rails: Rails, of: Lowered) -> Rails | None:
         op, count, limit = op.translate(str.maketrans("<>", "><")), node.right, of(node.left).value
     if not isinstance(count, n.Call) or count.name != "count" or is_timed(count.bounds):
         return None
-    if limit.op is not Op.CONSTANT or not math.isfinite(limit.data):
+    if limit.op is not TermOp.CONSTANT or not math.isfinite(limit.data):
         return None
     events, (window, _) = [(of(count.arguments[0]).rails.true, 1)], window_for(count.bounds, False)
     reaches = p.scores(events, window, math.ceil(limit.data))

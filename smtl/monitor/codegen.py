@@ -14,10 +14,10 @@ from smtl.monitor import obligations
 from smtl.monitor import terms as t
 from smtl.monitor.compiling import defined, function_of
 from smtl.monitor.quantifiers import VARIABLE, Body
-from smtl.monitor.states import Program
+from smtl.monitor.states import GeneratedCode
 from smtl.monitor.streams.instances import Replayed, Sliced
 from smtl.monitor.streams.simple import Gate, Junction
-from smtl.monitor.terms import Maker, Op, Term, indented
+from smtl.monitor.terms import Maker, Term, TermOp, indented
 from smtl.monitor.windows import ENDLESS
 
 _DEEPEST = 20  # expressions within one another; Python's parser stops at 200
@@ -38,7 +38,7 @@ class Circuit:
         roots = [*first, *reports]
         for term in t.in_order(roots, operands):
             self.order.append(term)
-            if term.op is Op.PREVIOUS:
+            if term.op is TermOp.PREVIOUS:
                 roots.append(term.args[0])
         self.numbers = {term: i for i, term in enumerate(self.order)}
         self.constants: dict[str, Any] = {}
@@ -47,7 +47,7 @@ class Circuit:
         self._names: dict[Hashable, str] = {}
         horizons: dict[Term, int] = {}
         for term in reversed(self.order):
-            last = term.data[0] if term.op is Op.REPORT else horizons.get(term, ENDLESS)
+            last = term.data[0] if term.op is TermOp.REPORT else horizons.get(term, ENDLESS)
             needed = min(last + self._equip(term, last), ENDLESS)
             for arg in operands(term) if term.is_late else ():
                 horizons[arg] = max(horizons.get(arg, 0), needed)
@@ -60,7 +60,7 @@ class Circuit:
         return name
 
     @cached_property
-    def program(self) -> Program:
+    def program(self) -> GeneratedCode:
         state = f"[{', '.join(self.starts)}]"
         parameters = ", ".join(["state", "now", "position", *self.inputs.values()])
         opening = [f"{state} = state", "told = {}"]
@@ -72,16 +72,18 @@ class Circuit:
             *indented([*opening, *Writer(self).closing(), "return told"]),
         ]
         namespace = defined("\n".join(lines), dict(self.constants))
-        return Program(namespace["start"], namespace["advance"], namespace["close"])
+        return GeneratedCode(namespace["start"], namespace["advance"], namespace["close"])
 
     def _equip(self, term: Term, last: int) -> int:
         """Gives a term its state. Returns how many steps after its own it needs of its operands."""
         number = self.numbers[term]
-        if term.op is Op.PREVIOUS:
+        if term.op is TermOp.PREVIOUS:
             self.starts[f"s{number}"] = self.constant(term.args[1].data)
-        elif term.op is Op.MACHINE:
+        elif term.op is TermOp.MACHINE:
             if "{s}" in term.data.code:
-                given = [self.constant(x.data) if x.op is Op.CONSTANT else "" for x in term.args]
+                given = [
+                    self.constant(x.data) if x.op is TermOp.CONSTANT else "" for x in term.args
+                ]
                 self.starts[f"s{number}"] = term.data.start.format(*given)
             for level in range(term.data.queues if "{q}" in term.data.code else 0):
                 self.starts[f"q{number}" + "q" * level] = "deque()"
@@ -92,14 +94,14 @@ class Circuit:
 
     def _stream(self, term: Term, last: int) -> Maker | None:
         match term.op:
-            case Op.ALL | Op.ANY:
-                return Maker(Junction, (term.op is Op.ANY,))
-            case Op.APPLY | Op.CHOICE:
+            case TermOp.ALL | TermOp.ANY:
+                return Maker(Junction, (term.op is TermOp.ANY,))
+            case TermOp.APPLY | TermOp.CHOICE:
                 is_open = " or ".join(f"{{{i}}} is OPEN" for i in range(len(term.args)))
                 rule = f"OPEN if {is_open} else ({term.data[0]})" if term.data else _CHOICE
                 self.helpers[term] = self.constant(function_of(rule, len(term.args)))
                 return Maker(Gate)
-            case Op.QUANTIFIER:
+            case TermOp.QUANTIFIER:
                 body: Body = term.data
                 report = obligations.reports if body.is_verdict else obligations.values
                 inputs = [VARIABLE, *map(t.given, range(body.inputs))]
@@ -108,12 +110,18 @@ class Circuit:
                 if body.compared is None:
                     return Maker(Replayed, (body.is_verdict, body.node))
                 return Maker(Sliced, (body.is_verdict, body.compared, body.rests_after))
-        return term.data if term.op is Op.STREAM else None
+        return term.data if term.op is TermOp.STREAM else None
 
 
 def operands(term: Term) -> Sequence[Term]:
     """What must be computed before a term, within a step."""
-    return () if term.op is Op.PREVIOUS else term.args[:1] if term.op is Op.UNTIL else term.args
+    return (
+        ()
+        if term.op is TermOp.PREVIOUS
+        else term.args[:1]
+        if term.op is TermOp.UNTIL
+        else term.args
+    )
 
 
 def _up_to(stream: Any, last: int) -> Any:
@@ -141,7 +149,7 @@ class Writer:
             self._write(term)
             if unless and term in first:
                 self.lines.append(unless(self.code[term]))
-        if kept := [term for term in order if term.op is Op.PREVIOUS]:
+        if kept := [term for term in order if term.op is TermOp.PREVIOUS]:
             registers = ", ".join(self.code[term] for term in kept)
             self.lines.append(f"{registers} = {', '.join(self.code[x.args[0]] for x in kept)}")
         return self.lines
@@ -177,56 +185,56 @@ class Writer:
     def _present(self, term: Term) -> str:
         circuit, codes = self.circuit, [self.code.get(arg, "") for arg in term.args]
         match op := term.op:
-            case Op.CONSTANT:
+            case TermOp.CONSTANT:
                 return circuit.constant(term.data)
-            case Op.INPUT:
+            case TermOp.INPUT:
                 return circuit.inputs.get(term) or str(term.data.value)
-            case Op.APPLY:
+            case TermOp.APPLY:
                 return self._filled(term.data[all(map(self._is_known, term.args))], term)
-            case Op.NOT:
+            case TermOp.NOT:
                 return {"True": "False", "False": "True"}.get(codes[0], f"not {codes[0]}")
-            case Op.ALL | Op.ANY:
-                neutral, decisive = str(op is Op.ALL), str(op is Op.ANY)
+            case TermOp.ALL | TermOp.ANY:
+                neutral, decisive = str(op is TermOp.ALL), str(op is TermOp.ANY)
                 codes = [code for code in codes if code != neutral] or [neutral]
-                word = " and " if op is Op.ALL else " or "
+                word = " and " if op is TermOp.ALL else " or "
                 return decisive if decisive in codes else word.join(codes)
-            case Op.CHOICE:
+            case TermOp.CHOICE:
                 chosen = {"True": codes[1], "False": codes[2]}
                 return chosen.get(codes[0], "{1} if {0} else {2}".format(*codes))
-            case Op.PREVIOUS:
+            case TermOp.PREVIOUS:
                 return f"s{circuit.numbers[term]}"
-            case Op.PENDING:
+            case TermOp.PENDING:
                 return f"len(q{circuit.numbers[term.args[0]]}) > 0"
-            case Op.MACHINE:
+            case TermOp.MACHINE:
                 if code := term.data.closing if self.is_over else term.data.code:
                     self.lines.append(self._filled(code, term))
                 return self._filled(term.data.result, term)
-            case Op.STREAM | Op.UNTIL | Op.QUANTIFIER | Op.REPORT:
+            case TermOp.STREAM | TermOp.UNTIL | TermOp.QUANTIFIER | TermOp.REPORT:
                 raise AssertionError(op)
             case _:
                 assert_never(op)
 
     def _is_known(self, term: Term) -> bool:
-        if term.op is Op.CONSTANT:
+        if term.op is TermOp.CONSTANT:
             return bool(term.data == term.data)
-        return self.is_ordinary and term.op is Op.INPUT
+        return self.is_ordinary and term.op is TermOp.INPUT
 
     def _late(self, term: Term) -> str:
         stream, helper = f"s{self.circuit.numbers[term]}", self.circuit.helpers.get(term)
         first = self.code.get(term.args[0], "")
         match term.op:
-            case Op.UNTIL:
+            case TermOp.UNTIL:
                 return first
-            case Op.NOT:
+            case TermOp.NOT:
                 return f"{first} and [(t, not x) for t, x in {first}]"
-            case Op.REPORT:
+            case TermOp.REPORT:
                 last, key = term.data
                 each = f"for t, x in {first}:\n    if t <= {last}: told[{key or 't'}] = x"
                 self.lines.append(f"told.update({first})" if last == ENDLESS else each)
                 return "None"
-            case Op.QUANTIFIER if self.is_over:
+            case TermOp.QUANTIFIER if self.is_over:
                 return f"{stream}.close({helper}, now)"
-            case Op.QUANTIFIER:
+            case TermOp.QUANTIFIER:
                 inputs = ", ".join(self.code[arg] for arg in term.args)
                 return f"{stream}.advance({helper}, now, position, {inputs})"
         given = [*filter(None, [helper]), "now", str(self.is_over), *map(self._news, term.args)]
@@ -244,18 +252,18 @@ def _is_atom(code: str) -> bool:
 
 def _read_by(term: Term) -> Sequence[Term]:
     """The operands whose values a step uses."""
-    if term.op is Op.MACHINE:
+    if term.op is TermOp.MACHINE:
         return [x for place, x in enumerate(term.args) if f"{{{place}}}" in term.data.code]
-    return term.args[:1] if term.op is Op.UNTIL else term.args
+    return term.args[:1] if term.op is TermOp.UNTIL else term.args
 
 
 def _closing_of(term: Term) -> str:
-    return str(term.data.closing) if term.op is Op.MACHINE else ""
+    return str(term.data.closing) if term.op is TermOp.MACHINE else ""
 
 
 def _needed_at_end(term: Term) -> Sequence[Term]:
     if term.is_late:
         return [arg for arg in operands(term) if arg.is_late]
-    if term.op is Op.MACHINE:
+    if term.op is TermOp.MACHINE:
         return [x for place, x in enumerate(term.args) if f"{{{place}}}" in _closing_of(term)]
-    return () if term.op is Op.PENDING else operands(term)
+    return () if term.op is TermOp.PENDING else operands(term)

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
-from smtl.monitor.states import BYTES_A_STEP, Program, State, Told, copied, fingerprint
+from smtl.monitor.states import BYTES_A_STEP, GeneratedCode, State, Told, copied, fingerprint
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 
 
-class Counted(IntEnum):
+class GapLevel(IntEnum):
     """Which gaps count at a step. On a closing row a column may be empty, but x / 0 is a gap."""
 
     NONE = 0
@@ -83,11 +83,16 @@ class Run:
         return Run(copied(self.state), self.is_eager, twin, *told, dict(self.gaps))
 
     def advance(
-        self, program: Program, now: int, position: int, values: Sequence[Any], counted: Counted
+        self,
+        program: GeneratedCode,
+        now: int,
+        position: int,
+        values: Sequence[Any],
+        counted: GapLevel,
     ) -> Told:
         if counted and self.twin is None:
             self.twin = copied(self.state)
-        plain = program.advance(self.state, now, position, Counted.NONE, *values)
+        plain = program.advance(self.state, now, position, GapLevel.NONE, *values)
         if self.twin is None:
             return plain
         strict = program.advance(self.twin, now, position, counted, *values)
@@ -102,7 +107,7 @@ class Run:
                 self.twin, self.gaps = None, {}
         return news
 
-    def close(self, program: Program, now: int) -> Told:
+    def close(self, program: GeneratedCode, now: int) -> Told:
         plain = program.close(self.state, now)
         return plain if self.twin is None else self._agreed(plain, program.close(self.twin, now))
 

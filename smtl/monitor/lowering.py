@@ -13,7 +13,7 @@ from typing import Any
 from smtl.monitor import terms as t
 from smtl.monitor.arithmetic import TEMPLATES
 from smtl.monitor.atoms import compared, count_compared, member
-from smtl.monitor.doubts import Counted
+from smtl.monitor.doubts import GapLevel
 from smtl.monitor.functions import call, first_met
 from smtl.monitor.operators import Rails, both, temporal
 from smtl.monitor.quantifiers import least_instance
@@ -37,14 +37,14 @@ from smtl.syntax.traversal import fold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Counts(n.Expr):
-    """True where `source` is unknown, if the monitor counts gaps of this level: a `Counted`."""
+class CountedGap(n.Expr):
+    """True where `source` is unknown, if the monitor counts gaps of this level: a `GapLevel`."""
 
-    level: Counted
+    level: GapLevel
     source: n.Expr
 
 
-class Lowering:
+class TermLowering:
     """`blanks` has the blank of each group of columns whose sort only the rows will show."""
 
     def __init__(self, sorts: Sorts, blanks: Mapping[Any, Any]) -> None:
@@ -75,7 +75,7 @@ class Lowering:
                 return of_value(t.constant(text), blank=NO_LABEL)
             case n.Truth(value):
                 return of_formula(crisp(t.constant(value)))
-            case Counts(level, source):
+            case CountedGap(level, source):
                 if_known = "False"  # the step function for ordinary rows counts no gaps
                 counts = t.apply("{0} >= {1}", t.COUNTED, t.constant(+level), if_known=if_known)
                 return of_formula(crisp(t.all_of(counts, t.is_unknown(of(source).value))))

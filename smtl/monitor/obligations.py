@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from smtl.monitor import primitives as p
 from smtl.monitor import terms as t
 from smtl.monitor.queues import Context, context_of, queued
-from smtl.monitor.terms import FALSE, TRUE, Machine, Op, Term
+from smtl.monitor.terms import FALSE, TRUE, Machine, Term, TermOp
 from smtl.monitor.windows import ENDLESS
 
 _DEEPEST = 60  # below this, streams are used, so as not to recurse further
@@ -41,7 +41,7 @@ def reports(root: Term, last: int, key: int = 0) -> Term:
 def values(root: Term, last: int, key: int | None = None) -> Term:
     """As `reports`, for a term that need not be a truth value."""
     if root.is_late:
-        return t.term(Op.REPORT, root, data=(last, key if last == 0 else None))
+        return t.term(TermOp.REPORT, root, data=(last, key if last == 0 else None))
     if last == ENDLESS:
         return t.machine(Machine("told[now] = {0}"), root)
     return t.machine(Machine("if now <= {1}: told[now] = {0}"), root, t.constant(last))
@@ -57,16 +57,16 @@ def _decided(root: Term, depth: int) -> tuple[Term, Term, Term] | None:
             in_the_end = t.negated(t.any_of(duty.fails_at_end, failed if depth else FALSE))
             found = failed, passed, in_the_end
             return _opposite(found) if is_negated else found
-    if root.op not in (Op.NOT, Op.ALL, Op.ANY) or depth > _DEEPEST:
+    if root.op not in (TermOp.NOT, TermOp.ALL, TermOp.ANY) or depth > _DEEPEST:
         return None
     parts = []
     for operand in root.args:
         if not (part := _decided(operand, depth + 1)):
             return None
-        parts.append(part if root.op is Op.ALL else _opposite(part))
+        parts.append(part if root.op is TermOp.ALL else _opposite(part))
     false, true, at_end = zip(*parts, strict=True)
     found = t.any_of(*false), t.all_of(*true), t.all_of(*at_end)
-    return _opposite(found) if root.op is Op.ANY else found
+    return _opposite(found) if root.op is TermOp.ANY else found
 
 
 def _opposite(found: tuple[Term, Term, Term]) -> tuple[Term, Term, Term]:
@@ -78,14 +78,14 @@ def _duty(term: Term, when: Term, depth: int) -> _Duty | None:
         return _Duty(t.all_of(when, t.negated(term)), FALSE, FALSE)
     if depth > _DEEPEST:
         return None
-    is_negated = term.op is Op.NOT
+    is_negated = term.op is TermOp.NOT
     inner = term.args[0] if is_negated else term
-    if inner.op is Op.UNTIL:
+    if inner.op is TermOp.UNTIL:
         return _until_duty(inner, is_negated, when, depth)
-    if inner.op not in (Op.ALL, Op.ANY):
+    if inner.op not in (TermOp.ALL, TermOp.ANY):
         return None
     parts = [t.negated(part) if is_negated else part for part in inner.args]
-    if (inner.op is Op.ANY) != is_negated:
+    if (inner.op is TermOp.ANY) != is_negated:
         if parts[0].is_late:
             return _queued(Context(inner, is_negated, when, FALSE))
         return _duty(t.any_of(*parts[1:]), t.all_of(when, t.negated(parts[0])), depth + 1)

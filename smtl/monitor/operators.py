@@ -9,7 +9,7 @@ from smtl.monitor import primitives as p
 from smtl.monitor import terms as t
 from smtl.monitor.streams import folds
 from smtl.monitor.terms import TRUE, Maker, Term
-from smtl.monitor.windows import Window, window_for
+from smtl.monitor.windows import TickWindow, window_for
 from smtl.syntax import nodes as n
 from smtl.syntax.operators import Operator
 
@@ -78,22 +78,22 @@ def temporal(node: n.Temporal, a: Rails, b: Rails | None = None) -> Rails:
 
 
 def _shifted(a: Rails, is_past: bool) -> Rails:
-    window, moved = Window(1, 1, is_past), p.previous if is_past else p.following
+    window, moved = TickWindow(1, 1, is_past), p.previous if is_past else p.following
     return Rails(
         *(p.somewhere(rail, window) for rail in (a.true, a.not_false)),
         *(moved(margin, t.BOTTOM) for margin in (a.sure, a.possible)),
     )
 
 
-def _sometime(a: Rails, window: Window) -> Rails:
+def _sometime(a: Rails, window: TickWindow) -> Rails:
     return known(p.somewhere(a.true, window), p.greatest(a.sure, window))
 
 
-def _until(a: Rails, b: Rails, window: Window) -> Rails:
+def _until(a: Rails, b: Rails, window: TickWindow) -> Rails:
     return known(p.until(a.not_false, b.true, window), p.until_margin(a.possible, b.sure, window))
 
 
-def _rated_until(a: Rails, b: Rails, window: Window, rate: Fraction) -> Rails:
+def _rated_until(a: Rails, b: Rails, window: TickWindow, rate: Fraction) -> Rails:
     fold = Maker(folds.LevelUntil, (window, rate))
     parts = a.sure, b.sure, p.duration(window), p.position(window)
     return known(
@@ -101,7 +101,7 @@ def _rated_until(a: Rails, b: Rails, window: Window, rate: Fraction) -> Rails:
     )
 
 
-def _rated(a: Rails, condition: Rails | None, window: Window, rate: Fraction) -> Rails:
+def _rated(a: Rails, condition: Rails | None, window: TickWindow, rate: Fraction) -> Rails:
     trial, misses = TRUE, t.negated(a.true)
     if condition:
         misses = t.all_of(condition.true, t.negated(a.not_false))

@@ -12,13 +12,13 @@ from typing import Any
 from smtl.monitor import terms as t
 from smtl.monitor.streams import folds
 from smtl.monitor.streams.rates import RatedUntil, Score
-from smtl.monitor.streams.reaching import AtEvent, Entering, Somewhere, Until
+from smtl.monitor.streams.reaching import AtEvent, Entering, Somewhere, UntilStream
 from smtl.monitor.streams.simple import Clocked, Final, Following, Previous
 from smtl.monitor.streams.sliding import Ahead, Behind, Sliding
-from smtl.monitor.terms import FALSE, TRUE, Machine, Maker, Op, Term
-from smtl.monitor.windows import ENDLESS, Quota, Window
+from smtl.monitor.terms import FALSE, TRUE, Machine, Maker, Term, TermOp
+from smtl.monitor.windows import ENDLESS, Quota, TickWindow
 
-EVER = Window(is_past=True)
+EVER = TickWindow(is_past=True)
 
 # In these, {0} is the step's position and {1} and {2} are the window's ends.
 # {s} is the last position that the latest goal covers, and {q} the goals not yet in the window.
@@ -39,11 +39,11 @@ while {q} and {q}[-1][0] <= {3}: {q}.pop()
 while {q}[0][1] < {0}: {q}.popleft()"""
 
 
-def position(window: Window) -> Term:
+def position(window: TickWindow) -> Term:
     return t.POSITION if window.is_timed else t.NOW
 
 
-def in_window(description: Machine, window: Window, *args: Term) -> Term:
+def in_window(description: Machine, window: TickWindow, *args: Term) -> Term:
     ends = t.constant(window.low), t.constant(window.high)
     return t.machine(description, position(window), *ends, *args)
 
@@ -53,7 +53,7 @@ def previous(value: Term, at_first: Term) -> Term:
         return value
     if value.is_late:
         return _stream(Previous, [value], at_first.data)
-    return t.term(Op.PREVIOUS, value, at_first)
+    return t.term(TermOp.PREVIOUS, value, at_first)
 
 
 def following(value: Term, at_last: Term) -> Term:
@@ -61,7 +61,7 @@ def following(value: Term, at_last: Term) -> Term:
 
 
 def final(value: Term) -> Term:
-    return value if value.op is Op.CONSTANT else _stream(Final, [value])
+    return value if value.op is TermOp.CONSTANT else _stream(Final, [value])
 
 
 def at_event(value: Term, event: Term, otherwise: Term, is_past: bool) -> Term:
@@ -75,21 +75,21 @@ def at_event(value: Term, event: Term, otherwise: Term, is_past: bool) -> Term:
     return _stream(AtEvent, [event, value], otherwise.data, is_past)
 
 
-def somewhere(goal: Term, window: Window) -> Term:
+def somewhere(goal: Term, window: TickWindow) -> Term:
     return until(TRUE, goal, window)
 
 
-def until(hold: Term, goal: Term, window: Window) -> Term:
+def until(hold: Term, goal: Term, window: TickWindow) -> Term:
     """Whether the window has a goal, with `hold` true at each step on the way to it."""
-    if window == Window(0, 0, window.is_past):
+    if window == TickWindow(0, 0, window.is_past):
         return goal
     if not window.is_past:
-        return t.term(Op.UNTIL, _reached(hold, goal, window), hold, goal, data=window)
+        return t.term(TermOp.UNTIL, _reached(hold, goal, window), hold, goal, data=window)
     if hold.is_late or goal.is_late:
         return _reached(hold, goal, window)
     if goal is FALSE:
         return FALSE
-    if hold is TRUE and window == Window(1, 1, is_past=True):
+    if hold is TRUE and window == TickWindow(1, 1, is_past=True):
         return previous(goal, FALSE)
     if window.is_endless and not window.low:
         if hold is TRUE and goal in (TRUE, t.FIRST):
@@ -101,10 +101,10 @@ def until(hold: Term, goal: Term, window: Window) -> Term:
     return in_window(since, window, hold, goal)
 
 
-def _reached(hold: Term, goal: Term, window: Window) -> Term:
+def _reached(hold: Term, goal: Term, window: TickWindow) -> Term:
     """`hold` up to the window, an until from its first step, and some goal inside it."""
 
-    def found(goal: Term, window: Window) -> Term:
+    def found(goal: Term, window: TickWindow) -> Term:
         if window.is_past and not goal.is_late:
             return somewhere(goal, window)
         return _along(window, Somewhere, [goal], *window.offsets, window.is_timed)
@@ -117,14 +117,14 @@ def _reached(hold: Term, goal: Term, window: Window) -> Term:
         inputs.append(found(goal, rest))
         needs.append(found(goal, window))
         span = ENDLESS if window.is_timed else rest.high
-    onward = _stream(Until, inputs, False, window.is_past, span)
+    onward = _stream(UntilStream, inputs, False, window.is_past, span)
     if window.low:
         needs.append(t.negated(found(t.negated(hold), window.approach())))
         onward = _along(window, Entering, [onward], window.low, window.is_past)
     return t.all_of(onward, *needs)
 
 
-def count(event: Term, window: Window) -> Term:
+def count(event: Term, window: TickWindow) -> Term:
     """The number of steps of the window that have the event."""
     if not window.is_past or event.is_late:
         return slid(Maker(folds.Running, (operator.add, 0)), window, event)
@@ -136,7 +136,7 @@ def count(event: Term, window: Window) -> Term:
     return in_window(Machine(_COUNT, "len({q})", rests=((3, False),)), window, event)
 
 
-def scores(weighted: list[tuple[Term, int]], window: Window, least: int) -> Term:
+def scores(weighted: list[tuple[Term, int]], window: TickWindow, least: int) -> Term:
     """Whether the weights of the events in a window of steps come to `least`.
 
     It answers as soon as the steps that are left cannot change that.
@@ -150,7 +150,7 @@ def scores(weighted: list[tuple[Term, int]], window: Window, least: int) -> Term
         enough = _nth_latest(events[0], least)
         too_many = _nth_latest(t.negated(events[0]), width - least + 1)
         marks = enough, t.constant(-1) if window.is_endless else too_many
-        return t.term(Op.UNTIL, stream, *marks, data=Quota(window.low, window.high))
+        return t.term(TermOp.UNTIL, stream, *marks, data=Quota(window.low, window.high))
     parts = [t.apply("{0} * {1}", count(x, window), t.constant(k)) for x, k in weighted]
     total = t.apply("{0} + {1}", *parts) if parts[1:] else parts[0]
     return t.apply("{0} >= {1}", total, t.constant(least))
@@ -162,13 +162,13 @@ def _nth_latest(event: Term, count: int) -> Term:
     return t.machine(Machine(code, "{q}[0] if len({q}) == {1} else -1"), event, t.constant(count))
 
 
-def total(number: Term, window: Window) -> Term:
+def total(number: Term, window: TickWindow) -> Term:
     if window == EVER and not number.is_late:
         return t.machine(Machine("{s} += {0}", start="0.0", rests=((0, 0.0),)), number)
     return slid(Maker(folds.Running, (operator.add, 0.0)), window, number)
 
 
-def greatest(number: Term, window: Window) -> Term:
+def greatest(number: Term, window: TickWindow) -> Term:
     """Minus infinity for an empty window."""
     if window.is_past and not window.low and not number.is_late:
         if window.is_endless:
@@ -181,12 +181,12 @@ def greatest(number: Term, window: Window) -> Term:
     return slid(Maker(folds.Running, (max, -inf)), window, number)
 
 
-def least(number: Term, window: Window) -> Term:
+def least(number: Term, window: TickWindow) -> Term:
     return opposite(greatest(opposite(number), window))
 
 
 def opposite(number: Term) -> Term:
-    if number.op is Op.APPLY and number.data[0] == "-{0}":
+    if number.op is TermOp.APPLY and number.data[0] == "-{0}":
         return number.args[0]
     return t.apply("-{0}", number)
 
@@ -200,7 +200,7 @@ def higher(a: Term, b: Term) -> Term:
     return a if a is b else t.apply("{0} if {0} > {1} else {1}", a, b)
 
 
-def until_margin(hold: Term, goal: Term, window: Window) -> Term:
+def until_margin(hold: Term, goal: Term, window: TickWindow) -> Term:
     """The best, over the window, of the least of `goal` there and `hold` on the way."""
     if window.is_past and not (window.low or hold.is_late or goal.is_late):
         code = "if {0} < {s}: {s} = {0}\nif {1} > {s}: {s} = {1}"
@@ -213,17 +213,17 @@ def until_margin(hold: Term, goal: Term, window: Window) -> Term:
     return lower(best, least(hold, window.approach())) if window.low else best
 
 
-def _is_delayed(window: Window, *operands: Term) -> bool:
+def _is_delayed(window: TickWindow, *operands: Term) -> bool:
     """Whether it is a window that starts at once, as that was some steps ago."""
     return window.is_past and not (window.is_timed or any(x.is_late for x in operands))
 
 
-def _delayed(margin: Term, window: Window) -> Term:
+def _delayed(margin: Term, window: TickWindow) -> Term:
     code = "{q}.append({3})\n{v} = {q}.popleft() if len({q}) > {1} else -inf"
     return in_window(Machine(code, "{v}"), window, margin)
 
 
-def rated_until(hold: Term, goal: Term, window: Window, rate: Fraction) -> Term:
+def rated_until(hold: Term, goal: Term, window: TickWindow, rate: Fraction) -> Term:
     """Whether the window has a goal, on the way to which `hold` meets the rate."""
     if not (window.is_past or window.is_timed):
         return _stream(RatedUntil, [hold, goal], window.low, window.high, rate)
@@ -237,7 +237,7 @@ def rated_until(hold: Term, goal: Term, window: Window, rate: Fraction) -> Term:
     return t.apply("{0} >= 0", best)
 
 
-def duration(window: Window) -> Term:
+def duration(window: TickWindow) -> Term:
     """How many ticks a step lasts: until the next, and the last as long as the one before it."""
     if not window.is_timed:
         return t.constant(1)
@@ -247,7 +247,7 @@ def duration(window: Window) -> Term:
     return t.apply("{0} if {0} == {0} else {1}", following(gap, t.UNKNOWN), pace)
 
 
-def slid(fold: Maker, window: Window, *parts: Term) -> Term:
+def slid(fold: Maker, window: TickWindow, *parts: Term) -> Term:
     """A fold over the window, whose items have these parts."""
     item = t.apply(f"({', '.join(f'{{{i}}}' for i in range(len(parts)))})", *parts)
     slider = Maker(Behind if window.is_past else Ahead, (fold, window))
@@ -258,10 +258,10 @@ def slid(fold: Maker, window: Window, *parts: Term) -> Term:
 
 
 def _stream(kind: Any, inputs: list[Term], *arguments: Hashable) -> Term:
-    return t.term(Op.STREAM, *inputs, data=Maker(kind, arguments))
+    return t.term(TermOp.STREAM, *inputs, data=Maker(kind, arguments))
 
 
-def _along(window: Window, kind: Any, inputs: list[Term], *arguments: Hashable) -> Term:
+def _along(window: TickWindow, kind: Any, inputs: list[Term], *arguments: Hashable) -> Term:
     """A stream that counts in the window's positions."""
     if window.is_timed:
         return _stream(Clocked, [t.POSITION, *inputs], Maker(kind, arguments))

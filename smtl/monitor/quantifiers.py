@@ -6,7 +6,7 @@ from math import inf
 from smtl.monitor import primitives as p
 from smtl.monitor import terms as t
 from smtl.monitor.resting import steps_to_rest
-from smtl.monitor.terms import Op, Term
+from smtl.monitor.terms import Term, TermOp
 from smtl.syntax import nodes as n
 
 VARIABLE = t.given("variable")
@@ -44,13 +44,13 @@ def least_instance(
         if found in own:
             continue
         if not is_own(found):
-            is_constant = found.op is Op.CONSTANT
+            is_constant = found.op is TermOp.CONSTANT
             own[found] = found if is_constant else t.given(shared.setdefault(found, len(shared)))
             continue
         own[found] = t.term(found.op, *(own[arg] for arg in found.args), data=found.data)
         if compared is not None and variable in found.args:
             others = [arg for arg in found.args if arg is not variable]
-            is_equality = found.op is Op.APPLY and found.data[0] == t.EQUALS
+            is_equality = found.op is TermOp.APPLY and found.data[0] == t.EQUALS
             is_alike = is_equality and not any(map(is_own, others))
             compared = compared | {*others} if is_alike else None
     places = rests_after = None
@@ -60,12 +60,12 @@ def least_instance(
             return inward
         places = tuple(sorted(shared.setdefault(other, len(shared)) for other in compared))
     body = Body(own[root], len(shared), places, rests_after, is_verdict, node)
-    return t.term(Op.QUANTIFIER, domain, *shared, data=body)
+    return t.term(TermOp.QUANTIFIER, domain, *shared, data=body)
 
 
 def _moved_inward(node: n.Quantifier, variable: Term, domain: Term, root: Term) -> Term | None:
     """`forall v: G φ` as `G forall v: φ`, where that lets the instances rest."""
-    if root.op is not Op.NOT or (until := root.args[0]).op is not Op.UNTIL:
+    if root.op is not TermOp.NOT or (until := root.args[0]).op is not TermOp.UNTIL:
         return None
     _, hold, goal = until.args
     if hold is not t.TRUE or goal.is_late:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from smtl.monitor import primitives as p
 from smtl.monitor import terms as t
-from smtl.monitor.terms import FALSE, TRUE, Machine, Op, Term, indented
-from smtl.monitor.windows import Quota, Window
+from smtl.monitor.terms import FALSE, TRUE, Machine, Term, TermOp, indented
+from smtl.monitor.windows import Quota, TickWindow
 
 _MOST_LEVELS = 5  # the code can double with each
 
@@ -32,11 +32,13 @@ class Context:
 def context_of(term: Term) -> Context:
     """Takes from a late term its negations, and the operands that are not late."""
     when, otherwise, is_negated = TRUE, FALSE, False
-    while term.op is Op.NOT or (term.op in (Op.ALL, Op.ANY) and not term.args[0].is_late):
-        if term.op is Op.NOT:
+    while term.op is TermOp.NOT or (
+        term.op in (TermOp.ALL, TermOp.ANY) and not term.args[0].is_late
+    ):
+        if term.op is TermOp.NOT:
             term, is_negated = term.args[0], not is_negated
             continue
-        is_any, (present, *late) = term.op is Op.ANY, term.args
+        is_any, (present, *late) = term.op is TermOp.ANY, term.args
         otherwise = t.choice(when, t.constant(is_any != is_negated), otherwise)
         when = t.all_of(when, t.negated(present) if is_any else present)
         term = (t.any_of if is_any else t.all_of)(*late)
@@ -49,16 +51,16 @@ def queued(context: Context, settle: Settle, otherwise: str = "pass") -> tuple[T
     The first is whether the code of `settle` has set `{v}`, the second whether a step is open. At
     other steps the code `otherwise` is run, in which {4} is the context's `otherwise`.
     """
-    if context.core.op in (Op.ALL, Op.ANY):
+    if context.core.op in (TermOp.ALL, TermOp.ANY):
         return _joined(context, settle, otherwise)
     queue = _queue_of(context, settle, otherwise)
-    return (queue, t.term(Op.PENDING, queue)) if queue else None
+    return (queue, t.term(TermOp.PENDING, queue)) if queue else None
 
 
 def _joined(context: Context, settle: Settle, otherwise: str) -> tuple[Term, Term] | None:
     """A queue for each operand, and a tally of how many each open step has yet to hear from."""
     core, when = context.core, context.when
-    decisive = core.op is Op.ANY
+    decisive = core.op is TermOp.ANY
     code = f"if {{3}}: {{s}}[now] = {len(core.args)}\nelse: {otherwise}"
     own = t.constant(context), t.constant(settle("", False)), FALSE  # so that no other shares it
     tally = t.machine(Machine(code, start="dict()"), *own, when, context.otherwise)
@@ -100,7 +102,7 @@ def _queue_of(context: Context, settle: Settle, otherwise: str, tally: Term = FA
 
 def _levels(outermost: Context) -> list[Context] | None:
     levels = [outermost]
-    while len(levels) <= _MOST_LEVELS and (until := levels[-1].core).op is Op.UNTIL:
+    while len(levels) <= _MOST_LEVELS and (until := levels[-1].core).op is TermOp.UNTIL:
         (_, hold, goal), window = until.args, until.data
         if window.is_timed != outermost.core.data.is_timed:
             return None
@@ -159,7 +161,7 @@ class _Code:
         low = self._window(level).low
         return f"{_queue(level)}[0]{f' + {low}' * bool(low)} <= {position}"
 
-    def _window(self, level: int) -> Window:
+    def _window(self, level: int) -> TickWindow:
         return self.levels[level].core.data
 
     def _expired(self, level: int, unheard: str) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from smtl.monitor import terms as t
 from smtl.monitor.compiling import function_of
-from smtl.monitor.terms import Op, Term
+from smtl.monitor.terms import Term, TermOp
 
 
 class _Idle(Enum):
@@ -33,9 +33,9 @@ def steps_to_rest(root: Term, variable: Term, compared: Collection[Term], top: A
         parts = [idle[arg] for arg in term.args]
         if term in unknown or variable in term.args:
             idle[term] = False
-        elif term.op in (Op.MACHINE, Op.PREVIOUS) and variable in term.variables:
+        elif term.op in (TermOp.MACHINE, TermOp.PREVIOUS) and variable in term.variables:
             idle[term] = _with_state(term, parts)
-            delays += term.op is Op.PREVIOUS
+            delays += term.op is TermOp.PREVIOUS
         else:
             idle[term] = _without_state(term, parts)
     can_rest = not root.is_late and idle[root] == top and _Idle.BUSY not in idle.values()
@@ -43,7 +43,7 @@ def steps_to_rest(root: Term, variable: Term, compared: Collection[Term], top: A
 
 
 def _with_state(term: Term, parts: list[Any]) -> Any:
-    if term.op is Op.PREVIOUS:
+    if term.op is TermOp.PREVIOUS:
         return _Idle.BUSY if parts[0] is _Idle.VARIES else _Idle.STEADY
     rests = term.data.rests
     if rests is None or any(parts[place] != value for place, value in rests):
@@ -54,16 +54,18 @@ def _with_state(term: Term, parts: list[Any]) -> Any:
 def _without_state(term: Term, parts: list[Any]) -> Any:
     is_constant = not any(isinstance(part, _Idle) for part in parts)
     match term.op:
-        case Op.CONSTANT:
+        case TermOp.CONSTANT:
             return term.data
-        case Op.NOT if is_constant:
+        case TermOp.NOT if is_constant:
             return not parts[0]
-        case Op.ALL | Op.ANY if is_constant or (term.op is Op.ANY) in parts:
-            return (term.op is Op.ANY) == ((term.op is Op.ANY) in parts)
-        case Op.CHOICE if not isinstance(parts[0], _Idle):
+        case TermOp.ALL | TermOp.ANY if is_constant or (term.op is TermOp.ANY) in parts:
+            return (term.op is TermOp.ANY) == ((term.op is TermOp.ANY) in parts)
+        case TermOp.CHOICE if not isinstance(parts[0], _Idle):
             return parts[1] if parts[0] else parts[2]
-        case Op.APPLY if is_constant and not any(map(callable, parts)):
+        case TermOp.APPLY if is_constant and not any(map(callable, parts)):
             return function_of(term.data[0], len(parts))(*parts)
-        case Op.NOT | Op.ALL | Op.ANY | Op.CHOICE | Op.APPLY if _Idle.VARIES not in parts:
+        case TermOp.NOT | TermOp.ALL | TermOp.ANY | TermOp.CHOICE | TermOp.APPLY if (
+            _Idle.VARIES not in parts
+        ):
             return _Idle.VARIES if any(map(callable, parts)) else _Idle.STEADY
     return _Idle.VARIES

@@ -9,12 +9,12 @@ from smtl.monitor import obligations
 from smtl.monitor import terms as t
 from smtl.monitor.clock import Clock, clock_of
 from smtl.monitor.codegen import Circuit, operands
-from smtl.monitor.doubts import Counted, Doubt, Run
-from smtl.monitor.lowering import Counts, Lowering
+from smtl.monitor.doubts import Doubt, GapLevel, Run
+from smtl.monitor.lowering import CountedGap, TermLowering
 from smtl.monitor.rows import Row, RowReader, may_close
 from smtl.monitor.states import Told, copied
 from smtl.monitor.stepping import Stepper
-from smtl.monitor.terms import Machine, Op, Term
+from smtl.monitor.terms import Machine, Term, TermOp
 from smtl.monitor.windows import STEP_BITS
 from smtl.semantics.gap_bounds import Gaps
 from smtl.syntax import nodes as n
@@ -69,7 +69,7 @@ class Runner:
         self._numbers: dict[n.Expr, int] = {}
         self._guards: list[Term] = []
         self._is_guarded = True
-        lowering = Lowering(self.reader.sorts, self.reader.blanks)
+        lowering = TermLowering(self.reader.sorts, self.reader.blanks)
         reports = [x for key in range(len(task.roots)) for x in self._reports(lowering, key)]
         names = list(self.reader.columns)
         circuit = Circuit(reports, [t.COUNTED, *map(t.given, names)], self._guards)
@@ -81,7 +81,7 @@ class Runner:
         self._computes_gaps = len(self._lacking) < len(self._numbers)
         self.reset()
 
-    def _reports(self, lowering: Lowering, key: int) -> list[Term]:
+    def _reports(self, lowering: TermLowering, key: int) -> list[Term]:
         task, root = self.task, self.task.roots[key]
         if not task.are_formulas:
             value = t.apply(_AS_TOLD, lowering.signal(root).value)
@@ -92,7 +92,9 @@ class Runner:
             return n.FALSE if is_exempt else n.TRUE
 
         def counted(source: n.Expr) -> n.Expr:
-            return Counts(Counted.ALL if isinstance(source, n.Name) else Counted.COMPUTED, source)
+            return CountedGap(
+                GapLevel.ALL if isinstance(source, n.Name) else GapLevel.COMPUTED, source
+            )
 
         gaps = Gaps(lacking, counted)
         strict = root if task.skips_gaps else gaps.bound(root, hopeful=False)
@@ -111,7 +113,7 @@ class Runner:
 
     def _guard(self, is_gap: Term) -> None:
         """Lets the step function see a computed gap before it has changed its state, if it can."""
-        if is_gap.is_late or any(x.op is Op.MACHINE for x in t.in_order([is_gap], operands)):
+        if is_gap.is_late or any(x.op is TermOp.MACHINE for x in t.in_order([is_gap], operands)):
             self._is_guarded = False
         else:
             self._guards.append(is_gap)
@@ -158,7 +160,7 @@ class Runner:
         progress = self.saved()
         tick, now = self._time_of(row)[1] if self.is_timed else 0, progress.now + 1
         state, values = copied(progress.run.state), self.reader.read(row)
-        return self.program.advance(state, now, tick << STEP_BITS | now, Counted.NONE, *values)
+        return self.program.advance(state, now, tick << STEP_BITS | now, GapLevel.NONE, *values)
 
     def finish(self) -> Told:
         """What the end of the trace settles."""
@@ -170,7 +172,7 @@ class Runner:
         run, news = progress.closing or progress.run, progress.held[1]
         if progress.now < 0:  # as in `load`, no steps are one closing row with every value missing
             values = self._as_closing(list(map(self.reader.blank, self.reader.columns)))
-            news = run.advance(self.program, 0, 0, values, Counted.NONE)
+            news = run.advance(self.program, 0, 0, values, GapLevel.NONE)
         return news | run.close(self.program, max(0, progress.now))
 
     def _time_of(self, row: Row) -> tuple[Clock, int]:
@@ -185,10 +187,10 @@ class Runner:
         progress, has_gap = self.progress, any(values[i] != values[i] for i in self._lacking)
         earlier, progress.closing, progress.held = progress.held[0], None, ({}, {})
         step = self.program, progress.now, progress.tick << STEP_BITS | progress.now
-        counted = Counted.COMPUTED if self._computes_gaps else Counted.NONE
+        counted = GapLevel.COMPUTED if self._computes_gaps else GapLevel.NONE
         if (has_gap or any(values[i] == "" for i in self._actions)) and may_close(row):
             progress.closing = progress.run.copy()
-        news = progress.run.advance(*step, values, Counted.ALL if has_gap else counted)
+        news = progress.run.advance(*step, values, GapLevel.ALL if has_gap else counted)
         if progress.closing:
             other = progress.closing.advance(*step, self._as_closing(values), counted)
             agreed = {key: x for key, x in news.items() if _is_same(x, other.get(key, nan))}

@@ -7,7 +7,7 @@ from smtl.monitor import terms as t
 from smtl.monitor.arithmetic import TEMPLATES
 from smtl.monitor.compiling import function_of
 from smtl.monitor.operators import Rails
-from smtl.monitor.terms import FALSE, TRUE, UNKNOWN, Op, Term
+from smtl.monitor.terms import FALSE, TRUE, UNKNOWN, Term, TermOp
 from smtl.syntax import nodes as n
 
 NO_LABEL = t.constant("")
@@ -67,7 +67,7 @@ def as_float(signal: Signal) -> Term:
 
 
 def folded(template: str, *args: Term) -> Term:
-    if all(arg.op is Op.CONSTANT for arg in args):
+    if all(arg.op is TermOp.CONSTANT for arg in args):
         return t.constant(function_of(template, len(args))(*(arg.data for arg in args)))
     return t.apply(template, *args)
 

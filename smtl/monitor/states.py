@@ -15,7 +15,7 @@ BYTES_A_STEP = 200
 
 
 @dataclass(frozen=True)
-class Program:
+class GeneratedCode:
     """Generated functions: `advance(state, now, position, *inputs)`, and `close(state, now)`."""
 
     start: Callable[[], State]

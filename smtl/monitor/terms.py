@@ -14,7 +14,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 
-class Op(Enum):
+class TermOp(Enum):
     """What a term does. The comment says what its `data` is."""
 
     CONSTANT = auto()  # the value
@@ -37,7 +37,7 @@ class Op(Enum):
 class Term:
     """Equal terms are one object, so what several rules share is computed once."""
 
-    op: Op
+    op: TermOp
     args: tuple["Term", ...]
     data: Any
     is_late: bool
@@ -84,51 +84,51 @@ class Bound:
 
 
 _TERMS: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
-_LATE = (Op.STREAM, Op.QUANTIFIER)
+_LATE = (TermOp.STREAM, TermOp.QUANTIFIER)
 
 
-def term(op: Op, *args: Term, data: Any = None) -> Term:
+def term(op: TermOp, *args: Term, data: Any = None) -> Term:
     # 1, 1.0 and True are equal in Python, and NaN is not even equal to itself.
     key = op, args, type(data), repr(data) if isinstance(data, float) else data
     if (found := _TERMS.get(key)) is None:
         is_late = op in _LATE or any(arg.is_late for arg in args)
         variables = frozenset[Term]().union(*(arg.variables for arg in args))
         found = _TERMS[key] = Term(op, args, data, is_late, variables)
-        if op is Op.INPUT and isinstance(data, Bound):
+        if op is TermOp.INPUT and isinstance(data, Bound):
             vars(found)["variables"] = frozenset([found])
     return found
 
 
 def constant(value: Hashable) -> Term:
-    return term(Op.CONSTANT, data=value)
+    return term(TermOp.CONSTANT, data=value)
 
 
 def given(key: Hashable) -> Term:
-    return term(Op.INPUT, data=key)
+    return term(TermOp.INPUT, data=key)
 
 
-class Given(Enum):
+class Supplied(Enum):
     """What a step is given besides its columns. The value is the variable that holds it."""
 
     NOW = "now"
     POSITION = "position"  # by the clock
-    COUNTED = "counted"  # which gaps work against the formula: a rows.Counted
+    COUNTED = "counted"  # which gaps work against the formula: a doubts.GapLevel
 
 
 TRUE, FALSE, UNKNOWN, ZERO, TOP, BOTTOM = map(constant, (True, False, nan, 0.0, inf, -inf))
-NOW, POSITION, COUNTED = map(given, Given)
+NOW, POSITION, COUNTED = map(given, Supplied)
 EQUALS = "{0} == {1}"
 
 
 def apply(template: str, *args: Term, if_known: str | None = None) -> Term:
-    return term(Op.APPLY, *args, data=(template, if_known or template))
+    return term(TermOp.APPLY, *args, data=(template, if_known or template))
 
 
 FIRST = apply("{0} == 0", NOW)
 
 
 def is_unknown(value: Term) -> Term:
-    if value.op is Op.CONSTANT:
+    if value.op is TermOp.CONSTANT:
         return constant(value.data != value.data)
     if value in value.variables:
         return FALSE
@@ -136,20 +136,20 @@ def is_unknown(value: Term) -> Term:
 
 
 def negated(operand: Term) -> Term:
-    if operand.op is Op.CONSTANT:
+    if operand.op is TermOp.CONSTANT:
         return constant(not operand.data)
-    return operand.args[0] if operand.op is Op.NOT else term(Op.NOT, operand)
+    return operand.args[0] if operand.op is TermOp.NOT else term(TermOp.NOT, operand)
 
 
 def all_of(*operands: Term) -> Term:
-    return _joined(Op.ALL, TRUE, operands)
+    return _joined(TermOp.ALL, TRUE, operands)
 
 
 def any_of(*operands: Term) -> Term:
-    return _joined(Op.ANY, FALSE, operands)
+    return _joined(TermOp.ANY, FALSE, operands)
 
 
-def _joined(op: Op, neutral: Term, operands: Iterable[Term]) -> Term:
+def _joined(op: TermOp, neutral: Term, operands: Iterable[Term]) -> Term:
     """The operands that are not late come first, as one."""
     parts = [part for part in dict.fromkeys(operands) if part is not neutral]
     if negated(neutral) in parts:
@@ -161,13 +161,13 @@ def _joined(op: Op, neutral: Term, operands: Iterable[Term]) -> Term:
 
 
 def choice(condition: Term, met: Term, otherwise: Term) -> Term:
-    if condition.op is Op.CONSTANT or met is otherwise:
+    if condition.op is TermOp.CONSTANT or met is otherwise:
         return otherwise if condition is FALSE else met
-    return term(Op.CHOICE, condition, met, otherwise)
+    return term(TermOp.CHOICE, condition, met, otherwise)
 
 
 def machine(description: Machine, *args: Term) -> Term:
-    return term(Op.MACHINE, *args, data=description)
+    return term(TermOp.MACHINE, *args, data=description)
 
 
 def in_order(roots: Iterable[Term], operands: Callable[[Term], Iterable[Term]]) -> Iterator[Term]:

@@ -20,7 +20,7 @@ _SLACK = 2 ** (STEP_BITS - 1)  # more than any two steps' numbers differ by
 
 
 @dataclass(frozen=True)
-class Window:
+class TickWindow:
     """The positions `low` to `high` away. `ticks` has the same ends in steps or in nanoseconds."""
 
     low: int = 0
@@ -44,27 +44,27 @@ class Window:
     def tick(self, position: int) -> int:
         return position >> STEP_BITS if self.is_timed else position
 
-    def approach(self) -> "Window":
+    def approach(self) -> "TickWindow":
         """The steps on the way to this window, which must start later than now."""
         return replace(self, low=0, high=self.low - 1)
 
-    def from_now(self) -> "Window":
+    def from_now(self) -> "TickWindow":
         return replace(self, low=0)
 
-    def at_once(self) -> "Window":
+    def at_once(self) -> "TickWindow":
         """One as wide, which starts now."""
         high = ENDLESS if self.is_endless else max(0, self.high - self.low)
         return replace(self, low=0, high=high)
 
-    def mirrored(self) -> "Window":
+    def mirrored(self) -> "TickWindow":
         return replace(self, is_past=not self.is_past)
 
 
-class Quota(Window):
+class Quota(TickWindow):
     """A window of steps that must hold a number of events."""
 
 
-def window_for(bounds: Bounds | None, is_past: bool) -> tuple[Window, Fraction | None]:
+def window_for(bounds: Bounds | None, is_past: bool) -> tuple[TickWindow, Fraction | None]:
     """The window that bounds give, and their rate."""
     found = window_of(bounds)
     if is_timed := isinstance(found, TimeInterval):
@@ -73,4 +73,4 @@ def window_for(bounds: Bounds | None, is_past: bool) -> tuple[Window, Fraction |
     else:
         low, high = int(found.low), int(found.high or 0)
     high = ENDLESS if found.high is None else min(high, ENDLESS)
-    return Window(min(low, ENDLESS // 2), high, is_past, is_timed), found.rate
+    return TickWindow(min(low, ENDLESS // 2), high, is_past, is_timed), found.rate

@@ -39,7 +39,7 @@ class Diagnostic:
 
 
 @dataclass(frozen=True)
-class Shape:
+class SetShape:
     """What is known of a set of traces without the traces."""
 
     source: object  # the same for all sets that come from one `load`
@@ -53,14 +53,14 @@ class Binder:
 
     statement: s.Statement
     scope: Scope
-    sets: Mapping[str, Shape | None]  # None where nothing is known but the name
+    sets: Mapping[str, SetShape | None]  # None where nothing is known but the name
     folder: Path  # where imports start
     symbols: Symbols = field(default_factory=Symbols)  # an editor keeps these for a whole script
     follows_table: bool = False  # whether any earlier statement gave one
     diagnostics: list[Diagnostic] = field(default_factory=list)
     faults: int = 0  # errors, and uses of what has an error
     defined: list[Definition] = field(default_factory=list)
-    named: dict[str, Shape | None] = field(default_factory=dict)
+    named: dict[str, SetShape | None] = field(default_factory=dict)
     wanted: list[n.Name] = field(default_factory=list)  # every name that stands for a set
     imported: list[Path] = field(default_factory=list)
 
@@ -138,7 +138,7 @@ class Binder:
             return True
         return self.scope.is_domain(written)
 
-    def traces(self, written: n.Node, baseline: n.Node | None = None) -> Shape | None:
+    def traces(self, written: n.Node, baseline: n.Node | None = None) -> SetShape | None:
         """Binds a set, and any that it is compared with. Returns the first's shape, if known."""
         shape = self._shape(written)
         if baseline == REST:
@@ -155,16 +155,16 @@ class Binder:
             hint = suggest(top.per.name, parameters or (), "parameters")
             self.refuse(f"{top.per} is not a parameter", top.per, hint)
 
-    def name_set(self, name: n.Name, shape: Shape | None) -> None:
+    def name_set(self, name: n.Name, shape: SetShape | None) -> None:
         """Gives a name to the set that the statement will make."""
         with self.attempt(name):
             check_set_name(name)
         self.named[name.name] = shape
         self.symbols.add(Symbol(name.name, "set", name.span))
 
-    def name_groups(self, name: n.Name, whole: Shape | None) -> None:
+    def name_groups(self, name: n.Name, whole: SetShape | None) -> None:
         """As `name_set`, for a statement that groups a set. Its table is use enough for it."""
-        self.name_set(name, whole and Shape(whole.source, is_grouped=True))
+        self.name_set(name, whole and SetShape(whole.source, is_grouped=True))
         self.symbols.use(self.symbols.collections[name.name])
 
     def name_value(self, name: n.Name) -> None:
@@ -227,7 +227,7 @@ class Binder:
             message = f"{written} is a template, so here it is taken for a column"
             self.remark("warning", message, written, way_to_use(found))
 
-    def _shape(self, written: n.Node) -> Shape | None:
+    def _shape(self, written: n.Node) -> SetShape | None:
         match written:
             case n.Name():
                 return self._named_shape(written)
@@ -245,7 +245,7 @@ class Binder:
                 if (shape := self._shape(source)) and not shape.is_grouped:
                     hint = "group it with `split` or `cluster`"
                     self.refuse(f"{source} has no groups", key, hint)
-                return shape and Shape(shape.source, has_rest=True)
+                return shape and SetShape(shape.source, has_rest=True)
             case s.Apply(function) if function in SET_FUNCTIONS:
                 with self.attempt(written):
                     shape = self._applied(written)
@@ -255,7 +255,7 @@ class Binder:
         self.refuse(f"{written} is not a set of traces", written, hint)
         return None
 
-    def _named_shape(self, written: n.Name) -> Shape | None:
+    def _named_shape(self, written: n.Name) -> SetShape | None:
         self.wanted.append(written)
         symbol = self.symbols.collections.get(written.name)
         if symbol:
@@ -271,7 +271,7 @@ class Binder:
             self.refuse(f"there is no set {written}", written, hint)
         return None
 
-    def _applied(self, call: s.Apply) -> Shape | None:
+    def _applied(self, call: s.Apply) -> SetShape | None:
         match call.name, arguments_of(call, SEED)[0]:
             case "sample", [source, n.Number(size) as written]:
                 if size <= 0 or not size.is_finite() or (size > 1 and size % 1):
@@ -283,7 +283,7 @@ class Binder:
                 return self._shape(source)
         raise Error(f"{call.name} is written {call.name}(SET, {SET_FUNCTIONS[call.name]})")
 
-    def _check_rest(self, subject: Shape | None, rest: n.Node) -> None:
+    def _check_rest(self, subject: SetShape | None, rest: n.Node) -> None:
         if subject and subject.is_grouped and subject.has_rest:
             message = "`rest` could mean the other groups, or the traces that `where` left out"
             self.refuse(message, rest, "name the baseline, or filter the set before you group it")

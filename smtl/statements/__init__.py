@@ -7,13 +7,13 @@ only within `run`. `framework` holds what they share. See docs/extending.md.
 from importlib import import_module
 from typing import Any
 
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.syntax import statements as s
 
 _DEFINITIONS = {command.keyword for command in s.DEFINITIONS}
 
 
-def described(keyword: str) -> Statement[Any]:
+def described(keyword: str) -> Description[Any]:
     """The description of the statement that starts with `keyword`."""
     if keyword in _DEFINITIONS:
         return import_module(f"{__name__}.definitions").STATEMENTS[keyword]

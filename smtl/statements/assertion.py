@@ -5,7 +5,7 @@ from smtl.feedback import notice
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.searching import WITHIN
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
@@ -51,7 +51,7 @@ def run(command: s.Assert, options: Options, workspace: Workspace) -> Result:
     return result
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="assert φ on SET [against SET]",
     summary="Fails unless the traces satisfy a formula, or do so as often as a baseline's.",
     example='assert F(status = "delivered") on agent with rate = 0.8',

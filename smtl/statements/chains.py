@@ -4,7 +4,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
@@ -30,7 +30,7 @@ def run(command: s.Chains, options: Options, workspace: Workspace) -> Result:
     return Result(sentences.table_of(found), tuple(headline), tuple(notes), found)
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="chains on SET [against SET] [top K]",
     summary="Finds the plan: the events that most traces pass in one order.",
     example="chains on agent against random",

@@ -6,7 +6,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import SEED, Options
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.searching import HORIZON, WITHIN
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
@@ -44,7 +44,7 @@ def run(command: s.Check, options: Options, workspace: Workspace) -> Result:
     return Result(table, (), tuple(on_undecided(table)), details, is_drawn=False)
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="check φ [given ψ], … on SET [against SET] [per trace | per step]",
     summary="Counts the traces that satisfy formulas, and tests a difference from a baseline.",
     example='check G(obstacle -> action = "wait") on agent against random',

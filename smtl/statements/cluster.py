@@ -8,7 +8,7 @@ from smtl.feedback import notice
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder, arguments_of
 from smtl.semantics.options import CUTS, SEED, Options
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -136,7 +136,7 @@ def _roles(
     return [f for f in atoms_with().conditions if taken.isdisjoint(columns_of(f))], atoms.conditions
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="cluster SET [by EMBEDDING, …] as NAME",
     summary="Groups traces by behaviour.",
     example='cluster agent by counts(features("action")) as groups',

@@ -4,7 +4,7 @@ from smtl.display.result import Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.imports import with_suffix
 from smtl.semantics.options import Options
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -40,8 +40,8 @@ def _reads(command: s.Command, options: Options) -> list[n.Label]:
     return []
 
 
-def _definition(usage: str, summary: str, example: str) -> Statement[s.Command]:
-    return Statement(
+def _definition(usage: str, summary: str, example: str) -> Description[s.Command]:
+    return Description(
         usage=usage, summary=summary, example=example, bind=bind, run=run, suffixes=(), reads=_reads
     )
 

@@ -3,7 +3,7 @@
 from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
@@ -22,7 +22,7 @@ def run(command: s.Describe, options: Options, workspace: Workspace) -> Result:
     return Result(describe(subject, assign_roles(subject)), (on_lengths(subject.traces),))
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="describe SET",
     summary="Shows the lengths of the traces, and every column with its role.",
     example="describe agent",

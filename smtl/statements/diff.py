@@ -4,7 +4,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import SEED, Options
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
@@ -30,7 +30,7 @@ def run(command: s.Diff, options: Options, workspace: Workspace) -> Result:
     return Result(sentences.table_of(found), tuple(sentences.headline(found)), notes, found)
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="diff NEW against OLD",
     summary="Finds the situations in which two agents act differently.",
     example="diff agent against random",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from smtl.display.result import Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.explanations import TIMELINE, result_of
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
@@ -47,7 +47,7 @@ def run(command: Asked, options: Options, workspace: Workspace) -> "Result[Expla
     return result_of(explain(formula, traces, int(verdicts.argmin())), *notes)
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="explain φ on SET [trace ID], or explain ROW [trace ID]",
     summary="Shows why a formula, or a row of the last table, holds or fails along one trace.",
     example='explain G(obstacle -> action = "wait") on agent trace 0',

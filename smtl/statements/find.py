@@ -5,7 +5,7 @@ from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
@@ -40,7 +40,7 @@ def run(command: s.Find, options: Options, workspace: Workspace) -> Result:
     return Result(table, (on_occurrences(counts, len(table)),))
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="find φ on SET [top K [per trace]]",
     summary="Lists the steps where a formula holds, with their values.",
     example='find obstacle & action = "move" on agent top 5 with columns = {battery, distance}',

@@ -13,7 +13,7 @@ from smtl.semantics.options import Options
 from smtl.semantics.scope import Expander, Scope
 from smtl.semantics.symbols import Symbol
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -196,7 +196,7 @@ def _expanded(written: n.Expr, given: Parameters, expander: Expander) -> tuple[n
     return query, own | {name: b for name, b in given.items() if name in used or name in own}
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="infer TARGET [given ψ], … [for P in DOMAIN, …] on SET [against SET] [per step] "
     "[having COND] [top K [per P]]",
     summary="Searches for the best ways to fill in a template.",

@@ -5,7 +5,7 @@ from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
@@ -42,7 +42,7 @@ def run(command: s.Learn, options: Options, workspace: Workspace) -> Result:
     return Result(findings.table, tuple(sentences.headline(learned)), notes, findings)
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="learn [from DOMAIN] on SET against SET [top K]",
     summary="Finds formulas that tell two sets apart, with no template.",
     example='learn from features("action", "obstacle") on agent against random with rounds = 1',

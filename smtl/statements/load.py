@@ -3,9 +3,9 @@
 from smtl.display.result import Result
 from smtl.feedback import notice
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder, Shape
+from smtl.semantics.binder import Binder, SetShape
 from smtl.semantics.options import Options, Takes
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -64,7 +64,7 @@ OPTIONS = (
 
 
 def bind(command: s.Load, options: Options, binder: Binder) -> None:
-    binder.name_set(command.name, Shape(source=command))
+    binder.name_set(command.name, SetShape(source=command))
     check_options(options.given())
 
 
@@ -86,7 +86,7 @@ def _reads(command: s.Load, options: Options) -> list[n.Label]:
     return [command.path, n.Label(labels, span=options.node(LABELS).span)]
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage='load "PATH or glob" as NAME',
     summary="Reads traces: a table with a row for each step.",
     example='load "agent.csv" as agent with trace = "episode"',

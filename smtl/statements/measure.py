@@ -3,7 +3,7 @@
 from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.searching import HORIZON
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
@@ -41,7 +41,7 @@ def run(command: s.Measure, options: Options, workspace: Workspace) -> Result:
     return Result(table, (), tuple(notes), details, is_drawn=bool(subject.keys))
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="measure VALUE, … on SET [per trace | per step]",
     summary="Gives the mean of values with its 95% interval, and their median and range.",
     example='measure count(action = "wait"), lowest(battery), margin(G(battery > 10)) on agent',

@@ -8,7 +8,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options, Takes
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -116,7 +116,7 @@ def _columns(written: n.Expr, reading: "Reading", traces: "Traces") -> "list[Col
     return list(columns.values())
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="occupancy on SET",
     summary="Maps where things are, over the course of the traces.",
     example='occupancy on agent with x = "distance", y = "battery"',

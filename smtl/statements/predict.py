@@ -6,7 +6,7 @@ from smtl.semantics.binder import REST, Binder
 from smtl.semantics.options import SEED, Options
 from smtl.semantics.scope import Scope
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -78,7 +78,7 @@ def _is_formula(written: n.Expr, scope: Scope) -> bool:
     return True
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="predict VALUE or φ on SET from DOMAIN",
     summary="Fits a decision tree, and scores it on unseen traces.",
     example='predict action on agent from features("battery", "obstacle")',

@@ -4,7 +4,7 @@ from smtl.display.result import Result
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
@@ -22,7 +22,7 @@ def bind(command: s.Report, options: Options, binder: Binder) -> None:
 
 
 def run(command: s.Report, options: Options, workspace: Workspace) -> Result:
-    from smtl.display.pages.page import Report
+    from smtl.display.pages.page import ReportPage
 
     assert workspace.running.into
     results = tuple(result for result in workspace.results if result.table is not None)
@@ -35,7 +35,7 @@ def run(command: s.Report, options: Options, workspace: Workspace) -> Result:
     )
     sources = {name: each.traces for name, each in workspace.sets.items() if not each.traces.origin}
     distinct = {id(traces): (name, traces) for name, traces in reversed(sources.items())}
-    report = Report(
+    report = ReportPage(
         options[TITLE] or "What the agent does",
         results,
         tuple((name, len(t), t.steps) for name, t in sources.items() if distinct[id(t)][0] == name),
@@ -46,7 +46,7 @@ def run(command: s.Report, options: Options, workspace: Workspace) -> Result:
     return Result(notes=(f"The report is in {workspace.running.into.text}.",), details=report)
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage='report into "FILE.html"',
     summary="Writes all results so far as one page.",
     example='report into "robot.html"',

@@ -5,7 +5,7 @@ from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import SEED, Options
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
@@ -46,7 +46,7 @@ def run(command: s.Rules, options: Options, workspace: Workspace) -> Result:
     return Result(sentences.table_of(found), tuple(headline), tuple(notes), found, script=script)
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="rules on SET [as NAME]",
     summary="Says what the agent does, as a short list in which the first rule that fits applies.",
     example="rules on agent",

@@ -5,7 +5,7 @@ from smtl.feedback import counted
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -29,7 +29,7 @@ def run(command: s.Show, options: Options, workspace: Workspace) -> Result:
     return Result(table, (f"Trace {command.trace} has {counted(len(table), 'step')}.",))
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="show SET trace ID",
     summary="Shows the rows of one trace.",
     example="show agent trace 3 with columns = {action, battery, battery - prev(battery)}",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.inspection import features
@@ -40,7 +40,7 @@ def run(command: s.Split, options: Options, workspace: Workspace) -> Result:
     return Result(pl.DataFrame({"group": groups, "traces": np.bincount(membership)}))
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="split SET by VALUE as NAME",
     summary="Groups traces by a value or a formula.",
     example="split agent by final(status) as outcomes",

@@ -7,7 +7,7 @@ from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
@@ -63,7 +63,7 @@ def run(command: s.Strategies, options: Options, workspace: Workspace) -> Result
     return Result(table, preface.headline + result.headline, result.notes, found)
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="strategies on SET [against SET] [top K]",
     summary="Finds what the agent does, and when.",
     example='strategies on agent against random with actions = features("action")',

@@ -6,7 +6,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import SEED, Options
 from smtl.statements.framework import searching
-from smtl.statements.framework.description import Statement
+from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
@@ -38,7 +38,7 @@ def run(command: s.Why, options: Options, workspace: Workspace) -> Result:
     return Result(sentences.table_of(found), tuple(sentences.headline(found)), notes, found)
 
 
-STATEMENT = Statement(
+STATEMENT = Description(
     usage="why φ on SET",
     summary="Finds what comes before φ in the traces that satisfy it, and not in the others.",
     example='why F(status = "crashed") on random',

@@ -10,7 +10,7 @@ from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.parser import as_span, feed_all, lark_for
 from smtl.syntax.recovery import pieces
 from smtl.syntax.source import Source, Span
-from smtl.syntax.tokens import Reading, Token, acceptable
+from smtl.syntax.tokens import ParserPass, Token, acceptable
 from smtl.syntax.vocabulary import NAME, spellings
 from smtl.syntax.words import LETTER_OPERATORS
 
@@ -51,7 +51,7 @@ def expected(text: str) -> frozenset[str]:
 
 def _tokens(text: str, sequel: str = "") -> list[Token]:
     """Those of `text` up to any fault, were it followed by `sequel`."""
-    reading = Reading(lark_for("script"), Span(Source(text + sequel), 0, len(text + sequel)))
+    reading = ParserPass(lark_for("script"), Span(Source(text + sequel), 0, len(text + sequel)))
     with suppress(UnexpectedInput, Error):
         feed_all(reading)
     return [token for token in reading.seen if token.end <= len(text)]

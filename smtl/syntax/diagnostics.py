@@ -6,7 +6,7 @@ from smtl.syntax.bounds import UNITS
 from smtl.syntax.errors import IncompleteInput, ParseError, nearest, suggest
 from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.source import Span
-from smtl.syntax.tokens import END, Reading, Token, acceptable
+from smtl.syntax.tokens import END, ParserPass, Token, acceptable
 from smtl.syntax.vocabulary import STATEMENT_WORDS, spellings
 from smtl.syntax.words import LETTER_OPERATORS, RESERVED_WORDS, WORD_OPERATORS
 
@@ -23,7 +23,7 @@ _KINDS = {
 _FOUND = r"(?:\s|^\ufeff|#[^\r\n]*)*+([\w.]+|<->|->|=>|[<>!=]=|&&|\|\||.)"
 
 
-def diagnose(reading: Reading) -> ParseError:
+def diagnose(reading: ParserPass) -> ParseError:
     """The error for a reading that got stuck."""
     source, seen, end = reading.span.source, reading.seen, reading.position
     expected = acceptable(reading.lark, seen)

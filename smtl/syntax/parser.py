@@ -15,7 +15,7 @@ from smtl.syntax.limits import MAX_DEPTH, MAX_NODES, MAX_SCRIPT_BYTES
 from smtl.syntax.nodes import Expr, Node
 from smtl.syntax.source import Source, Span
 from smtl.syntax.statements import Script
-from smtl.syntax.tokens import Reading, Token
+from smtl.syntax.tokens import ParserPass, Token
 from smtl.syntax.traversal import too_deep
 from smtl.syntax.wellformed import check_form
 from smtl.syntax.words import LETTER_OPERATORS, QUOTED
@@ -79,7 +79,7 @@ def as_span(text: str | Span, name: str) -> Span:
 def read(grammar: str, span: Span) -> tuple[Node, list[Token]]:
     """The tree by the grammar "formula" or "script", and the tokens that it was made from."""
     _refuse_long_chains(span)
-    reading = Reading(lark_for(grammar), span)
+    reading = ParserPass(lark_for(grammar), span)
     with suppress(UnexpectedInput):
         feed_all(reading)
         tree = reading.finish()
@@ -94,7 +94,7 @@ def lark_for(grammar: str) -> Lark:
     return compiled(grammar, start, builder)
 
 
-def feed_all(reading: Reading) -> None:
+def feed_all(reading: ParserPass) -> None:
     depth, seen = 0, reading.seen
     for token in reading.tokens():
         depth += _NESTING.get(token.type, 0)

@@ -12,7 +12,7 @@ from smtl.syntax.traversal import fold
 from smtl.syntax.words import LETTER_OPERATORS, quote, spell_name
 
 
-class Level(IntEnum):
+class Precedence(IntEnum):
     """How tightly a piece of text binds, loosest first."""
 
     GIVEN = auto()
@@ -31,7 +31,7 @@ class Level(IntEnum):
     PRIMARY = auto()
 
 
-Piece = tuple[str, Level]
+Piece = tuple[str, Precedence]
 
 _OPTIONAL_CLAUSE = re.compile(r"\[([^{]*\{(\w+)\})\]")
 
@@ -65,7 +65,7 @@ def _bounds_text(node: n.Bounds, texts: list[str]) -> str:
     return f"[{';'.join([','.join(ends), *texts[2:]])}]"
 
 
-def _at(piece: Piece, level: Level) -> str:
+def _at(piece: Piece, level: Precedence) -> str:
     return piece[0] if piece[1] >= level else f"({piece[0]})"
 
 
@@ -76,7 +76,7 @@ def _listed(pieces: list[Piece]) -> str:
 def _with_bare_letters(node: n.Node, parts: list[Piece]) -> list[Piece]:
     """In `heading = W` the letter may be a label, which backticks would make a column."""
     return [
-        (child.name, Level.PRIMARY)
+        (child.name, Precedence.PRIMARY)
         if isinstance(child, n.Name) and not child.quoted and child.name in LETTER_OPERATORS
         else part
         for child, part in zip(node.children(), parts, strict=True)
@@ -86,89 +86,106 @@ def _with_bare_letters(node: n.Node, parts: list[Piece]) -> list[Piece]:
 def _prefixed(op: str, operand: Piece) -> Piece:
     # Parentheses round a comparison are redundant, but `F(x = 1)` reads better than `F x = 1`.
     text, level = operand
-    if level not in (Level.UNARY, Level.PRIMARY):
-        return f"{op}({text})", Level.UNARY
-    return op + text if op == "!" else f"{op} {text}", Level.UNARY
+    if level not in (Precedence.UNARY, Precedence.PRIMARY):
+        return f"{op}({text})", Precedence.UNARY
+    return op + text if op == "!" else f"{op} {text}", Precedence.UNARY
 
 
 def _piece(node: n.Node, parts: list[Piece]) -> Piece:
     match node:
         case n.Name(name):
-            return quote(name, "`") if node.quoted else spell_name(name), Level.PRIMARY
+            return quote(name, "`") if node.quoted else spell_name(name), Precedence.PRIMARY
         case n.Parameter(name) | n.Variable(name):
-            return spell_name(name), Level.PRIMARY
+            return spell_name(name), Precedence.PRIMARY
         case n.Number(value):
             text = _duration_text(node) if isinstance(node, n.Duration) else number_text(value)
-            return text, Level.SIGNED if value.is_signed() else Level.PRIMARY
+            return text, Precedence.SIGNED if value.is_signed() else Precedence.PRIMARY
         case n.Label(text):
-            return quote(text), Level.PRIMARY
+            return quote(text), Precedence.PRIMARY
         case n.Truth(value):
-            return "true" if value else "false", Level.PRIMARY
+            return "true" if value else "false", Precedence.PRIMARY
         case n.Minus():
-            return "-" + _at(parts[0], Level.POWER), Level.SIGNED
+            return "-" + _at(parts[0], Precedence.POWER), Precedence.SIGNED
         case n.Arithmetic("^"):
-            return f"{_at(parts[0], Level.PRIMARY)} ^ {_at(parts[1], Level.SIGNED)}", Level.POWER
+            return (
+                f"{_at(parts[0], Precedence.PRIMARY)} ^ {_at(parts[1], Precedence.SIGNED)}",
+                Precedence.POWER,
+            )
         case n.Arithmetic(op):
-            level = Level.SUM if op in "+-" else Level.PRODUCT
-            return f"{_at(parts[0], level)} {op} {_at(parts[1], Level(level + 1))}", level
+            level = Precedence.SUM if op in "+-" else Precedence.PRODUCT
+            return f"{_at(parts[0], level)} {op} {_at(parts[1], Precedence(level + 1))}", level
         case n.Call(name, _, n.Bounds()):
-            return f"{spell_name(name)}{parts[-1][0]}({_listed(parts[:-1])})", Level.PRIMARY
+            return f"{spell_name(name)}{parts[-1][0]}({_listed(parts[:-1])})", Precedence.PRIMARY
         case n.Call(name) | s.Apply(name):
-            return f"{spell_name(name)}({_listed(parts)})", Level.PRIMARY
+            return f"{spell_name(name)}({_listed(parts)})", Precedence.PRIMARY
         case n.Branch():
-            return f"{_at(parts[0], Level.SUM)}: {parts[1][0]}", Level.GIVEN
+            return f"{_at(parts[0], Precedence.SUM)}: {parts[1][0]}", Precedence.GIVEN
         case n.Case():
-            return f"case {{ {_listed(parts)} }}", Level.PRIMARY
+            return f"case {{ {_listed(parts)} }}", Precedence.PRIMARY
         case n.Compare(op):
             parts = _with_bare_letters(node, parts) if op in ("=", "!=") else parts
-            return f"{_at(parts[0], Level.SUM)} {op} {_at(parts[1], Level.SUM)}", Level.COMPARE
+            return (
+                f"{_at(parts[0], Precedence.SUM)} {op} {_at(parts[1], Precedence.SUM)}",
+                Precedence.COMPARE,
+            )
         case n.Range():
-            first, last, *step = (_at(part, Level.SUM) for part in parts)
-            return " by ".join([f"{first}..{last}", *step]), Level.GIVEN
+            first, last, *step = (_at(part, Precedence.SUM) for part in parts)
+            return " by ".join([f"{first}..{last}", *step]), Precedence.GIVEN
         case n.Enumeration():
-            return f"{{{_listed(_with_bare_letters(node, parts))}}}", Level.PRIMARY
+            return f"{{{_listed(_with_bare_letters(node, parts))}}}", Precedence.PRIMARY
         case n.Member():
-            return f"{_at(parts[0], Level.SUM)} in {parts[1][0]}", Level.COMPARE
+            return f"{_at(parts[0], Precedence.SUM)} in {parts[1][0]}", Precedence.COMPARE
         case n.Not():
             return _prefixed("!", parts[0])
         case n.And():
-            return " & ".join(_at(part, Level.UNTIL) for part in parts), Level.AND
+            return " & ".join(_at(part, Precedence.UNTIL) for part in parts), Precedence.AND
         case n.Or():
-            return " | ".join(_at(part, Level.AND) for part in parts), Level.OR
+            return " | ".join(_at(part, Precedence.AND) for part in parts), Precedence.OR
         case n.Implies():
-            return f"{_at(parts[0], Level.OR)} -> {_at(parts[1], Level.IMPLIES)}", Level.IMPLIES
+            return (
+                f"{_at(parts[0], Precedence.OR)} -> {_at(parts[1], Precedence.IMPLIES)}",
+                Precedence.IMPLIES,
+            )
         case n.Iff():
-            return f"{_at(parts[0], Level.IFF)} <-> {_at(parts[1], Level.IMPLIES)}", Level.IFF
+            return (
+                f"{_at(parts[0], Precedence.IFF)} <-> {_at(parts[1], Precedence.IMPLIES)}",
+                Precedence.IFF,
+            )
         case n.Quantifier(op, _, _, body):
-            binder, rest = f"{op} {parts[0][0]} in {_at(parts[1], Level.SUM)}", parts[2][0]
+            binder, rest = f"{op} {parts[0][0]} in {_at(parts[1], Precedence.SUM)}", parts[2][0]
             if isinstance(body, n.Quantifier) and body.op == op:
-                return f"{binder},{rest.removeprefix(op)}", Level.QUANTIFIER
-            return f"{binder}: {rest}", Level.QUANTIFIER
+                return f"{binder},{rest.removeprefix(op)}", Precedence.QUANTIFIER
+            return f"{binder}: {rest}", Precedence.QUANTIFIER
         case n.Bounds():
-            return _bounds_text(node, [_at(part, Level.SUM) for part in parts]), Level.PRIMARY
+            return _bounds_text(
+                node, [_at(part, Precedence.SUM) for part in parts]
+            ), Precedence.PRIMARY
         case n.Given():
-            return f"{parts[0][0]} given {parts[1][0]}", Level.GIVEN
+            return f"{parts[0][0]} given {parts[1][0]}", Precedence.GIVEN
         case n.Shift(op):
             return _prefixed(op, parts[0])
         case n.Window(op, _, bounds):
             return _prefixed(op + (parts[1][0] if bounds else ""), parts[0])
         case n.Until(op, _, _, bounds):
             infix = op + (parts[2][0] if bounds else "")
-            return f"{_at(parts[0], Level.UNARY)} {infix} {_at(parts[1], Level.UNTIL)}", Level.UNTIL
+            return (
+                f"{_at(parts[0], Precedence.UNARY)} {infix} {_at(parts[1], Precedence.UNTIL)}",
+                Precedence.UNTIL,
+            )
         case s.Option():
-            return f"{parts[0][0]} = {parts[1][0]}", Level.GIVEN
+            return f"{parts[0][0]} = {parts[1][0]}", Precedence.GIVEN
         case s.Binding():
-            return " in ".join(text for text, _ in parts), Level.GIVEN
+            return " in ".join(text for text, _ in parts), Precedence.GIVEN
         case s.Where():
-            return f"{parts[0][0]} where {parts[1][0]}", Level.GIVEN
+            return f"{parts[0][0]} where {parts[1][0]}", Precedence.GIVEN
         case s.Except():
-            return f"{parts[0][0]} except {_at(parts[1], Level.PRIMARY)}", Level.GIVEN
+            return f"{parts[0][0]} except {_at(parts[1], Precedence.PRIMARY)}", Precedence.GIVEN
         case s.Index():
-            return f"{_at(parts[0], Level.PRIMARY)}[{parts[1][0]}]", Level.PRIMARY
+            return f"{_at(parts[0], Precedence.PRIMARY)}[{parts[1][0]}]", Precedence.PRIMARY
         case s.Cluster():
-            embeddings = [(_at(part, Level.PRIMARY), Level.PRIMARY) for part in parts[1:]]
+            embeddings = [(_at(part, Precedence.PRIMARY), Precedence.PRIMARY) for part in parts[1:]]
             parts = [parts[0], *embeddings]
-    return _statement_text(node, [text for text, _ in parts]), Level.GIVEN
+    return _statement_text(node, [text for text, _ in parts]), Precedence.GIVEN
 
 
 def _statement_text(node: n.Node, texts: list[str]) -> str:

@@ -31,7 +31,7 @@ def span_of(*items: Any) -> Span:
     return Span(start.source, start.start, end.end)
 
 
-class Reading:
+class ParserPass:
     """One pass over a span. Lark's `UnexpectedInput` means that it got stuck at `position`."""
 
     def __init__(self, lark: Lark, span: Span) -> None:

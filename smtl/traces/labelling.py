@@ -13,13 +13,13 @@ from smtl.traces.columns import column_of
 from smtl.traces.names import FILE, TRACE_NAMES, conventional, folded
 from smtl.traces.readers.base import Settings
 from smtl.traces.readers.packed import without_compression
-from smtl.traces.stacking import Part, stacked
+from smtl.traces.stacking import NamedTable, stacked
 from smtl.traces.structure import Structure
 from smtl.traces.traces import LazyColumns, Traces
 
 
 def labelled(
-    traces: Traces, origins: pl.Series, parts: Sequence[Part], settings: Settings
+    traces: Traces, origins: pl.Series, parts: Sequence[NamedTable], settings: Settings
 ) -> Traces:
     """`traces` with the other columns of `parts`. `origins` has the file of each trace."""
     source, columns = parts[0].name, parts[0].table.frame.columns

@@ -19,7 +19,7 @@ from smtl.traces.paths import find_files, natural
 from smtl.traces.readers.base import Settings, Table, unreadable
 from smtl.traces.readers.packed import unpacked
 from smtl.traces.renaming import renamed
-from smtl.traces.stacking import Part, stacked
+from smtl.traces.stacking import NamedTable, stacked
 from smtl.traces.streaming.opening import streamed_if_due
 from smtl.traces.structure import Structure, column_named
 from smtl.traces.traces import Traces
@@ -128,9 +128,9 @@ def _files(source: Any, folder: Path) -> list[Path]:
     return find_files(os.fspath(source), folder) if isinstance(source, str | os.PathLike) else []
 
 
-def _parts(source: Any, files: Sequence[Path], settings: Settings) -> list[Part]:
+def _parts(source: Any, files: Sequence[Path], settings: Settings) -> list[NamedTable]:
     if not files:
-        return [Part("the frame", Table(as_polars(source)))]
+        return [NamedTable("the frame", Table(as_polars(source)))]
     root = os.path.commonpath([path.absolute().parent for path in files])
     parts = []
     with progress("reading", len(files)) as advance:
@@ -142,7 +142,7 @@ def _parts(source: Any, files: Sequence[Path], settings: Settings) -> list[Part]
             outer = path.absolute().relative_to(root).as_posix()
             for member, file in members:
                 name = f"{outer}/{member}" if member and len(files) > 1 else member or outer
-                parts.append(Part(name, readers.read(file, settings)))
+                parts.append(NamedTable(name, readers.read(file, settings)))
             advance(1)
     return parts
 

@@ -18,7 +18,7 @@ from smtl.traces.traces import offsets_of
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class NamedTable:
     name: str  # short, for the ids of its traces
     table: Table
 
@@ -39,7 +39,7 @@ class Stack:
     ends: Mask | None = None  # the rows after which flags start a new trace
 
 
-def stacked(parts: Sequence[Part], settings: Settings) -> Stack:
+def stacked(parts: Sequence[NamedTable], settings: Settings) -> Stack:
     """Types are settled here, once for all the files."""
     if not any(len(part.table.frame) for part in parts):
         raise Error(f"{parts[0].name} has no rows", hint="a table has a header and a row per step")
@@ -97,7 +97,7 @@ def _keys(asked: Structure, columns: Sequence[str]) -> Structure:
         return Structure((), "")
 
 
-def _spelled_alike(parts: Sequence[Part]) -> list[Part]:
+def _spelled_alike(parts: Sequence[NamedTable]) -> list[NamedTable]:
     """`Speed` in one file is `speed` in another, unless some file has both."""
     spelling: dict[str, str] = {}
     distinct = set()
@@ -121,10 +121,10 @@ def _spelled_alike(parts: Sequence[Part]) -> list[Part]:
         else t
         for t in (part.table for part in parts)
     ]
-    return [Part(part.name, table) for part, table in zip(parts, tables, strict=True)]
+    return [NamedTable(part.name, table) for part, table in zip(parts, tables, strict=True)]
 
 
-def _common_structure(parts: Sequence[Part]) -> Structure:
+def _common_structure(parts: Sequence[NamedTable]) -> Structure:
     first, *others = (part for part in parts if len(part.table.frame))
     for other in others:
         if other.table.structure != first.table.structure:
@@ -135,7 +135,7 @@ def _common_structure(parts: Sequence[Part]) -> Structure:
     return first.table.structure
 
 
-def _with_empty_traces(parts: Sequence[Part], keys: Structure) -> list[Part]:
+def _with_empty_traces(parts: Sequence[NamedTable], keys: Structure) -> list[NamedTable]:
     """Where each file is a trace, one without rows is a trace too: a step with nothing known."""
     if not (empty := [part.name for part in parts if part.table.frame.is_empty()]):
         return list(parts)
@@ -146,10 +146,10 @@ def _with_empty_traces(parts: Sequence[Part], keys: Structure) -> list[Part]:
     model = next(part.table.frame for part in parts if len(part.table.frame))
     steps = [model[keys.step].head(1)] if keys.step and keys.step in model else []
     blank = Table(model.clear(1).with_columns(steps))
-    return [part if len(part.table.frame) else Part(part.name, blank) for part in parts]
+    return [part if len(part.table.frame) else NamedTable(part.name, blank) for part in parts]
 
 
-def _mention_partial(parts: Sequence[Part], columns: Sequence[str]) -> None:
+def _mention_partial(parts: Sequence[NamedTable], columns: Sequence[str]) -> None:
     if lacking := next((p for p in parts if p.table.frame.width < len(columns)), None):
         absent = [name for name in columns if name not in lacking.table.frame]
         notice(f"the files differ in their columns: {lacking.name} has no {abridged(absent)}")

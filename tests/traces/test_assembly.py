@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import smtl
 from smtl.traces import assembly
 from smtl.traces.readers import Settings, Structure, Table
-from smtl.traces.stacking import Part, stacked
+from smtl.traces.stacking import NamedTable, stacked
 from tests.traces.support import along, contents, refused
 
 
@@ -125,7 +125,9 @@ def test_a_file_without_rows_is_an_empty_trace(write, tmp_path):
 
 def outcome(files, structure):
     parts = [
-        Part(str(i), Table(pl.DataFrame(rows, ["trace", "step"], orient="row").with_row_index()))
+        NamedTable(
+            str(i), Table(pl.DataFrame(rows, ["trace", "step"], orient="row").with_row_index())
+        )
         for i, rows in enumerate(files)
     ]
     try:

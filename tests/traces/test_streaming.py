@@ -10,7 +10,7 @@ import pytest
 
 import smtl
 from smtl.traces.streaming import opening, workers
-from smtl.traces.streaming.files import Run
+from smtl.traces.streaming.files import RowRange
 from smtl.traces.streaming.streamed import Part
 from tests.support import SAMPLES, run_smtl
 
@@ -72,8 +72,10 @@ def test_a_set_in_memory_can_face_a_streamed_one(folder):
 
 
 def test_only_the_columns_used_are_read(folder, monkeypatch):
-    session, read, real = session_of(folder, True), [], Run.read
-    monkeypatch.setattr(Run, "read", lambda run, *names: read.extend(names) or real(run, *names))
+    session, read, real = session_of(folder, True), [], RowRange.read
+    monkeypatch.setattr(
+        RowRange, "read", lambda run, *names: read.extend(names) or real(run, *names)
+    )
     session.run("check G(obstacle -> action = wait) on x")
     assert set(read) == {"obstacle", "action"}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from smtl.semantics.binder import Binder, Diagnostic, Shape
+from smtl.semantics.binder import Binder, Diagnostic, SetShape
 from smtl.semantics.scope import Scope
 from smtl.semantics.symbols import Symbol, Symbols
 from smtl.statements import described
@@ -30,13 +30,13 @@ class Analysis:
     statements: list[s.Statement] = field(default_factory=list)
     symbols: Symbols = field(default_factory=Symbols)
     scope: Scope = field(default_factory=Scope)
-    sets: dict[str, Shape | None] = field(default_factory=dict)
+    sets: dict[str, SetShape | None] = field(default_factory=dict)
     has_tables: bool = False
 
 
 def analyse(text: str, name: str, folder: Path, sets: Iterable[str] = ()) -> Analysis:
     """`folder` is where imports start from, and `sets` are those that the script is given."""
-    analysis = Analysis(sets={given: Shape(given) for given in sets})
+    analysis = Analysis(sets={given: SetShape(given) for given in sets})
     for given in analysis.sets:
         analysis.symbols.add(Symbol(given, "set", None))
     for item in recover(text, name):

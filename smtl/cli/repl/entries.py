@@ -25,7 +25,7 @@ _WITH_ARGUMENT = ("help", "save")
 
 
 @dataclass(frozen=True)
-class Command:
+class PromptCommand:
     word: str
     argument: str
 
@@ -35,7 +35,7 @@ class Statements:
     text: str
 
 
-Entry = Command | Statements | n.Expr | Error
+Entry = PromptCommand | Statements | n.Expr | Error
 
 
 @lru_cache(8)  # the underline, the bar and the Enter key all ask
@@ -44,7 +44,7 @@ def entry_of(text: str) -> Entry:
     first, *rest = re.split(r"(?=[\s;])", _bare(text)[start:], maxsplit=1)
     word, argument = _ALIASES.get(first.lower(), first.lower()), "".join(rest).strip()
     if word in COMMANDS and (word in _WITH_ARGUMENT or not argument):
-        return Command(word, argument)
+        return PromptCommand(word, argument)
     try:
         parse_script(text, SOURCE_NAME)
         return Statements(text)

@@ -55,7 +55,7 @@ class Repl:
         while True:
             try:
                 entry = entries.entry_of(editor.prompt(handle_sigint=False))
-                if entry == entries.Command("exit", ""):
+                if entry == entries.PromptCommand("exit", ""):
                     break
                 self._attempt(entry)
             except KeyboardInterrupt:
@@ -88,7 +88,7 @@ class Repl:
             traceback.print_exc()
             print("This is a fault in smtl. Everything defined is kept.", file=sys.stderr)
         elapsed = time.perf_counter() - started
-        if (self._is_timing or elapsed > SLOW) and not isinstance(entry, entries.Command):
+        if (self._is_timing or elapsed > SLOW) and not isinstance(entry, entries.PromptCommand):
             print(f"Time: {elapsed:.3f} s", file=sys.stderr)
 
     def _enter(self, entry: entries.Entry) -> None:
@@ -96,7 +96,7 @@ class Repl:
             raise entry
         session = self.session
         match entry:
-            case entries.Command(word, argument):
+            case entries.PromptCommand(word, argument):
                 self._command(word, argument)
             case entries.Statements(text):
                 self._run(text)

@@ -26,7 +26,7 @@ _LIBRARIES = ("numpy", "numba", "polars", "scipy", "scikit-learn", "matplotlib")
 
 
 @dataclass(frozen=True)
-class Report:
+class ReportPage:
     """The `details` of a `report` statement."""
 
     title: str
@@ -39,7 +39,7 @@ class Report:
 
 def page_of(result: Result) -> str:
     """A whole page, which needs no other file."""
-    report = result.details if isinstance(result.details, Report) else None
+    report = result.details if isinstance(result.details, ReportPage) else None
     results = report.results if report else (result,)
     sections = []
     with progress("drawing", len(results)) as advance:

@@ -18,7 +18,7 @@ MOST_ROWS = 200
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     columns: list[tuple[str, bool]]  # each a name, and whether it holds numbers
     rows: list[list[str]]
     remark: str
@@ -29,7 +29,7 @@ class Section:
     result: Result
     title: str
     groups: list[tuple[str, list[tuple[Row, Example | None]]]]  # findings, under their headings
-    table: Table | None
+    table: PageTable | None
     picture: str  # a data URL, or empty
     caption: str
     items: list[tuple[str, str]]  # a sentence for each row, and a step to look at
@@ -90,10 +90,10 @@ def _with_english(table: pl.DataFrame, command: s.Command | None) -> pl.DataFram
     return table.select(pl.col("formula").replace(meanings).alias("meaning"), pl.all())
 
 
-def _table(frame: pl.DataFrame) -> Table:
+def _table(frame: pl.DataFrame) -> PageTable:
     frame, remark = shortened(frame, MOST_ROWS)
     columns = [series for series in frame if series.count()]
-    return Table(
+    return PageTable(
         [(series.name, series.dtype.is_numeric()) for series in columns],
         [list(map(cell_text, row)) for row in zip(*columns, strict=True)],
         remark,

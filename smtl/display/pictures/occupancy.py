@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from smtl.analysis.occupancy import MOMENTS, Floats, Occupancy
+from smtl.analysis.occupancy import MOMENTS, Floats, OccupancyMap
 from smtl.display.pictures.style import GREY, label, new_figure
 from smtl.display.result import Result
 from smtl.feedback import counted
@@ -24,7 +24,7 @@ _OPAQUE_QUANTILE = 0.8
 _WIDTH = 11  # inches
 
 
-def caption(result: Result[Occupancy]) -> str:
+def caption(result: Result[OccupancyMap]) -> str:
     enemy = ", and the enemy from yellow to red" * ("enemy" in result.details.forces)
     return (
         "A cell's colour is the mean time at which it is occupied: the agent goes from green at "
@@ -32,11 +32,11 @@ def caption(result: Result[Occupancy]) -> str:
     )
 
 
-def figure(result: Result[Occupancy]) -> Figure:
+def figure(result: Result[OccupancyMap]) -> Figure:
     return _drawn(result.details)[0]
 
 
-def animation(result: Result[Occupancy]) -> FuncAnimation:
+def animation(result: Result[OccupancyMap]) -> FuncAnimation:
     """Each frame shows all that has happened up to its time."""
     found = result.details
     whole, images = _drawn(found, legend_height=0.65)
@@ -53,7 +53,7 @@ def animation(result: Result[Occupancy]) -> FuncAnimation:
     return FuncAnimation(whole, show, range(1, MOMENTS + 1), interval=150)
 
 
-def pixels(found: Occupancy, group: int, moments: int = MOMENTS) -> Floats:
+def pixels(found: OccupancyMap, group: int, moments: int = MOMENTS) -> Floats:
     """RGBA for each cell [y, x]. Where the forces meet, their colours mix by opacity."""
     shape = found.y.cells, found.x.cells
     ink, weight, clear = np.zeros((*shape, 3)), np.zeros(shape), np.ones(shape)
@@ -69,7 +69,7 @@ def pixels(found: Occupancy, group: int, moments: int = MOMENTS) -> Floats:
     return np.dstack([colours, 1 - clear])
 
 
-def _drawn(found: Occupancy, legend_height: float = 0.42) -> tuple[Figure, list[AxesImage]]:
+def _drawn(found: OccupancyMap, legend_height: float = 0.42) -> tuple[Figure, list[AxesImage]]:
     shown = min(len(found.keys), MOST_GROUPS)
     shape = min(max(found.y.cells / found.x.cells, 0.25), 2)
     rows = math.ceil(shown / (5 if shape > 1 else 3))

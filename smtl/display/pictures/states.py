@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,7 +52,7 @@ def some_of(steps: Mask) -> Indices:
     return np.random.default_rng(0).permutation(np.flatnonzero(steps))[:MOST_POINTS]
 
 
-def scatter(axes: Axes, traces: Traces, plane: Plane, rows: Indices, **colouring: object) -> object:
+def scatter(axes: Axes, traces: Traces, plane: Plane, rows: Indices, **colouring: Any) -> object:
     """Draws these steps, and names the axes."""
     points, rng = coordinates(traces, plane)[:, rows], np.random.default_rng(0)
     for values in points:
@@ -60,7 +61,7 @@ def scatter(axes: Axes, traces: Traces, plane: Plane, rows: Indices, **colouring
     axes.set(xlabel=label(plane[0]), ylabel=label(plane[1]))
     return axes.scatter(
         points[0], points[1], s=7, linewidths=0, alpha=0.75, rasterized=True, **colouring
-    )  # type: ignore[arg-type]
+    )
 
 
 def draw_boundaries(axes: Axes, plane: Plane, conditions: Sequence[n.Expr]) -> None:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from math import inf
 from typing import Any
 
-from smtl.monitor.windows import Window
+from smtl.monitor.windows import TickWindow
 
 Pair = tuple[Any, Any]
 
@@ -163,7 +163,7 @@ class LevelUntil(Fold):
     Items are the two margins, how long the step lasts, and its position. Each value takes a pass.
     """
 
-    def __init__(self, window: Window, rate: Fraction) -> None:
+    def __init__(self, window: TickWindow, rate: Fraction) -> None:
         self.window, self.rate = window, rate
         self.items: deque[tuple[float, float, int, int]] = deque()
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Any
 
-from smtl.monitor.states import BYTES_A_STEP, Program, State, Told, copied, fingerprint
+from smtl.monitor.states import BYTES_A_STEP, GeneratedCode, State, Told, copied, fingerprint
 from smtl.monitor.streams.simple import News
 from smtl.monitor.windows import ENDLESS
 from smtl.syntax.errors import Error
@@ -40,7 +40,7 @@ class _Instances:
         self.least: Told = {}  # for each open step, over the instances that count
         self.touched: set[int] = set()
 
-    def close(self, program: Program, now: int) -> News:
+    def close(self, program: GeneratedCode, now: int) -> News:
         for instance in self.instances:
             if instance.is_counted and self.least:
                 self._hear(instance, program.close(instance.state, now))
@@ -84,7 +84,9 @@ class Sliced(_Instances):
         self.homes: dict[Any, _Instance] = {}
         self.next_joining = 0
 
-    def advance(self, program: Program, now: int, position: int, value: Any, *inputs: Any) -> News:
+    def advance(
+        self, program: GeneratedCode, now: int, position: int, value: Any, *inputs: Any
+    ) -> News:
         if now <= self.last:
             self.least[now] = self.top
         elif not self.least:
@@ -167,7 +169,9 @@ class Replayed(_Instances):
         self.steps: list[tuple[int, int, tuple[Any, ...]]] = []
         self.seen: set[Any] = set()
 
-    def advance(self, program: Program, now: int, position: int, value: Any, *inputs: Any) -> News:
+    def advance(
+        self, program: GeneratedCode, now: int, position: int, value: Any, *inputs: Any
+    ) -> News:
         if now <= self.last:
             self.least[now] = self.top
         elif not self.least:
@@ -180,7 +184,7 @@ class Replayed(_Instances):
             self._run(instance, program, now, position, inputs)
         return self._settled()
 
-    def close(self, program: Program, now: int) -> News:
+    def close(self, program: GeneratedCode, now: int) -> News:
         self._refuse_too_many()
         return super().close(program, now)
 
@@ -195,7 +199,7 @@ class Replayed(_Instances):
                 "values of the present or the past",
             )
 
-    def _admit(self, value: Any, program: Program) -> None:
+    def _admit(self, value: Any, program: GeneratedCode) -> None:
         self._refuse_too_many()
         self.seen.add(value)
         self.instances.append(instance := _Instance(program.start(), {value}, is_counted=True))
@@ -203,6 +207,11 @@ class Replayed(_Instances):
             self._run(instance, program, *step)
 
     def _run(
-        self, own: _Instance, program: Program, now: int, position: int, inputs: tuple[Any, ...]
+        self,
+        own: _Instance,
+        program: GeneratedCode,
+        now: int,
+        position: int,
+        inputs: tuple[Any, ...],
     ) -> None:
         self._hear(own, program.advance(own.state, now, position, *own.values, *inputs))

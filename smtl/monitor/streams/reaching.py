@@ -175,7 +175,7 @@ class Recurrence(Stream):
                 value = self.value(cell)
 
 
-class Until(Recurrence):
+class UntilStream(Recurrence):
     """The inputs are the goal, what must hold, and perhaps whether the goal comes soon enough.
 
     Where it does not, the answer is of no more use, and is given as false.

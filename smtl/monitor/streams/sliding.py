@@ -5,11 +5,11 @@ from typing import Any
 
 from smtl.monitor.streams.folds import Fold
 from smtl.monitor.streams.simple import News, Stream
-from smtl.monitor.windows import ENDLESS, STEP_MASK, Window
+from smtl.monitor.windows import ENDLESS, STEP_MASK, TickWindow
 
 
 class _Slider:
-    def __init__(self, fold: Fold, window: Window) -> None:
+    def __init__(self, fold: Fold, window: TickWindow) -> None:
         self.fold, self.window = fold, window
         self.inside: deque[int] = deque()  # the positions of the items that will be dropped
         self.pace = 0  # of the steps that are imagined past the edge
@@ -23,7 +23,7 @@ class _Slider:
 
 
 class Behind(_Slider):
-    def __init__(self, fold: Fold, window: Window) -> None:
+    def __init__(self, fold: Fold, window: TickWindow) -> None:
         super().__init__(fold, window)
         self.early: deque[tuple[int, Any]] = deque()  # not in the window yet
 
@@ -47,7 +47,7 @@ class Behind(_Slider):
 
 
 class Ahead(_Slider):
-    def __init__(self, fold: Fold, window: Window) -> None:
+    def __init__(self, fold: Fold, window: TickWindow) -> None:
         super().__init__(fold, window)
         self.waiting: deque[int] = deque()
         self.latest = 0

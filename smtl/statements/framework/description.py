@@ -16,7 +16,7 @@ C = TypeVar("C", bound=s.Command)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Statement(Generic[C]):
+class Description(Generic[C]):
     """`bind` makes every check that needs no data, so `run` may take those for granted."""
 
     usage: str

@@ -11,7 +11,7 @@ from smtl.display.files import check_folder, write_result
 from smtl.display.result import Result
 from smtl.display.shown import shown
 from smtl.forking import refuse_if_forked
-from smtl.semantics.binder import Binder, Shape, check_set_name
+from smtl.semantics.binder import Binder, SetShape, check_set_name
 from smtl.semantics.scope import Scope
 from smtl.statements import described
 from smtl.statements.framework.inputs import check_script, inputs_of
@@ -129,6 +129,6 @@ def explained(node: n.Node) -> Iterator[None]:
         ) from None
 
 
-def _shape_of(found: TraceSet) -> Shape:
+def _shape_of(found: TraceSet) -> SetShape:
     source = found.traces.origin[0] if found.traces.origin else found.traces
-    return Shape(source, found.keys is not None, found.rest is not None)
+    return SetShape(source, found.keys is not None, found.rest is not None)

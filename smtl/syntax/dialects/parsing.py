@@ -14,7 +14,7 @@ from smtl.syntax.errors import Error, IncompleteInput, ParseError
 from smtl.syntax.grammars import compiled
 from smtl.syntax.parser import feed_all
 from smtl.syntax.source import Span
-from smtl.syntax.tokens import Reading, Token, acceptable, span_of
+from smtl.syntax.tokens import ParserPass, Token, acceptable, span_of
 from smtl.syntax.traversal import within_limits
 from smtl.syntax.wellformed import check_form
 
@@ -38,7 +38,7 @@ def placed(node: n.Expr, *items: Any) -> n.Expr:
 
 
 def read(whole: Span, builder: type[DialectBuilder]) -> n.Expr:
-    reading = Reading(compiled(builder.tool.lower(), "start", builder), whole)
+    reading = ParserPass(compiled(builder.tool.lower(), "start", builder), whole)
     try:
         feed_all(reading)
         tree: n.Expr = reading.finish()
@@ -48,7 +48,7 @@ def read(whole: Span, builder: type[DialectBuilder]) -> n.Expr:
     return tree
 
 
-def _diagnosed(reading: Reading, builder: type[DialectBuilder]) -> Error:
+def _diagnosed(reading: ParserPass, builder: type[DialectBuilder]) -> Error:
     whole, expected = reading.span, acceptable(reading.lark, reading.seen)
     in_bounds = (opening := unclosed(reading.seen)) == "["
     wanted = "a formula" if "NUMBER" in expected or "ATOM" in expected else "an operator"

@@ -24,7 +24,7 @@ from smtl.syntax.errors import Error
 from smtl.traces.normalisation import SAMPLE
 from smtl.traces.readers import layout
 from smtl.traces.readers.base import Settings, Source, Table
-from smtl.traces.readers.layout import Layout, Record
+from smtl.traces.readers.layout import Record, TableLayout
 from smtl.traces.text import numerals, printed
 
 LARGE = 1 << 20  # bytes from which a file is mapped, and its numbers are parsed as they are read
@@ -94,7 +94,7 @@ def _size(data: Content, lines: int) -> int:
     return size
 
 
-def _layout(data: Content, source: Source, settings: Settings) -> Layout:
+def _layout(data: Content, source: Source, settings: Settings) -> TableLayout:
     lines = head_of(data, source, settings)
     separator = settings.separator or layout.separator_of(lines) or ","
     records = list(layout.records_of(lines, separator))
@@ -114,14 +114,14 @@ def _layout(data: Content, source: Source, settings: Settings) -> Layout:
     return shape
 
 
-def _has_quote(data: Content, shape: Layout, pattern: bytes) -> bool:
+def _has_quote(data: Content, shape: TableLayout, pattern: bytes) -> bool:
     """Whether a quote below the header fits a pattern, in which `%b` is the separator."""
     top = _size(data, shape.lines_above)
     search = re.compile(pattern % re.escape(shape.separator.encode())).search
     return data.find(b'"', top) >= 0 and bool(search(data if top else b"\n" + data[:], top - 1))
 
 
-def _rows(data: Content, source: Source, shape: Layout, settings: Settings) -> pl.DataFrame:
+def _rows(data: Content, source: Source, shape: TableLayout, settings: Settings) -> pl.DataFrame:
     """The rows below the header, in columns that are named by their positions."""
     is_padded = shape.is_quoted and _has_quote(data, shape, rb'%b +"(?!")')
     if shape.separator != " " and not is_padded:
@@ -130,7 +130,7 @@ def _rows(data: Content, source: Source, shape: Layout, settings: Settings) -> p
     return _parsed(_unpadded(data, shape), source, shape, settings)
 
 
-def _unpadded(data: Content, shape: Layout) -> bytes:
+def _unpadded(data: Content, shape: TableLayout) -> bytes:
     """Without the blank lines and the spaces before fields, which polars would take for data."""
     padding = [rb"^ +", rb"(?<=%b) +" % re.escape(shape.separator.encode())]
     if shape.separator == " ":
@@ -142,7 +142,7 @@ def _unpadded(data: Content, shape: Layout) -> bytes:
     return data[:top] + re.sub(b"|".join([kept, *padding]), rb"\1", data[top:], flags=re.MULTILINE)
 
 
-def _parsed(data: Content, source: Source, shape: Layout, settings: Settings) -> pl.DataFrame:
+def _parsed(data: Content, source: Source, shape: TableLayout, settings: Settings) -> pl.DataFrame:
     as_text = pl.Schema({str(i): pl.String() for i in range(len(shape.names))})
     if _size(data, shape.lines_above) == len(data):
         return as_text.to_frame()
@@ -172,7 +172,7 @@ def _parsed(data: Content, source: Source, shape: Layout, settings: Settings) ->
     return frame
 
 
-def _has_short_row(frame: pl.DataFrame, data: Content, shape: Layout) -> bool:
+def _has_short_row(frame: pl.DataFrame, data: Content, shape: TableLayout) -> bool:
     """polars fills a short row with missing values, so only a count of separators shows one."""
     body = np.frombuffer(data, np.uint8, offset=_size(data, shape.lines_above))
     blocks = np.array_split(body, 1 + len(body) // LARGE)
@@ -182,7 +182,7 @@ def _has_short_row(frame: pl.DataFrame, data: Content, shape: Layout) -> bool:
     return written - in_cells != (frame.width - 1) * len(frame)
 
 
-def _likely_types(sample: pl.DataFrame, shape: Layout, settings: Settings) -> pl.Schema:
+def _likely_types(sample: pl.DataFrame, shape: TableLayout, settings: Settings) -> pl.Schema:
     """The type that each column starts with, unless its spelling could matter."""
     with_commas = (series for series in sample if series.str.contains(",", literal=True).any())
     if settings.decimal == "," or any(numerals.marks(series) == [","] for series in with_commas):
@@ -200,7 +200,7 @@ def _likely_type(text: pl.Series) -> pl.DataType:
     return pl.Boolean() if text.str.to_lowercase().is_in(["true", "false"]).all() else pl.String()
 
 
-def _refuse_bad_line(data: Content, shape: Layout, source: str) -> None:
+def _refuse_bad_line(data: Content, shape: TableLayout, source: str) -> None:
     """Names the line that polars could not read, which its own errors do not."""
     width, stray_quote = len(shape.names), None
     for record in _records(data, shape, source):
@@ -220,7 +220,7 @@ def _refuse_bad_line(data: Content, shape: Layout, source: str) -> None:
         )
 
 
-def _records(data: Content, shape: Layout, source: str) -> Iterator[Record]:
+def _records(data: Content, shape: TableLayout, source: str) -> Iterator[Record]:
     """The rows below the header. A blank line is none, unless it could be a lone missing value."""
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline="")
     below = islice(lines, shape.lines_above, None)

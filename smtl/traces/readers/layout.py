@@ -37,7 +37,7 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     separator: str
     names: list[str]  # empty for a column that has none
     lines_above: int  # the first row of data
@@ -113,17 +113,17 @@ def _is_number(field: str) -> bool:
     return False
 
 
-def find(records: Sequence[Record], separator: str, source: str, header: int | None) -> Layout:
+def find(records: Sequence[Record], separator: str, source: str, header: int | None) -> TableLayout:
     """`header` is the line of the header, if the user has named it, or 0 for none."""
     rows = [record for record in records if record.filled()]
     if not rows:
         raise Error(f"{source} is empty", hint="a table has a header and a row per step")
     if header == 0:
-        return Layout(separator, [f"column_{i}" for i in range(len(rows[0].fields))], 0)
+        return TableLayout(separator, [f"column_{i}" for i in range(len(rows[0].fields))], 0)
     if header is not None:
         if (found := next((row for row in rows if row.line == header), None)) is None:
             raise Error(f"there is no header in line {header} of {source}")
-        return Layout(separator, _names(found), found.last_line)
+        return TableLayout(separator, _names(found), found.last_line)
     at = _header(rows)
     names = _names(rows[at])
     counts_up = [name for name in names if name] == [str(i) for i in range(rows[at].filled())]
@@ -134,7 +134,7 @@ def find(records: Sequence[Record], separator: str, source: str, header: int | N
             f"line {rows[at].line} of {source} has values where a header would have names",
             hint=f"header = 0 reads a file without one; header = {rows[at].line} takes it as it is",
         )
-    return Layout(separator, names, rows[at].last_line, at)
+    return TableLayout(separator, names, rows[at].last_line, at)
 
 
 def _header(rows: Sequence[Record]) -> int:
@@ -189,7 +189,7 @@ def _names(header: Record) -> list[str]:
     return [unicodedata.normalize("NFC", " ".join(field.split())) for field in fields]
 
 
-def kept_as_text(shape: Layout, settings: Settings) -> set[str]:
+def kept_as_text(shape: TableLayout, settings: Settings) -> set[str]:
     """The columns in which `007` may not be `7`."""
     asked = settings.structure.trace
     keys = {*(TRACE_NAMES if asked is None else map(folded, asked)), *map(folded, settings.text)}
@@ -205,7 +205,11 @@ def frame_of(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
 
 
 def table_of(
-    frame: pl.DataFrame, shape: Layout, source: str, settings: Settings, place: Callable[[int], str]
+    frame: pl.DataFrame,
+    shape: TableLayout,
+    source: str,
+    settings: Settings,
+    place: Callable[[int], str],
 ) -> Table:
     """The rows below a header under its names, without those that hold no step."""
     is_blank, is_header = _rows_like(frame, [""] * frame.width), _rows_like(frame, shape.names)
@@ -293,7 +297,7 @@ def _rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> pl.Series:
     return alike
 
 
-def _has_keys(shape: Layout, settings: Settings) -> bool:
+def _has_keys(shape: TableLayout, settings: Settings) -> bool:
     keys = replace(settings.structure, end=())
     with suppress(Error):
         keys = keys.among(shape.names)

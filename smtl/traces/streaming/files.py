@@ -26,7 +26,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Run:
+class RowRange:
     file: File
     start: int
     rows: int
@@ -56,7 +56,7 @@ class Catalogue:
     time: str | None
     dates: tuple[str, ...]
 
-    def read(self, runs: tuple[Run, ...], name: str) -> pl.Series:
+    def read(self, runs: tuple[RowRange, ...], name: str) -> pl.Series:
         if not (source := self.sources[name]):  # the column that names each row's file
             return pl.concat(pl.repeat(run.file.name, run.rows, eager=True) for run in runs)
         frame = normalised(pl.concat(run.read(source) for run in runs), self.labels)

@@ -21,7 +21,7 @@ from smtl.traces.normalisation import SAMPLE, normalised, truths
 from smtl.traces.readers.base import decoding
 from smtl.traces.stacking import Stack
 from smtl.traces.streaming import workers
-from smtl.traces.streaming.files import Catalogue, File, Run, scan
+from smtl.traces.streaming.files import Catalogue, File, RowRange, scan
 from smtl.traces.streaming.streamed import Part, Streamed
 from smtl.traces.structure import Structure, column_named
 from smtl.traces.traces import offsets_of
@@ -74,7 +74,9 @@ def _streamed(paths: Sequence[Path], structure: Structure, time: str | None) -> 
     keys = structure.among(list(schema))
     _check_form(paths, files, schema, keys)
     if keys.step:  # a column may have the name of a step, and not count
-        keys = replace(keys, step=_borne_out(Run(files[0], 0, SAMPLE), schema, structure)[1].step)
+        keys = replace(
+            keys, step=_borne_out(RowRange(files[0], 0, SAMPLE), schema, structure)[1].step
+        )
     trace, step = keys.trace[0] if keys.trace else None, keys.step or None
     sources, dates = _sources(files[0], schema)
     if len(files) > 1:
@@ -82,7 +84,9 @@ def _streamed(paths: Sequence[Path], structure: Structure, time: str | None) -> 
     time = time and column_named(time, list(sources), "time")
     size = max(1, min(MOST_PART_ROWS, PART_CELLS // len(sources)))
     runs = [
-        Run(f, start, min(size, f.rows - start)) for f in files for start in range(0, f.rows, size)
+        RowRange(f, start, min(size, f.rows - start))
+        for f in files
+        for start in range(0, f.rows, size)
     ]
     found = workers.in_order(
         [partial(_pieces, run, schema, structure, keys) for run in runs], "reading"
@@ -141,13 +145,13 @@ def _is_regular(dtype: object) -> bool:
 
 def _sources(file: File, schema: pl.Schema) -> tuple[dict[str, str], tuple[str, ...]]:
     """For each column, the one in the file that it comes from; and the columns of dates."""
-    sample = Run(file, 0, SAMPLE).read(*schema)
+    sample = RowRange(file, 0, SAMPLE).read(*schema)
     spread = [(part, series.name) for series in sample for part in normalised(series.to_frame())]
     dates = tuple(part.name for part, _ in spread if part.dtype == pl.Datetime)
     return {part.name: source for part, source in spread}, dates
 
 
-def _labels(runs: list[Run], schema: pl.Schema) -> frozenset[str]:
+def _labels(runs: list[RowRange], schema: pl.Schema) -> frozenset[str]:
     """The text columns but for those that spell Booleans throughout."""
 
     def spells_truths(name: str) -> bool:
@@ -166,7 +170,9 @@ def _labels(runs: list[Run], schema: pl.Schema) -> frozenset[str]:
     return frozenset(name for name in texts if not spells_truths(name))
 
 
-def _borne_out(run: Run, schema: pl.Schema, asked: Structure) -> tuple[pl.DataFrame, Structure]:
+def _borne_out(
+    run: RowRange, schema: pl.Schema, asked: Structure
+) -> tuple[pl.DataFrame, Structure]:
     """The id and the step of some rows, and how these would form traces if read whole."""
     usual = asked.among(list(schema))
     keys = [name for name in (*(usual.trace or ()), usual.step) if name]
@@ -187,7 +193,7 @@ def _borne_out(run: Run, schema: pl.Schema, asked: Structure) -> tuple[pl.DataFr
         raise NotStreamable(error.message) from None
 
 
-def _pieces(run: Run, schema: pl.Schema, asked: Structure, keys: Structure) -> pl.DataFrame:
+def _pieces(run: RowRange, schema: pl.Schema, asked: Structure, keys: Structure) -> pl.DataFrame:
     """A row for each stretch of one id: its rows, its first and last step, and its strides."""
     file, trace, step = run.file.name, next(iter(keys.trace or ()), None), keys.step
     frame, found = _borne_out(run, schema, asked)
@@ -247,7 +253,7 @@ def _parts(
             (files[i], max(low - starts[i], 0), min(high - starts[i], files[i].rows))
             for i in spanned
         ]
-        runs = tuple(Run(file, int(start), int(end - start)) for file, start, end in bounds)
+        runs = tuple(RowRange(file, int(start), int(end - start)) for file, start, end in bounds)
         lengths = np.diff(offsets[first : last + 1])
         parts.append(Part(runs, catalogue, lengths, ids[first:last], len(lengths)))
     return tuple(parts)

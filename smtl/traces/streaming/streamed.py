@@ -11,7 +11,7 @@ import polars as pl
 
 from smtl.traces.columns import Column, Indices, Mask, column_of
 from smtl.traces.streaming import workers
-from smtl.traces.streaming.files import Catalogue, Run
+from smtl.traces.streaming.files import Catalogue, RowRange
 from smtl.traces.traces import LazyColumns, Traces, joined, offsets_of
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ FEW = 17  # distinct values that a digest never misses
 class Part:
     """Some whole traces: a small recipe that any machine with the files can follow."""
 
-    runs: tuple[Run, ...]
+    runs: tuple[RowRange, ...]
     catalogue: Catalogue
     lengths: Indices  # of the traces in `runs`
     ids: pl.Series

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from smtl.cli.repl.background import interrupt_outside_imports
-from smtl.cli.repl.entries import Command, Statements, entry_of, fault_in, is_unfinished
+from smtl.cli.repl.entries import PromptCommand, Statements, entry_of, fault_in, is_unfinished
 from smtl.syntax import parse
 
 
@@ -35,11 +35,11 @@ def test_the_parser_decides_whether_input_is_complete(text, unfinished):
 @pytest.mark.parametrize(
     ("text", "entry"),
     [
-        ("help", Command("help", "")),
-        (" HELP G;", Command("help", "G")),
-        ("quit;", Command("exit", "")),
-        ("list # what is there", Command("list", "")),
-        ('save "a b.smtl"', Command("save", '"a b.smtl"')),
+        ("help", PromptCommand("help", "")),
+        (" HELP G;", PromptCommand("help", "G")),
+        ("quit;", PromptCommand("exit", "")),
+        ("list # what is there", PromptCommand("list", "")),
+        ('save "a b.smtl"', PromptCommand("save", '"a b.smtl"')),
         ("list > 3", parse("list > 3")),
         ("F a; # why", parse("F a")),
         ('x = ";#"', parse('x = ";#"')),

@@ -18,7 +18,7 @@ from smtl.analysis.search.decision_lists.sample import affordable
 from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.diff.overlap import Overlap
-from smtl.analysis.search.diff.sides import Agent
+from smtl.analysis.search.diff.sides import FittedAgent
 from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices, spelled_out
 from smtl.analysis.search.rules.fitting import effort_for, fit_list
 from smtl.analysis.search.rules.policy import FEWEST_TRACES, LEARNED_STEPS
@@ -145,9 +145,9 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
         raise Error("the two sets have no action in common", hint="name it with actions")
     effort = replace(effort_for(4 * len(actions), 8, seed), is_thorough=False)
 
-    def agent(side: int, action: Choices) -> Agent:
+    def agent(side: int, action: Choices) -> FittedAgent:
         fitted = fit_list(learned[side], action, question, effort)
-        return Agent(action, fitted, unseen[side], strata[side], seed)
+        return FittedAgent(action, fitted, unseen[side], strata[side], seed)
 
     pairs = [_Pair(agent(0, action), agent(1, action)) for action in actions]
     tried = [(pair, *region) for pair in pairs for region in pair.regions()]
@@ -171,8 +171,8 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
 class _Pair:
     """The two agents, on one action."""
 
-    old: Agent
-    new: Agent
+    old: FittedAgent
+    new: FittedAgent
 
     @cached_property
     def inputs(self) -> BoxInputs:
@@ -340,7 +340,7 @@ def _reweighted(probabilities: Floats, factor: float) -> Floats:
     return probabilities * factor / (probabilities * factor + 1 - probabilities)
 
 
-def _witness(agent: Agent, steps: Mask, condition: n.Expr) -> Witness | None:
+def _witness(agent: FittedAgent, steps: Mask, condition: n.Expr) -> Witness | None:
     rows = np.zeros(agent.held_out.steps, bool)
     rows[agent.unseen.rows[steps]] = True
     return witness_among(agent.held_out, rows, [condition], agent.action.values)

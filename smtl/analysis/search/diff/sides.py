@@ -18,7 +18,7 @@ EXACT = 0.98  # a list that is right this often is a better model of its agent t
 
 
 @dataclass(frozen=True, eq=False)
-class Agent:
+class FittedAgent:
     """Its own list, and its held-out traces with the stratum of each."""
 
     action: Choices

@@ -14,7 +14,7 @@ from smtl.analysis.samples import Samples
 from smtl.analysis.search.enumeration import inspection
 from smtl.analysis.search.enumeration.sample import UNIT, PackedSides, leaves_for
 from smtl.analysis.search.enumeration.search import Fit, Harvest, Stop, prepare, search
-from smtl.analysis.search.enumeration.terms import Term, formula_of, leaves_of
+from smtl.analysis.search.enumeration.terms import CodedTerm, formula_of, leaves_of
 from smtl.analysis.search.enumeration.tuning import telling_atoms
 from smtl.engine.search import holds
 from smtl.feedback import progress
@@ -94,7 +94,7 @@ def learn(comparison: Comparison, columns: Atoms, limits: Limits = Limits()) -> 
 
 @dataclass(frozen=True, eq=False)
 class _Answer:
-    terms: Sequence[Term]
+    terms: Sequence[CodedTerm]
     leaves: Sequence[n.Expr]
     report: SearchReport
     peeked: int = 0  # how many of the terms, from the first, the held-out traces helped to find
@@ -169,7 +169,9 @@ class _Learner:
         report = replace(first.report, harvest=harvest, rows=len(terms))
         return _Answer(terms, whole.leaves, report, peeked=len(set(best) - set(first.terms)))
 
-    def _search(self, sample: PackedSides, deadline: float, seeds: Sequence[Term] = ()) -> Harvest:
+    def _search(
+        self, sample: PackedSides, deadline: float, seeds: Sequence[CodedTerm] = ()
+    ) -> Harvest:
         if self._was_interrupted:
             return Harvest((), Stop.INTERRUPTED)
         rounds, top = self.limits.rounds, self.limits.top
@@ -183,7 +185,7 @@ class _Learner:
             self._advance(passed)
 
 
-def _worth_showing(fits: Sequence[Fit], leaves: Sequence[n.Expr], top: int) -> list[Term]:
+def _worth_showing(fits: Sequence[Fit], leaves: Sequence[n.Expr], top: int) -> list[CodedTerm]:
     """Those that tie with no error; then those that do more than elaborate on a better one."""
     shown: dict[Fit, set[n.Expr]] = {}
     for fit in fits:

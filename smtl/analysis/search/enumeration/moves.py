@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
-from smtl.analysis.search.enumeration.terms import Term, apply, leaf
+from smtl.analysis.search.enumeration.terms import CodedTerm, apply, leaf
 from smtl.engine.term_codes import (
     AND,
     EVERY,
@@ -101,16 +101,16 @@ class Sketch:
 
     leaves: int  # the slot of the first leaf
     windows: list[int]
-    terms: list[Term] = field(default_factory=list)
+    terms: list[CodedTerm] = field(default_factory=list)
     lines: list[list[int]] = field(default_factory=list)  # as the kernels' table of slots has them
 
-    def add(self, term: Term) -> int:
+    def add(self, term: CodedTerm) -> int:
         operands = [self.add(operand) for operand in term.operands]
         for operand in operands:
             self.lines[operand][-1] = len(self.terms)
         return self.add_over(term, operands or [self.leaves + term.number])
 
-    def add_over(self, term: Term, operands: Sequence[int]) -> int:
+    def add_over(self, term: CodedTerm, operands: Sequence[int]) -> int:
         op, bounds = (SAME, UNBOUNDED) if term.op == LEAF else (term.op, term.number)
         self.terms.append(term)
         self.lines.append([op, operands[0], operands[-1], bounds, term.size, -1])
@@ -127,7 +127,7 @@ class Sketch:
         self.windows += windows
         return len(self.windows) - len(windows), len(self.windows)
 
-    def with_replaced(self, slot: int, term: Term) -> Term:
+    def with_replaced(self, slot: int, term: CodedTerm) -> CodedTerm:
         while (parent := self.lines[slot][-1]) >= 0:
             old = self.terms[parent]
             places = self.lines[parent][1 : 1 + len(old.operands)]
@@ -140,7 +140,7 @@ _WRAPPERS = [(op, UNBOUNDED) for op in UNARY]
 
 
 def edits(
-    draft: Sketch, term: Term, literals: Span, parts: Span, ladder: Ladder
+    draft: Sketch, term: CodedTerm, literals: Span, parts: Span, ladder: Ladder
 ) -> Iterator[Batch]:
     """Every formula one step from `term`, where a step may bring in one of `parts`."""
     starts: list[int] = []  # of each subformula's slots
@@ -232,7 +232,7 @@ def _digits(percent: int) -> tuple[bool, bool]:
     return percent % 10 > 0, percent % 5 > 0
 
 
-def pairs(draft: Sketch, literal: Term, literals: Span, ladder: Ladder) -> Iterator[Batch]:
+def pairs(draft: Sketch, literal: CodedTerm, literals: Span, ladder: Ladder) -> Iterator[Batch]:
     """`F(c & φ)` for each literal c, where φ is `literal` under any one operator.
 
     On long traces each half alone may hold everywhere, so that no edit would lead here.

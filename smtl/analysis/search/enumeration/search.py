@@ -15,7 +15,7 @@ import numpy as np
 from smtl.analysis.search.enumeration import moves
 from smtl.analysis.search.enumeration.moves import LARGEST, NONE, PLAIN, Span
 from smtl.analysis.search.enumeration.sample import PackedSides
-from smtl.analysis.search.enumeration.terms import Term
+from smtl.analysis.search.enumeration.terms import CodedTerm
 from smtl.analysis.search.enumeration.tuning import Tuner
 from smtl.analysis.search.enumeration.workspace import Arena, RoundMemory, operators_for
 from smtl.engine.kernels import enumeration as kernels
@@ -34,7 +34,7 @@ class Fit(NamedTuple):
     """Orders as results are ranked."""
 
     cost: int
-    term: Term
+    term: CodedTerm
     misfit: int
 
 
@@ -76,7 +76,7 @@ def search(
     deadline: float,
     rounds: int | None = None,
     places: int = 4,
-    seeds: Sequence[Term] = (),
+    seeds: Sequence[CodedTerm] = (),
     tick: Callable[[], None] = lambda: None,
     numbers: Collection[str] = (),
 ) -> Harvest:
@@ -107,7 +107,7 @@ class _Search:
     """What lasts from round to round: the best formulas, which seed the next."""
 
     def __init__(
-        self, tuner: Tuner, places: int, seeds: Sequence[Term], pause: Callable[[], None]
+        self, tuner: Tuner, places: int, seeds: Sequence[CodedTerm], pause: Callable[[], None]
     ) -> None:
         self.tuner, self.places, self.seeds, self.pause = tuner, places, seeds, pause
         self.sample = tuner.sample
@@ -175,7 +175,7 @@ class _Round:
         self.levels: list[Span] = [(0, 0)]
         self.listed = 0
 
-    def run(self, seeds: Sequence[Term]) -> None:
+    def run(self, seeds: Sequence[CodedTerm]) -> None:
         for term in seeds:  # first, so that a round cut short is no worse than they are
             self.work.offer(term)
         self._list()

@@ -26,42 +26,42 @@ from smtl.engine.term_codes import (
 from smtl.syntax import nodes as n
 
 
-class Term(NamedTuple):
+class CodedTerm(NamedTuple):
     size: int  # one for each leaf and operator, `given` among them, and `NUMBER` for each bound
     op: int
     number: int  # a leaf's position, or an operator's window
-    operands: tuple["Term", ...] = ()
+    operands: tuple["CodedTerm", ...] = ()
 
 
-def leaf(position: int) -> Term:
-    return Term(1, LEAF, position)
+def leaf(position: int) -> CodedTerm:
+    return CodedTerm(1, LEAF, position)
 
 
-def apply(op: int, *operands: Term, bounds: int = UNBOUNDED) -> Term:
+def apply(op: int, *operands: CodedTerm, bounds: int = UNBOUNDED) -> CodedTerm:
     if op == SAME:
         return operands[0]
     size = 1 + operands[0].size + (operands[1].size if op >= AND else 0)
     if bounds != UNBOUNDED:
         low, high, percent = parts_of(bounds)
         size += NUMBER * ((low > 0) + (high < NO_END) + (percent > 0)) + (op == GIVEN)
-    return Term(size, op, bounds, operands)
+    return CodedTerm(size, op, bounds, operands)
 
 
-def leaves_of(term: Term) -> Iterator[int]:
+def leaves_of(term: CodedTerm) -> Iterator[int]:
     if term.op == LEAF:
         yield term.number
     for operand in term.operands:
         yield from leaves_of(operand)
 
 
-def with_leaf(term: Term, old: int, new: int) -> Term:
+def with_leaf(term: CodedTerm, old: int, new: int) -> CodedTerm:
     """The term with one leaf in place of another."""
     if term.op == LEAF:
         return leaf(new) if term.number == old else term
     return term._replace(operands=tuple(with_leaf(part, old, new) for part in term.operands))
 
 
-def formula_of(term: Term, leaves: Sequence[n.Expr]) -> n.Expr:
+def formula_of(term: CodedTerm, leaves: Sequence[n.Expr]) -> n.Expr:
     if term.op == LEAF:
         return leaves[term.number]
     operands = tuple(formula_of(operand, leaves) for operand in term.operands)

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from smtl.analysis.search.enumeration.terms import Term, apply, leaf
+from smtl.analysis.search.enumeration.terms import CodedTerm, apply, leaf
 from smtl.engine.term_codes import AND, EVERY, IMPLIES, LEAF, NEXT, NOT, OR, SOME
 
 _DUALS = {SOME: EVERY, EVERY: SOME, AND: OR, OR: AND}
 _FACTORS = {AND: (EVERY, NEXT), OR: (SOME, NEXT)}  # G a & G b is G(a & b), and so on
 
-Forms = tuple[Term, Term]  # of a formula, and of its negation
+Forms = tuple[CodedTerm, CodedTerm]  # of a formula, and of its negation
 
 
-def tidier(opposites: Mapping[int, int]) -> Callable[[Term], Term]:
+def tidier(opposites: Mapping[int, int]) -> Callable[[CodedTerm], CodedTerm]:
     """`opposites` pairs the leaves that are each other's negation."""
 
     @cache
-    def forms(term: Term) -> Forms:
+    def forms(term: CodedTerm) -> Forms:
         if term.op != LEAF:
             return _forms(term, [forms(operand) for operand in term.operands])
         return term, leaf(opposites[term.number]) if term.number in opposites else apply(NOT, term)
@@ -24,7 +24,7 @@ def tidier(opposites: Mapping[int, int]) -> Callable[[Term], Term]:
     return lambda term: forms(term)[0]
 
 
-def _forms(term: Term, parts: list[Forms]) -> Forms:
+def _forms(term: CodedTerm, parts: list[Forms]) -> Forms:
     if term.op == NOT:
         return parts[0][::-1]
     if term.op == AND:
@@ -40,18 +40,18 @@ def _forms(term: Term, parts: list[Forms]) -> Forms:
     return _smallest(plain, apply(NOT, negated)), _smallest(negated, apply(NOT, plain))
 
 
-def _all_of(parts: list[Forms]) -> Term:
+def _all_of(parts: list[Forms]) -> CodedTerm:
     return _chain(AND, parts[0][0], parts[1][0])
 
 
-def _any_of(parts: list[Forms]) -> Term:
+def _any_of(parts: list[Forms]) -> CodedTerm:
     (a, not_a), (b, not_b) = parts
     return _smallest(_chain(OR, a, b), apply(IMPLIES, not_a, b), apply(IMPLIES, not_b, a))
 
 
-def _chain(op: int, *operands: Term) -> Term:
+def _chain(op: int, *operands: CodedTerm) -> CodedTerm:
     """In a fixed order, with each operand once and common operators taken out."""
-    alike: dict[object, Term] = {}
+    alike: dict[object, CodedTerm] = {}
     pending = list(operands)
     while pending:
         if (term := pending.pop()).op == op:
@@ -67,5 +67,5 @@ def _chain(op: int, *operands: Term) -> Term:
     return result
 
 
-def _smallest(*terms: Term) -> Term:
+def _smallest(*terms: CodedTerm) -> CodedTerm:
     return min(terms, key=lambda term: term.size)

@@ -7,7 +7,7 @@ import numpy as np
 
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.enumeration.sample import UNIT, PackedSides
-from smtl.analysis.search.enumeration.terms import Term, formula_of, leaves_of, with_leaf
+from smtl.analysis.search.enumeration.terms import CodedTerm, formula_of, leaves_of, with_leaf
 from smtl.analysis.thresholds import fitted_thresholds, number, roundest
 from smtl.engine.grid import Grid
 from smtl.engine.search import Search
@@ -35,9 +35,9 @@ class Tuner:
         self.sample, self.names = sample, names
         self.tried = 0
         self._levels = cache(self._first_levels)
-        self._settled: set[tuple[Term, int]] = set()
+        self._settled: set[tuple[CodedTerm, int]] = set()
 
-    def tuned(self, term: Term, misfit: int) -> tuple[Term, int]:
+    def tuned(self, term: CodedTerm, misfit: int) -> tuple[CodedTerm, int]:
         """The term and its misfit. A threshold that moves becomes a new leaf of the sample."""
         for _ in range(_PASSES):
             for place in dict.fromkeys(leaves_of(term)):
@@ -45,7 +45,7 @@ class Tuner:
                     term, misfit = self._moved(term, misfit, place)
         return term, misfit
 
-    def _moved(self, term: Term, misfit: int, place: int) -> tuple[Term, int]:
+    def _moved(self, term: CodedTerm, misfit: int, place: int) -> tuple[CodedTerm, int]:
         self._settled.add((term, place))
         match self.sample.leaves[place]:
             case n.Compare("<" | "<=" | ">" | ">=" as op, n.Name(name) as column, n.Number()) if (

@@ -14,7 +14,7 @@ from smtl.analysis.search.enumeration.moves import (
     Sketch,
 )
 from smtl.analysis.search.enumeration.sample import PackedSides
-from smtl.analysis.search.enumeration.terms import Term, apply, leaf
+from smtl.analysis.search.enumeration.terms import CodedTerm, apply, leaf
 from smtl.engine.kernels import enumeration as k
 from smtl.engine.kernels import operators
 from smtl.engine.kernels.across import PLANES
@@ -120,7 +120,7 @@ class RoundMemory:
         )
         self._drafts: list[Sketch] = []
         self._threads = thread_count()
-        self._terms: dict[int, Term] = {}
+        self._terms: dict[int, CodedTerm] = {}
 
     @property
     def banked(self) -> int:
@@ -134,7 +134,7 @@ class RoundMemory:
         """Tries the candidates of at most this size. `batches` may still be filling `draft`."""
         self._try(batches, largest, draft or self.new_draft(), self.pause)
 
-    def offer(self, term: Term) -> None:
+    def offer(self, term: CodedTerm) -> None:
         """Tries one formula, with no pause."""
         if term.size <= LARGEST:
             draft = self.new_draft()
@@ -206,7 +206,7 @@ class RoundMemory:
         for_each(range(0, span, share), screen)
         return marks, sum(tried)
 
-    def entry_term(self, entry: int) -> Term:
+    def entry_term(self, entry: int) -> CodedTerm:
         if entry not in self._terms:
             line = self.entries[entry].tolist()
             place, draft = line[k.PLACE], self._drafts[line[k.DRAFT]]
@@ -218,13 +218,13 @@ class RoundMemory:
             self._terms[entry] = apply(NOT, term) if line[k.NEGATED] else term
         return self._terms[entry]
 
-    def slot_term(self, slot: int, draft: Sketch | None = None) -> Term:
+    def slot_term(self, slot: int, draft: Sketch | None = None) -> CodedTerm:
         if slot >= self.arena.bank_start:
             return _built(self.slots[slot].tolist(), self.slot_term)
         return draft.terms[slot] if draft and slot < DRAFT_SLOTS else leaf(slot - DRAFT_SLOTS)
 
 
-def _built(line: Sequence[int], operand: Callable[[int], Term]) -> Term:
+def _built(line: Sequence[int], operand: Callable[[int], CodedTerm]) -> CodedTerm:
     places = (k.LEFT, k.RIGHT) if line[k.OP] >= AND else (k.LEFT,)
     return apply(line[k.OP], *(operand(line[place]) for place in places), bounds=line[k.WINDOW])
 

@@ -3,11 +3,11 @@
 from typing import Any
 
 from smtl.traces.readers.agents.messages import (
-    Call,
     Other,
     Part,
-    Result,
     Thought,
+    ToolCall,
+    ToolResult,
     has_failed,
     without,
 )
@@ -28,11 +28,11 @@ def parts(block: Record) -> list[Part] | None:
             return [Other("redacted_thinking")]
         # With a prefix for the tools that run elsewhere: mcp_tool_use, web_search_tool_result.
         case {"type": str(kind)} if kind.endswith("tool_use"):
-            return [Call(block.get("id"), block.get("name"), block.get("input"))]
+            return [ToolCall(block.get("id"), block.get("name"), block.get("input"))]
         case {"type": str(kind)} if kind.endswith("tool_result"):
             content = block.get("content")
             failed = _reports_failure(content) or has_failed(block)
-            return [Result(block.get("tool_use_id"), None, content, failed)]
+            return [ToolResult(block.get("tool_use_id"), None, content, failed)]
         case {"type": str(kind)} if kind in _OTHERS:
             return [Other(kind)]
     return None

@@ -1,12 +1,12 @@
 """Amazon Bedrock: the content blocks of Converse, each an object with one field."""
 
 from smtl.traces.readers.agents.messages import (
-    Call,
     Other,
     Part,
-    Result,
     Text,
     Thought,
+    ToolCall,
+    ToolResult,
     has_failed,
     records,
     text_of,
@@ -20,11 +20,11 @@ def parts(block: Record) -> list[Part] | None:
     """What a block holds, or None if it is not Bedrock's."""
     match block:
         case {"toolUse": dict(call)}:
-            return [Call(call.get("toolUseId"), call.get("name"), call.get("input"))]
+            return [ToolCall(call.get("toolUseId"), call.get("name"), call.get("input"))]
         case {"toolResult": dict(result)}:
             values = [entry.get("json", [entry]) for entry in records(result.get("content"))]
             text = "\n".join(filter(None, map(text_of, values)))
-            return [Result(result.get("toolUseId"), None, text, has_failed(result))]
+            return [ToolResult(result.get("toolUseId"), None, text, has_failed(result))]
         case {"reasoningContent": {"reasoningText": {"text": str(text)}}}:
             return [Thought(text)]
         case {"reasoningContent": _}:

@@ -11,12 +11,12 @@ from smtl.feedback import notice
 from smtl.syntax.errors import abridged
 from smtl.traces.readers.agents import vendors
 from smtl.traces.readers.agents.messages import (
-    Call,
     Message,
     Other,
-    Result,
     Text,
     Thought,
+    ToolCall,
+    ToolResult,
     canonical,
     first,
     text_of,
@@ -41,7 +41,7 @@ def steps_of(chats: Sequence[Sequence[Record]], ids: Sequence[str]) -> list[list
     if unknown:
         notice(f"of no known kind, and named in the column type: {abridged(sorted(unknown))}")
     taken = {
-        name for m in everything if any(type(p) is Call for p in m.parts) for name in m.fields
+        name for m in everything if any(type(p) is ToolCall for p in m.parts) for name in m.fields
     } | {*_TEXTS}
     found = []
     for chat in read:
@@ -104,16 +104,16 @@ class _Thread:
     def add(self, message: Message) -> None:
         step, last_call, is_first = None, None, True
         for part in message.parts:
-            if isinstance(part, Result):
+            if isinstance(part, ToolResult):
                 self._answer(part, message)
                 last_call, is_first = None, False
                 continue
-            if step is None and last_call is not None and not isinstance(part, Call):
+            if step is None and last_call is not None and not isinstance(part, ToolCall):
                 _say(last_call, part)
                 continue
             if step is None:
                 step, is_first = self._step(message, is_first), False
-            if isinstance(part, Call):
+            if isinstance(part, ToolCall):
                 self._call(part, step)
                 step, last_call = None, step
             else:
@@ -143,7 +143,7 @@ class _Thread:
                 step[name] = value
         return step
 
-    def _call(self, call: Call, step: Step) -> None:
+    def _call(self, call: ToolCall, step: Step) -> None:
         step |= {"tool": text_of(call.tool), **argument_columns(call.arguments)}
         if not self._is_calling:
             self._batch, self._is_calling = {}, True
@@ -153,7 +153,7 @@ class _Thread:
         if has_id:  # ids get reused, and then a call that went unanswered has no more claim
             self._by_id[str(call.id)] = self._batch[str(call.id)]
 
-    def _answer(self, result: Result, message: Message) -> None:
+    def _answer(self, result: ToolResult, message: Message) -> None:
         step = self._caller(result)
         if step is None:
             self._thought = None
@@ -167,7 +167,7 @@ class _Thread:
         step["error"] = step["error"] or _has_failed(result, step["result"])
         self._is_calling = False
 
-    def _caller(self, result: Result) -> Step | None:
+    def _caller(self, result: ToolResult) -> Step | None:
         tool = text_of(result.tool)
         if result.id in (None, ""):
             queues = [self._batch.get((False, tool)), self._batch.get((True, tool))]
@@ -197,7 +197,7 @@ def _append(step: Step, name: str, text: str | None) -> None:
         step[name] = f"{step[name]}\n{text}" if step.get(name) else text
 
 
-def _has_failed(result: Result, text: str | None) -> bool:
+def _has_failed(result: ToolResult, text: str | None) -> bool:
     """What the log says; failing that, what the result looks like."""
     if result.failed is not None:
         return result.failed

@@ -1,7 +1,15 @@
 """Gemini: the parts of a Content, in the REST API's camel case or the Python SDK's snake case."""
 
 from smtl.traces.names import folded
-from smtl.traces.readers.agents.messages import Call, Other, Part, Result, Text, Thought, first
+from smtl.traces.readers.agents.messages import (
+    Other,
+    Part,
+    Text,
+    Thought,
+    ToolCall,
+    ToolResult,
+    first,
+)
 from smtl.traces.readers.records import Record
 
 _CODE = "code_execution"
@@ -14,14 +22,14 @@ def parts(block: Record) -> list[Part] | None:
             return None
         case {"functioncall": dict(call)} | {"toolcall": dict(call)}:
             tool = first(_fields(call), "name", "toolname", "tooltype")
-            return [Call(call.get("id"), tool, call.get("args", {}))]
+            return [ToolCall(call.get("id"), tool, call.get("args", {}))]
         case {"functionresponse": dict(result)} | {"toolresponse": dict(result)}:
-            return [Result(result.get("id"), result.get("name"), result.get("response"))]
+            return [ToolResult(result.get("id"), result.get("name"), result.get("response"))]
         case {"executablecode": dict(code)}:
-            return [Call(code.get("id"), _CODE, {"code": code.get("code")})]
+            return [ToolCall(code.get("id"), _CODE, {"code": code.get("code")})]
         case {"codeexecutionresult": dict(result)}:
             failed = result.get("outcome") not in (None, "OUTCOME_OK")
-            return [Result(result.get("id"), _CODE, result.get("output"), failed)]
+            return [ToolResult(result.get("id"), _CODE, result.get("output"), failed)]
         case {"text": str(text), "thought": True}:
             return [Thought(text)]
         case {"text": str(text)}:

@@ -6,11 +6,11 @@ from typing import Any
 from smtl.feedback import notice
 from smtl.syntax.errors import Error
 from smtl.traces.readers.agents.messages import (
-    Call,
     Other,
     Part,
-    Result,
     Thought,
+    ToolCall,
+    ToolResult,
     first,
     records,
     without,
@@ -29,13 +29,13 @@ def parts(block: Record) -> list[Part] | None:
     """What a block or a tool call holds, or None if it is not Inspect's."""
     match block:
         case {"function": str(tool)}:
-            return [Call(block.get("id"), tool, block.get("arguments"))]
+            return [ToolCall(block.get("id"), tool, block.get("arguments"))]
         case {"type": "reasoning", "reasoning": str(text)}:
             return [Thought(block.get("summary") if block.get("redacted") else text)]
         case {"type": "tool_use", "tool_type": kind}:
-            call = Call(block.get("id"), block.get("name") or kind, block.get("arguments"))
+            call = ToolCall(block.get("id"), block.get("name") or kind, block.get("arguments"))
             error = block.get("error")
-            return [call, Result(call.id, call.tool, error or block.get("result"), bool(error))]
+            return [call, ToolResult(call.id, call.tool, error or block.get("result"), bool(error))]
         case {"type": "data"}:
             return [Other("data")]
     return None

@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 from smtl.traces.readers.agents.messages import (
-    Call,
     Other,
     Part,
-    Result,
+    ToolCall,
+    ToolResult,
     first,
     has_failed,
     listed,
@@ -27,13 +27,13 @@ def parts(block: Record) -> list[Part] | None:
     """What a block holds, or None if it is not LangChain's."""
     match block:
         case {"type": "invalid_tool_call"}:
-            call = Call(block.get("id"), block.get("name"), block.get("args"))
-            return [call, Result(call.id, call.tool, block.get("error"), True)]
+            call = ToolCall(block.get("id"), block.get("name"), block.get("args"))
+            return [call, ToolResult(call.id, call.tool, block.get("error"), True)]
         case {"type": "tool_call" | "server_tool_call"}:
             arguments = first(block, "args", "arguments", "input")
-            return [Call(first(block, "call_id", "id"), block.get("name"), arguments)]
+            return [ToolCall(first(block, "call_id", "id"), block.get("name"), arguments)]
         case {"type": "server_tool_result", "tool_call_id": call_id}:
-            return [Result(call_id, None, block.get("output"), has_failed(block))]
+            return [ToolResult(call_id, None, block.get("output"), has_failed(block))]
         case {"type": "text-plain"}:
             return [Other("file")]
     return None

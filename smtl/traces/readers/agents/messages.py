@@ -26,14 +26,14 @@ class Thought:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ToolCall:
     id: Any
     tool: Any
     arguments: Any  # a value, or the JSON of one
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ToolResult:
     id: Any
     tool: Any
     value: Any
@@ -48,7 +48,7 @@ class Other:
     is_known: bool = True
 
 
-Part = Text | Thought | Call | Result | Other
+Part = Text | Thought | ToolCall | ToolResult | Other
 
 
 @dataclass(frozen=True, slots=True)

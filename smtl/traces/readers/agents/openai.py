@@ -4,12 +4,12 @@ from typing import Any
 
 from smtl.traces.readers.agents.messages import (
     IMAGE,
-    Call,
     Other,
     Part,
-    Result,
     Text,
     Thought,
+    ToolCall,
+    ToolResult,
     first,
     has_failed,
     records,
@@ -46,9 +46,9 @@ def parts(item: Record) -> list[Part] | None:
             texts = (text_of(item.get(key)) for key in ("content", "summary", "text"))
             return [Thought(next(filter(None, texts), None))]
         case {"function": dict(call)} | {"type": "custom", "custom": dict(call)}:
-            return [Call(item.get("id"), call.get("name"), first(call, *_ARGUMENTS))]
+            return [ToolCall(item.get("id"), call.get("name"), first(call, *_ARGUMENTS))]
         case {"type": "program"}:
-            return [Call(_id(item), "program", {"code": item.get("code")})]
+            return [ToolCall(_id(item), "program", {"code": item.get("code")})]
         case {"type": "program_output" | "tool_search_output" | "function_result"}:
             return [_result(item)]
         case {"type": str(kind)} if kind in _OTHERS:
@@ -85,16 +85,16 @@ def _call(item: Record, tool: str) -> list[Part]:
     if arguments is None:
         rest = without(item, *READ, "namespace")
         arguments = {key: value for key, value in rest.items() if value is not None}
-    call = Call(_id(item), item.get("name") or tool, arguments)
+    call = ToolCall(_id(item), item.get("name") or tool, arguments)
     # The tools that OpenAI runs itself have their result in the same item.
     is_answered = first(item, *_RESULTS) is not None or has_failed(item)
     return [call, _result(item)] if is_answered else [call]
 
 
-def _result(item: Record) -> Result:
+def _result(item: Record) -> ToolResult:
     value, failed = first(item, *_RESULTS, "error"), has_failed(item)
     if item["type"] == "image_generation_call" and not failed:
         value = IMAGE
     if outcomes := [entry["outcome"] for entry in records(value) if "outcome" in entry]:
         failed = failed or any(end.get("exit_code") != 0 for end in records(outcomes))
-    return Result(_id(item), item.get("name"), value, failed)
+    return ToolResult(_id(item), item.get("name"), value, failed)

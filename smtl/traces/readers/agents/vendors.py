@@ -15,13 +15,13 @@ from smtl.traces.readers.agents import (
 )
 from smtl.traces.readers.agents.messages import (
     ROLES,
-    Call,
     Message,
     Other,
     Part,
-    Result,
     Text,
     Thought,
+    ToolCall,
+    ToolResult,
     first,
     has_failed,
     listed,
@@ -105,7 +105,7 @@ def _message(item: Record) -> Message:
     content = first(item, "content", "parts")
     parts: list[Part] = [Text(content)] if type(content) is str else _all_parts(listed(content))
     fields = without(item, *_READ, *["type"] * (item.get("type") == "message"))
-    if role in ("tool", "function") and not any(isinstance(part, Result) for part in parts):
+    if role in ("tool", "function") and not any(isinstance(part, ToolResult) for part in parts):
         return _answer(item, content, fields)
     if isinstance(content, dict) and parts == _unknown(content):
         parts = [Text(text_of(content) or "")]
@@ -117,13 +117,13 @@ def _message(item: Record) -> Message:
     if isinstance(fields.get("refusal"), str):
         parts += [Other("refusal"), Text(fields["refusal"])]
     # LangChain lists the calls that are among the blocks once more.
-    blocks = {str(part.id) for part in parts if isinstance(part, Call) and part.id is not None}
+    blocks = {str(part.id) for part in parts if isinstance(part, ToolCall) and part.id is not None}
     for call in (*records(item.get("tool_calls")), *records(item.get("function_call"))):
         if str(call.get("id")) not in blocks:
             parts += _listed_call(call)
-    if isinstance(fields.get("tool"), str) and not any(isinstance(p, Call) for p in parts):
+    if isinstance(fields.get("tool"), str) and not any(isinstance(p, ToolCall) for p in parts):
         parts.append(
-            Call(first(item, *_ANSWERS), fields.pop("tool"), fields.pop("arguments", None))
+            ToolCall(first(item, *_ANSWERS), fields.pop("tool"), fields.pop("arguments", None))
         )
     fields["error"] = bool(has_failed(item))
     return Message(role, parts, fields)
@@ -147,15 +147,15 @@ def _answer(item: Record, content: Any, fields: Record) -> Message:
     call_id = next(iter(listed(first(item, *_ANSWERS))), None)
     tool = first(item, "name", "tool", "tool_name", "function")
     own = without(fields, "name", "tool", "function", "error", "output", "response", "result")
-    return Message("tool", [Result(call_id, tool, value, has_failed(item))], own)
+    return Message("tool", [ToolResult(call_id, tool, value, has_failed(item))], own)
 
 
 def _listed_call(call: Record) -> list[Part]:
     parts = _parts(call)
-    if any(isinstance(part, Call) for part in parts) or not first(call, "name", "tool"):
+    if any(isinstance(part, ToolCall) for part in parts) or not first(call, "name", "tool"):
         return parts
     arguments = first(call, "arguments", "args", "input", "parameters")
-    return [Call(first(call, "call_id", "id"), first(call, "name", "tool"), arguments)]
+    return [ToolCall(first(call, "call_id", "id"), first(call, "name", "tool"), arguments)]
 
 
 def _all_parts(blocks: Sequence[Any]) -> list[Part]:
@@ -170,7 +170,7 @@ def _parts(block: Any) -> list[Part]:
             return [Other(kind)]
         case {"type": "tool_call_response"}:  # OpenTelemetry's GenAI conventions
             value = first(block, "response", "result", "content", "output")
-            return [Result(first(block, *_ANSWERS, "id"), None, value, has_failed(block))]
+            return [ToolResult(first(block, *_ANSWERS, "id"), None, value, has_failed(block))]
         case dict():
             found = (read(block) for read in _BLOCKS)
             return next((parts for parts in found if parts is not None), _unknown(block))
