@@ -5,7 +5,7 @@ import numpy as np
 from smtl.analysis import scores
 from smtl.analysis.counting import Columns, Counted
 from smtl.analysis.guards.guard import Guard, Rulings, rulings
-from smtl.analysis.independence import Pairs, dependence
+from smtl.analysis.independence import Dependence, Pairs, dependence
 from smtl.analysis.responsiveness import responsiveness
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
@@ -13,6 +13,8 @@ from smtl.syntax.traversal import parameters_of
 from smtl.traces.columns import Mask
 from smtl.traces.rotation import Rotation
 from smtl.traces.traces import Traces
+
+_BEYOND_DOUBT = 1000  # times as strict, for a rule of an agent that otherwise seems blind
 
 
 def measure(counted: Counted) -> Columns:
@@ -70,32 +72,37 @@ def may_claim_a_response(counted: Counted) -> Mask:
 
 
 def shows_in(counted: Counted, traces: Traces, either_way: bool = False) -> Mask:
-    """Whether each rule's trigger tells when its action comes in these traces.
-
-    The level is Bonferroni's, for the pairs of condition and action that the search tries. A
-    large effect is excused from that, if the agent has been shown to read the state at all.
-    """
-    rule, target, comparison = counted.rule, counted.target, counted.comparison
-    roles = counted.inquiry.roles
+    """Whether each rule's trigger tells when its action comes in these traces."""
+    rule, target, roles = counted.rule, counted.target, counted.inquiry.roles
     assert rule and rule.action
-    due, stands = rule.window_after(rule.trigger), np.zeros(len(counted), bool)
-    # A response that starts at the trigger's own step is only repetition after that.
-    for steps in dict.fromkeys([due, n.Or((rule.trigger, due)) if due != rule.trigger else due]):
-        chosen = ~stands
-        if steps != due:
-            chosen &= ~target.reads(steps, roles.outcomes, counted.candidates)
-        if chosen.any():
-            candidates = counted.candidates[chosen]
-            pairs = Pairs(
-                *target.distinct(steps, candidates), *target.distinct(rule.action, candidates)
-            )
-            found = dependence(comparison, traces, pairs, roles)
-            shown = found.is_shown(target.pairs, either_way)
-            is_open = (found.is_plain & ~shown).any() and roles.actions and not either_way
-            if is_open and comparison.remember(responsiveness, traces, roles, None).reads_state:
-                shown |= found.is_plain
-            stands[chosen] = shown
+    action, due = rule.action, rule.window_after(rule.trigger)
+    stands = np.zeros(len(counted), bool)
+
+    def test(steps: n.Expr, chosen: Mask) -> None:
+        if len(candidates := counted.candidates[chosen]):
+            pairs = Pairs(*target.distinct(steps, candidates), *target.distinct(action, candidates))
+            found = dependence(counted.comparison, traces, pairs, roles)
+            stands[chosen] = _is_believed(found, counted, traces, either_way)
+
+    test(due, ~stands)
+    if due != rule.trigger:  # a response that starts at the trigger's own step then only goes on
+        is_outcome = target.reads(rule.trigger, roles.outcomes, counted.candidates)
+        test(n.Or((rule.trigger, due)), ~stands & ~is_outcome)
     return stands
+
+
+def _is_believed(found: Dependence, counted: Counted, traces: Traces, either_way: bool) -> Mask:
+    """The level is Bonferroni's, for the pairs of condition and action that the search tries.
+
+    A closer call goes by whether the agent reads the state at all.
+    """
+    tests, roles = counted.target.pairs, counted.inquiry.roles
+    shown, certain = found.is_shown(tests, either_way), found.is_shown(tests * _BEYOND_DOUBT)
+    likely = shown if either_way else shown | found.is_plain
+    if either_way or not roles.actions or (likely == certain).all():
+        return shown
+    whole = counted.comparison.remember(responsiveness, traces, roles, None)
+    return likely if whole.reads_state else shown if whole.is_scant else certain
 
 
 def _is_examined(counted: Counted) -> bool:
