@@ -215,15 +215,6 @@ def compare(
     )
 
 
-def sample_of(traces: Traces, steps: int, fewest: int = 1, seed: int = 0) -> Traces:
-    """Whole traces at random: as many as have this many steps between them, or else `fewest`."""
-    if traces.steps <= steps or len(traces) <= fewest:
-        return traces
-    order = np.argsort(traces.lots(seed, "sample"))
-    count = max(fewest, int(np.searchsorted(traces.lengths[order].cumsum(), steps, "right")))
-    return traces.take(np.sort(order[:count]))
-
-
 def _sets(subject: TraceSet, baseline: TraceSet | None) -> tuple[tuple[Traces, ...], list[Indices]]:
     """The sets to search, and where the subject's and the baseline's traces lie in them."""
     if baseline is None or baseline is subject:

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from smtl.analysis import scores
-from smtl.analysis.comparison import Comparison, sample_of
+from smtl.analysis.comparison import Comparison
 from smtl.analysis.own_past import OwnPast, Signals, centred
-from smtl.analysis.repeats import without_repeats
+from smtl.analysis.sampling import sampled
 from smtl.analysis.scores import Floats
 from smtl.engine.rows import rows_where
 from smtl.engine.store import store_of
@@ -109,18 +109,6 @@ def dependence(comparison: Comparison, traces: Traces, pairs: Pairs, roles: Role
         so_far = Dependence(*found)
         is_open = (so_far.variation < _RARE) & (so_far.t > 0) & (so_far.t < 8)
     return Dependence(*found[:, which])
-
-
-def sampled(traces: Traces, steps: int) -> Traces:
-    """About so many steps, of enough distinct traces."""
-    few = sample_of(without_repeats(traces), steps, fewest=30)
-    if few.steps > 2 * steps:
-        ordered = np.sort(few.lengths)
-        cut = ordered.cumsum() + ordered * np.arange(len(few))[::-1]
-        full = int(np.searchsorted(cut, steps))
-        most = (steps - ordered[:full].sum()) // (len(few) - full)
-        few = few.take(np.arange(len(few)), int(most))
-    return few.kept()
 
 
 def signals_of(traces: Traces, formulas: Sequence[n.Expr], rows: Indices) -> Signals:

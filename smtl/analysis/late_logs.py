@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from smtl.analysis.own_past import Signals, codes_of, numbers_of, orthonormal, tracks_of
+from smtl.analysis.own_past import Signals, codes_of, orthonormal, tracks_of
 from smtl.analysis.thresholds import fitted_thresholds
 from smtl.semantics.roles import Roles
 from smtl.traces.columns import Column, Indices, Kind
@@ -77,7 +77,7 @@ def _levels(column: Column, classes: Indices) -> Signals:
     codes = codes_of(column, _LEVELS)
     signals = [codes == code for code in np.argsort(-np.bincount(codes))[: 4 * _LEVELS]]
     if column.kind is Kind.NUMBER:
-        values = numbers_of(column)
+        values = column.floats()
         signals += [cut.passed(values) for cut in fitted_thresholds(values, classes, 3)]
     return np.array(signals, np.float32)
 

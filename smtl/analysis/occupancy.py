@@ -116,7 +116,7 @@ def occupancy(
 
 
 def _known(point: Point) -> tuple[Indices, Floats, Floats]:
-    usable = [np.isfinite(c.values) & (True if c.known is None else c.known) for c in point]
+    usable = [np.isfinite(c.values) & c.known_steps() for c in point]
     steps = np.flatnonzero(usable[0] & usable[1])
     return steps, point[0].values[steps].astype(float), point[1].values[steps].astype(float)
 

@@ -124,12 +124,6 @@ def codes_of(column: Column, levels: int) -> Indices:
     return codes + 1 if column.known is None else (codes + 1) * column.known
 
 
-def numbers_of(column: Column) -> NDArray[np.floating]:
-    """Its values, with NaN where they are missing."""
-    values = column.values if column.values.dtype.kind == "f" else column.values.astype(float)
-    return values if column.known is None else np.where(column.known, values, np.nan)
-
-
 def joint_codes(codes: Sequence[Indices]) -> Indices:
     """A code for each combination that occurs."""
     joint = np.zeros(1, np.int64)
@@ -140,7 +134,7 @@ def joint_codes(codes: Sequence[Indices]) -> Indices:
 
 def quantity_of(column: Column) -> Signals:
     """A number, standardised, without its outliers, and 0 where it is missing."""
-    known, track = np.isfinite(every := numbers_of(column)), np.zeros(len(every), np.float32)
+    known, track = np.isfinite(every := column.floats()), np.zeros(len(every), np.float32)
     if len(values := every[known].astype(np.float64)):
         low, high = np.percentile(values[:: 1 + len(values) // 2000], [0.5, 99.5])
         values = (values.clip(low, high) - low) / (high - low or 1)

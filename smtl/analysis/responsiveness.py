@@ -7,9 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from smtl.analysis.independence import Dependence, covariances, sampled
+from smtl.analysis.independence import Dependence, covariances
 from smtl.analysis.late_logs import columns_logged_late
-from smtl.analysis.own_past import OwnPast, Signals, centred, codes_of, numbers_of, tracks_of
+from smtl.analysis.own_past import OwnPast, Signals, centred, codes_of, tracks_of
+from smtl.analysis.sampling import sampled
 from smtl.analysis.thresholds import fitted_thresholds
 from smtl.semantics.roles import Roles
 from smtl.traces.columns import Column, Indices, Kind
@@ -166,7 +167,7 @@ class _State:
         classes = (choice > choice.mean()).astype(np.int64)
         means = np.array([self._fitted(cells, choice - choice.mean()) for cells in self.cells])
         columns = [self.columns[i] for i in _best(means @ choice, 3)]
-        values = [numbers_of(column) for column in columns if column.kind is Kind.NUMBER]
+        values = [column.floats() for column in columns if column.kind is Kind.NUMBER]
         if cuts := [cut.passed(v) for v in values for cut in fitted_thresholds(v, classes, 2)]:
             yield 2 * np.array(cuts, np.float32), False
         yield means[_best(means @ choice, 3)], True

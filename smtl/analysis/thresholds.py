@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smtl.syntax import nodes as n
+from smtl.traces.columns import exactly
 
 Numbers = NDArray[Any]
 Profile = NDArray[np.float64]  # the merit of a cut before each distinct value, and after the last
@@ -44,7 +45,7 @@ class Threshold:
 
 def number(value: float) -> n.Number:
     """The shortest literal that reads back as `value`."""
-    return n.Number(Decimal(repr(float(value) + 0).removesuffix(".0")))
+    return exactly(float(value))
 
 
 def round_numbers(value: float, scale: float) -> Iterator[tuple[int, float]]:

@@ -12,8 +12,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax.bounds import window_of
 from smtl.syntax.errors import Error, ParseError, abridged, suggest
 from smtl.syntax.expansion import Definitions, definitions_of, expand
-from smtl.syntax.functions import FUNCTIONS
-from smtl.syntax.inspection import features
+from smtl.syntax.inspection import features, looks_ahead
 from smtl.syntax.traversal import fold
 from smtl.traces.names import action_columns, is_action
 
@@ -165,18 +164,10 @@ def _read_at_once(node: n.Node, parts: list[frozenset[str]]) -> frozenset[str]:
     """The columns whose present value a node reads. One that reads the future is refused."""
     if isinstance(node, n.Name):
         return frozenset([node.name])
-    if _looks_ahead(node):
+    if looks_ahead(node):
         raise Error(f"an agent cannot see the future, and {node} reads it", node.span)
     if isinstance(node, n.Shift) or (isinstance(node, n.Call) and node.name == "prev"):
         return frozenset()
     if isinstance(node, n.Window | n.Until | n.Call) and window_of(node.bounds).low:
         parts = parts[:1] if isinstance(node, n.Until) else []
     return frozenset[str]().union(*parts)
-
-
-def _looks_ahead(node: n.Node) -> bool:
-    if isinstance(node, n.Call):
-        function = FUNCTIONS[node.name]
-        is_ahead = bool(function.aggregate) and not function.is_past
-        return is_ahead or node.name in ("final", "length", "upcoming")
-    return isinstance(node, n.Temporal) and not node.operator.is_past

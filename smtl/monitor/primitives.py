@@ -196,10 +196,6 @@ def lower(a: Term, b: Term) -> Term:
     return a if a is b else t.apply("{0} if {0} < {1} else {1}", a, b)
 
 
-def higher(a: Term, b: Term) -> Term:
-    return a if a is b else t.apply("{0} if {0} > {1} else {1}", a, b)
-
-
 def until_margin(hold: Term, goal: Term, window: TickWindow) -> Term:
     """The best, over the window, of the least of `goal` there and `hold` on the way."""
     if window.is_past and not (window.low or hold.is_late or goal.is_late):

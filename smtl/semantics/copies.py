@@ -21,9 +21,9 @@ def joint_choice(traces: Traces, names: Sequence[str]) -> Column | None:
     for column in (traces.columns[name] for name in names):
         if (distinct := few_distinct(column.present(), MAX_CHOICES)) is None:
             return None
-        own = np.where(_known(column), 1 + np.searchsorted(distinct, column.values), 0)
+        own = np.where(column.known_steps(), 1 + np.searchsorted(distinct, column.values), 0)
         codes = np.unique(codes * (MAX_CHOICES + 2) + own, return_inverse=True)[1]
-        known |= _known(column)
+        known |= column.known_steps()
     return Column(Kind.NUMBER, codes, known) if REPEATS * codes.max() < traces.steps else None
 
 
@@ -60,7 +60,7 @@ def is_total(traces: Traces, name: str, reward: str) -> bool:
     count = max(1, int(np.searchsorted(traces.offsets, _LEADING_STEPS)) - 1)
     leading = traces.take(np.arange(count))
     column, earned = leading.columns[name], leading.columns[reward]
-    steps = np.where(_known(earned), earned.values, 0).astype(np.float64)
+    steps = np.where(earned.known_steps(), earned.values, 0).astype(np.float64)
     if not _varies(earned.present()):
         return False  # a sum of equal rewards only counts the steps
     running = np.cumsum(steps)
@@ -73,7 +73,7 @@ def is_total(traces: Traces, name: str, reward: str) -> bool:
 def totals(traces: Traces, name: str) -> Column:
     """Each trace's sum of a number."""
     column = traces.columns[name]
-    values = np.where(_known(column), column.values, 0).astype(np.float64)
+    values = np.where(column.known_steps(), column.values, 0).astype(np.float64)
     return Column(Kind.NUMBER, np.add.reduceat(values, traces.offsets[:-1]))
 
 
@@ -102,14 +102,10 @@ def tells_the_same(ours: Column, theirs: Column) -> bool:
     )
 
 
-def _known(column: Column) -> NDArray[np.bool_]:
-    return np.ones(len(column.values), bool) if column.known is None else column.known
-
-
 def _both_known(a: Column, b: Column) -> tuple[NDArray[Any], NDArray[Any]]:
     if a.known is None and b.known is None:
         return a.values, b.values
-    rows = _known(a) & _known(b)
+    rows = a.known_steps() & b.known_steps()
     return a.values[rows], b.values[rows]
 
 

@@ -16,7 +16,7 @@ from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, abridged, suggest
 from smtl.syntax.traversal import walk
-from smtl.traces.columns import Kind
+from smtl.traces.columns import Kind, exactly
 from smtl.traces.profile import few_distinct, profile
 
 MAX_LABELS = 200
@@ -77,7 +77,7 @@ def atoms_of(name: str, schema: Schema, cuts: int = DEFAULT_CUTS) -> list[n.Expr
     values = _numbers(name, schema)
     distinct = few_distinct(values)
     if distinct is not None:
-        return [n.Compare("=", column, _exactly(v)) for v in distinct[np.isfinite(distinct)]]
+        return [n.Compare("=", column, exactly(v)) for v in distinct[np.isfinite(distinct)]]
     thresholds = _thresholds(values, cuts)
     return [n.Compare(op, column, cut) for cut in thresholds for op in ("<=", ">")]
 
@@ -95,7 +95,7 @@ def as_choices(actions: list[n.Expr], schema: Schema, cuts: int) -> list[n.Expr]
     values = np.unique(_numbers(name, schema))
     if len(values) > MAX_LABELS or not np.isfinite(values).all() or (values % 1).any():
         return actions
-    return [n.Compare("=", n.Name(name), _exactly(value)) for value in values]
+    return [n.Compare("=", n.Name(name), exactly(value)) for value in values]
 
 
 def labels_of(name: str, schema: Schema) -> list[str]:
@@ -109,11 +109,6 @@ def _numbers(name: str, schema: Schema) -> NDArray[Any]:
     if any(part.dtype == np.float32 for part in parts):
         parts = [part.astype(np.float32) for part in parts]
     return np.concatenate([part for part in parts if len(part)] or parts)
-
-
-def _exactly(value: np.number[Any]) -> n.Number:
-    """The shortest decimal that the column would round to `value`."""
-    return n.Number(Decimal(str(value + 0).removesuffix(".0")))
 
 
 def _thresholds(values: NDArray[Any], cuts: int) -> list[n.Number]:

@@ -169,11 +169,11 @@ class _Evidence:
         words = names.words(name) or [name]
         if names.is_reward(stem) and type_.kind is not Kind.LABEL:
             return "reward"
-        if words[-1] in ("return", "returns") and not type_.is_boolean and not type_.labels:
+        if words[-1] in names.RETURN_NAMES and not type_.is_boolean and not type_.labels:
             return "reward"
         if any(map(names.is_reward, words)) and self._describes_trace(name):
             return "reward"
-        if names.is_end_flag(stem) or stem.casefold() in ("timeout", "success", "is_success"):
+        if names.is_end_flag(stem) or stem.casefold() in names.ENDING_NAMES:
             ends = all(_only_ends(traces, name) for traces in self.loaded)
             return "end flag" if type_.is_boolean and ends else None
         if stem != name and (
@@ -302,8 +302,8 @@ class _Evidence:
 def _only_ends(traces: Traces, name: str) -> bool:
     """Whether a flag, once raised, mostly stays so to the end of its trace."""
     column = traces.columns[name]
-    raised = column.values.astype(bool) & (True if column.known is None else column.known)
-    lowered = ~raised & (True if column.known is None else column.known)
+    raised = column.values.astype(bool) & column.known_steps()
+    lowered = ~raised & column.known_steps()
     falls = raised[:-1] & lowered[1:]
     falls[traces.offsets[1:-1] - 1] = False
     return 4 * int(falls.sum()) <= len(traces)

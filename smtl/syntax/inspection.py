@@ -18,6 +18,15 @@ def features(formula: n.Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(node.name for node in walk(formula) if isinstance(node, n.Name)))
 
 
+def looks_ahead(node: n.Node) -> bool:
+    """Whether the node itself, whatever its operands, may read later steps."""
+    if isinstance(node, n.Call):
+        function = FUNCTIONS[node.name]
+        is_ahead = bool(function.aggregate) and not function.is_past
+        return is_ahead or node.name in ("final", "length", "upcoming")
+    return isinstance(node, n.Temporal) and not node.operator.is_past
+
+
 @dataclass(frozen=True)
 class Reach:
     """The verdict at step t depends on no step outside `t - back` to `t + ahead`.

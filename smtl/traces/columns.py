@@ -1,6 +1,7 @@
 """A column as the engine reads it: plain arrays, with a mask for what is missing."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from smtl.forking import refuse_if_forked
+from smtl.syntax import nodes as n
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
@@ -61,6 +63,11 @@ class Column:
         """The values that are not missing."""
         return self.values if self.known is None else self.values[self.known]
 
+    def floats(self) -> NDArray[np.floating]:
+        """The values, with NaN where missing. A float32 column stays one, to compare as it does."""
+        values = self.values if self.values.dtype.kind == "f" else self.values.astype(float)
+        return values if self.known is None else np.where(self.known, values, np.nan)
+
     def take(self, rows: Indices) -> "Column":
         known = None if self.known is None else self.known[rows]
         dates = None if self.dates is None else self.dates[rows]
@@ -81,6 +88,22 @@ def numbers(values: NDArray[Any], known: Mask | None = None) -> Column:
     if values.dtype.kind == "f" and (undefined := np.isnan(values)).any():
         known = ~undefined if known is None else known & ~undefined
     return Column(Kind.NUMBER, values, known)
+
+
+def exactly(value: float | np.number[Any]) -> n.Number:
+    """The shortest decimal that a column of this number's type would round to it."""
+    return n.Number(Decimal(str(value + 0).removesuffix(".0")))
+
+
+def literal(kind: Kind, value: Any, labels: tuple[str, ...]) -> n.Expr:
+    """A cell as a formula would write it."""
+    match kind:
+        case Kind.LABEL:
+            return n.Label(labels[value])
+        case Kind.BOOLEAN:
+            return n.Truth(bool(value))
+        case Kind.NUMBER:
+            return exactly(value)
 
 
 def seconds(dates: pl.Series) -> pl.Series:

@@ -18,11 +18,13 @@ COUNTER_NAMES = (
     *("iter", "index", "idx", "i", "k", "column0", "unnamed0"),  # the last two: an index of pandas
 )
 REWARD_NAMES = ("reward", "rewards", "rew", "rews")
+RETURN_NAMES = ("return", "returns")  # as a name's last word
 TIMEOUT_NAMES = ("truncated", "truncateds", "truncation", "truncations", "timeouts")
 END_NAMES = (
     *("done", "dones", "terminated", "terminateds", "terminal", "terminals", "termination"),
     *("terminations", "islast", "isterminal", "isdone", "nextdone", "episodeend", *TIMEOUT_NAMES),
 )
+ENDING_NAMES = ("timeout", "success", "is_success")  # how it ended; these are not folded
 START_NAMES = ("isfirst", "episodestart", "episodestarts")
 # Second ids: of environments that run side by side, and of runs that follow one another.
 ENVIRONMENT_NAMES = ("env", "envid", "envidx", "envindex", "envnum", "environmentid")

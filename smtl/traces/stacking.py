@@ -11,7 +11,7 @@ from smtl.syntax.errors import Error, abridged
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.names import FILE
 from smtl.traces.normalisation import normalised, tidy_labels
-from smtl.traces.readers.base import Settings, Table
+from smtl.traces.readers.base import Settings, Table, stacked_lengths
 from smtl.traces.structure import Structure, column_named
 from smtl.traces.text import cells
 from smtl.traces.traces import offsets_of
@@ -73,7 +73,7 @@ def stacked(parts: Sequence[NamedTable], settings: Settings) -> Stack:
     if not frame.width:
         raise Error(f"{parts[0].name} has no column of numbers, Booleans or text")
     times = [series.name for series in frame if series.dtype == pl.Datetime]
-    lengths = _lengths([part.table for part in parts])
+    lengths = stacked_lengths([part.table for part in parts])
     names = [part.name for part in parts]
     if len(parts) > 1 and FILE not in frame and not settings.keyed:
         own = np.repeat(np.arange(len(parts), dtype=np.uint32), np.diff(offsets))
@@ -160,9 +160,3 @@ def _joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
         return frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:
         raise Error(f"the files differ in the type of a column: {error}".splitlines()[0]) from None
-
-
-def _lengths(tables: Sequence[Table]) -> Indices | None:
-    if all(table.lengths is None for table in tables):
-        return None
-    return np.concatenate([[len(t.frame)] if t.lengths is None else t.lengths for t in tables])

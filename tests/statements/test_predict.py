@@ -208,6 +208,8 @@ def test_a_column_that_restates_the_target_or_looks_ahead_is_named():
     assert note.startswith("name alone gives the answer")
     notes = predicted("value v = X(x > 0.5); predict v on r from {X(x > 0.4)}", r=frame).notes
     assert "looks ahead" in notes[0]
+    ahead = "value v = X(x > 0.5); predict v on r from {mean[1,1](x) > 0.4}"
+    assert "looks ahead" in predicted(ahead, r=frame).notes[0]
 
 
 def test_domains_take_values_formulas_comparisons_and_exceptions():

@@ -1,14 +1,13 @@
 """The instance of a quantifier that shows why it holds or fails."""
 
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
 from smtl.engine.cells import Cells
 from smtl.syntax import nodes as n
 from smtl.syntax.traversal import fold, with_children
-from smtl.traces.columns import Kind
+from smtl.traces.columns import literal
 
 
 @dataclass(frozen=True)
@@ -24,17 +23,6 @@ def instance_of(node: n.Quantifier, values: Cells) -> Instance:
     """For the first of `values`."""
     value = literal(values.kind, values.values[0], values.labels)
     return Instance(_filled(node.body, node.variable, value), value, len(values.values) - 1)
-
-
-def literal(kind: Kind, value: Any, labels: tuple[str, ...]) -> n.Expr:
-    """A cell as a formula would write it, with the digits that its type has."""
-    match kind:
-        case Kind.LABEL:
-            return n.Label(labels[value])
-        case Kind.BOOLEAN:
-            return n.Truth(bool(value))
-        case Kind.NUMBER:
-            return n.Number(Decimal(str(value + 0).removesuffix(".0")))
 
 
 def _filled(body: n.Expr, variable: n.Variable, value: n.Expr) -> n.Expr:

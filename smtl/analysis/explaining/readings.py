@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from smtl.analysis.explaining.instances import literal
 from smtl.analysis.explaining.witnesses import FALSE, TRUE, UNKNOWN, Evidence
 from smtl.engine.cells import ABSENT, stretched
 from smtl.engine.rows import values_of
@@ -14,7 +13,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax.errors import abridged
 from smtl.syntax.functions import FUNCTIONS, Sort
 from smtl.syntax.traversal import rewrite, walk
-from smtl.traces.columns import Indices, Kind
+from smtl.traces.columns import Indices, Kind, literal
 
 LONGEST = 40  # nodes; a larger formula is told by its verdict alone, as its timeline has the rest
 LONGEST_LABEL, LONGEST_LABEL_IN_FORMULA = 160, 40  # characters

@@ -8,8 +8,8 @@ from itertools import groupby
 import numpy as np
 
 from smtl.analysis.comparison import Comparison
-from smtl.analysis.independence import sampled
-from smtl.analysis.own_past import Signals, codes_of, numbers_of, quantity_of, tracks_of
+from smtl.analysis.own_past import Signals, codes_of, quantity_of, tracks_of
+from smtl.analysis.sampling import sampled
 from smtl.analysis.thresholds import Threshold, fitted_thresholds, number
 from smtl.engine.rows import steps_where
 from smtl.feedback import counted, notice
@@ -125,7 +125,7 @@ class _Fit:
     def _fitted(
         self, name: str, action: int, delay: int, most: int
     ) -> tuple[list[Threshold], Indices]:
-        values = numbers_of(self.traces.columns[name])
+        values = self.traces.columns[name].floats()
         classes = self._earlier(codes_of(self.actions[action], 4), delay) - 1
         cuts = fitted_thresholds(values, classes, most)
         cuts = [
@@ -136,7 +136,7 @@ class _Fit:
 
     def regions(self, name: str, cuts: list[Threshold], classes: Indices) -> list[n.Expr]:
         """The stretches between the cuts in which one choice is commoner, and all the others."""
-        values, cuts = numbers_of(self.traces.columns[name]), sorted(cuts)
+        values, cuts = self.traces.columns[name].floats(), sorted(cuts)
         known = ~np.isnan(values) & (classes >= 0)
         if len(cuts) < 2:
             return []
@@ -223,9 +223,7 @@ def _separating(name: str, comparison: Comparison) -> list[Threshold]:
 
 def _extremes(name: str, comparison: Comparison) -> Iterator[tuple[np.ndarray, Indices]]:
     """Each trace's highest value, then its lowest, with its side in each of the first contrasts."""
-    columns = [
-        (numbers_of(traces.columns[name]), traces.offsets[:-1]) for traces in comparison.sets
-    ]
+    columns = [(traces.columns[name].floats(), traces.offsets[:-1]) for traces in comparison.sets]
     for extreme in (np.fmax, np.fmin):
         values = np.concatenate([extreme.reduceat(*each) for each in columns])
         for contrast in comparison.contrasts[:MOST_GROUPS]:

@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from smtl.analysis.assess import examined
-from smtl.analysis.independence import sampled, signals_of
+from smtl.analysis.independence import signals_of
 from smtl.analysis.own_past import Signals
 from smtl.analysis.rule import Rule
+from smtl.analysis.sampling import sampled
 from smtl.analysis.scores import SIGNIFICANCE
 from smtl.analysis.search.grids import best_numbers
 from smtl.analysis.search.proxies import Claim, Source, proxies

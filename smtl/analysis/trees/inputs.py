@@ -11,7 +11,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.bounds import constant
 from smtl.syntax.errors import Error
-from smtl.syntax.traversal import fold, walk
+from smtl.syntax.traversal import fold
 from smtl.traces.columns import Kind
 from smtl.traces.profile import profile
 from smtl.traces.sets import TraceSet
@@ -131,13 +131,3 @@ def giveaways_of(target: n.Expr, subject: TraceSet, per_step: bool) -> dict[str,
             spelling if now.isdisjoint(spelling) else [*spelling, *roles.actions], RESTATES
         )
     return found | dict.fromkeys(now | facts, "read by what is predicted")
-
-
-def looks_ahead(value: n.Expr) -> bool:
-    for node in walk(value):
-        match node:
-            case n.Call("final" | "upcoming" | "length"):
-                return True
-            case n.Temporal() if not node.operator.is_past:
-                return True
-    return False

@@ -6,8 +6,8 @@ from smtl.analysis.search.plans.chains import ChainFindings
 from smtl.display.findings import baseline_name
 from smtl.display.pictures.plan import CAPTION, routes_figure
 from smtl.display.result import Result
-from smtl.display.sentences.figures import percent
-from smtl.display.sentences.findings import CAVEATS, group_label
+from smtl.display.sentences.figures import group_prefix, percent
+from smtl.display.sentences.findings import CAVEATS
 
 MOST_ROWS = 12
 
@@ -22,7 +22,7 @@ def figure(result: Result[ChainFindings]) -> Figure:
     ranks = [sum(r["group"] == row["group"] for r in rows[:i]) for i, row in enumerate(rows)]
     shown = sorted(sorted(range(len(rows)), key=ranks.__getitem__)[:MOST_ROWS])
     titles = [
-        f"{group_label(row['group'], found)}{'Or else: ' * (rank > 0)}"
+        f"{group_prefix(row['group'], found.contrasts)}{'Or else: ' * (rank > 0)}"
         f"{percent(row['p'])} of {row['total']:,} traces do all this, "
         f"against {percent(row['q'])} of the {baseline_name(result)}"
         + ", counting those above" * (rank > 0)

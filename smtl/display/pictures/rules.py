@@ -10,7 +10,8 @@ from smtl.analysis.search.rules.policy import Policies, Policy
 from smtl.display.pictures import states
 from smtl.display.pictures.style import COLORS, GREY, INK, PALE, label, new_figure
 from smtl.display.result import Result
-from smtl.display.sentences.conduct import choice_text, group_prefix, value_text
+from smtl.display.sentences.conduct import choice_text, value_text
+from smtl.display.sentences.figures import group_prefix
 from smtl.engine.rows import column_of, steps_where
 from smtl.syntax import nodes as n
 from smtl.syntax.traversal import walk

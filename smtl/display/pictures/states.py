@@ -40,10 +40,7 @@ def plane_for(conditions: Sequence[n.Expr], numbers: Sequence[n.Expr]) -> Plane 
 
 def coordinates(traces: Traces, plane: Plane) -> Floats:
     """By axis and step; NaN where a value is missing or infinite."""
-    columns = [column_of(traces, value) for value in plane]
-    points = np.array(
-        [np.where(True if c.known is None else c.known, c.values, np.nan) for c in columns]
-    )
+    points = np.array([column_of(traces, value).floats() for value in plane])
     return np.where(np.isfinite(points), points, np.nan).astype(float)
 
 

@@ -5,7 +5,8 @@ import polars as pl
 from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT
 from smtl.analysis.search.plans.chains import ChainFindings
 from smtl.display.roles import roles_line
-from smtl.display.sentences.findings import CAVEATS, MOST_GROUPS, group_label
+from smtl.display.sentences.figures import group_prefix
+from smtl.display.sentences.findings import CAVEATS, MOST_GROUPS
 from smtl.display.sentences.plan import plan_lines, route_sentence
 from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
@@ -31,7 +32,7 @@ def headline(found: ChainFindings) -> list[str]:
     lines = []
     for key, plan in told[:MOST_GROUPS]:
         heading, *routes = plan_lines(plan, NARROW)
-        lines += [group_label(key, found) + heading, *routes]
+        lines += [group_prefix(key, found.contrasts) + heading, *routes]
     return lines
 
 

@@ -104,8 +104,3 @@ def witness_text(witness: Witness, question: Question) -> str:
 def all_of(words: Sequence[str]) -> str:
     """As in "a, b and c"."""
     return listed(list(words), "and")
-
-
-def group_prefix(key: Key, keys: Sequence[Key] | None) -> str:
-    """What a sentence about one of several groups starts with."""
-    return f"Group {value_text(key)}: " if keys is not None and len(keys) > 1 else ""

@@ -8,8 +8,8 @@ import polars as pl
 from smtl.analysis.groups import group_column
 from smtl.analysis.responsiveness import Driver, Responsiveness
 from smtl.analysis.search.diff.changes import LEAST_CHANGE, Change, Difference, Differences
-from smtl.display.sentences.conduct import choice_text, group_prefix, verb_of, where, witness_text
-from smtl.display.sentences.figures import percent
+from smtl.display.sentences.conduct import choice_text, verb_of, where, witness_text
+from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
 from smtl.syntax import nodes as n

@@ -1,4 +1,6 @@
-"""Figures as a sentence gives them."""
+"""Figures and groups as a sentence gives them."""
+
+from collections.abc import Sized
 
 
 def percent(share: float, beside: float | None = None) -> str:
@@ -8,3 +10,9 @@ def percent(share: float, beside: float | None = None) -> str:
         if all(round(100 * share, decimals) != round(100 * other, decimals) for other in others):
             break
     return f"{100 * share:.{decimals}f}%"
+
+
+def group_prefix(key: object, groups: Sized | None) -> str:
+    """What opens a sentence about one of several groups. A lone group needs no naming."""
+    name = "missing" if key is None else str(key).lower() if isinstance(key, bool) else key
+    return f"Group {name}: " if groups is not None and len(groups) > 1 else ""

@@ -9,13 +9,12 @@ from smtl.analysis.guards import GUARDS
 from smtl.analysis.guards.length import LengthGap
 from smtl.analysis.responsiveness import Driver
 from smtl.analysis.rule import reading, rule_of
-from smtl.display.sentences.figures import percent
+from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
 from smtl.syntax import nodes as n
 from smtl.syntax.english import clause_of
 from smtl.syntax.phrases import NAME_MARK
-from smtl.traces.sets import Key
 
 Row = dict[str, Any]
 
@@ -119,7 +118,7 @@ def notes(findings: Findings) -> list[str]:
     said += on_repeats(findings)
     for key, gap in list(findings.lengths.items())[:MOST_GROUPS]:
         if len(findings.contrasts) > 1:
-            said += [group_label(key, findings) + _lengths(gap)] * gap.is_significant
+            said += [group_prefix(key, findings.contrasts) + _lengths(gap)] * gap.is_significant
         elif gap.is_significant:
             said.append("To compare traces of one length, cut them: with horizon = N.")
         else:
@@ -137,12 +136,6 @@ def on_repeats(findings: Findings) -> list[str]:
     return [f"Tests and intervals leave out repeated episodes: {repeats}."] * (not real.all())
 
 
-def group_label(key: Key, findings: Findings) -> str:
-    """What opens a sentence about one of several groups."""
-    name = "missing" if key is None else str(key).lower() if isinstance(key, bool) else key
-    return f"Group {name}: " if len(findings.contrasts) > 1 else ""
-
-
 def _worth_telling(table: pl.DataFrame) -> pl.DataFrame:
     """The soundest first. Of tactics, policies lead, and one thing is said of each action."""
     sound = table.filter(pl.col("score") > 0)
@@ -157,7 +150,7 @@ def _worth_telling(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _told(row: Row, findings: Findings) -> str:
-    comparison, label = findings.comparison, group_label(row["group"], findings)
+    comparison, label = findings.comparison, group_prefix(row["group"], findings.contrasts)
     unit = "step" if findings.per_step else "trace"
     figures = f"{percent(row['p'], row['q'])} of {counted(row['total'], unit)}"
     if row["english"].startswith(_IN_A_SHARE.format(percent(row["p"]))):

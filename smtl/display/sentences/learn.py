@@ -7,7 +7,7 @@ from smtl.analysis.findings import Findings
 from smtl.analysis.scores import SIGNIFICANCE
 from smtl.analysis.search.enumeration.learner import Learned, SearchReport
 from smtl.analysis.search.enumeration.search import Stop
-from smtl.display.sentences.findings import group_label
+from smtl.display.sentences.figures import group_prefix
 from smtl.feedback import counted
 
 Row = dict[str, Any]
@@ -25,7 +25,7 @@ def headline(learned: Learned) -> list[str]:
             if own
             else [_nothing(report)]
         )
-        sentences.append(group_label(report.key, learned.findings) + " ".join(said))
+        sentences.append(group_prefix(report.key, learned.findings.contrasts) + " ".join(said))
     if learned.findings.is_by_construction:
         sentences.append("Clusters differ by construction, so these formulas have no p-values.")
     return sentences
@@ -45,13 +45,13 @@ def notes(learned: Learned) -> list[str]:
                 " Some traces of one set look just like some of the other, so every formula over "
                 f"these features makes at least {counted(report.forced_errors, 'error')}."
             )
-        sentences.append(group_label(report.key, learned.findings) + said)
+        sentences.append(group_prefix(report.key, learned.findings.contrasts) + said)
     return sentences
 
 
 def on_lengths(findings: Findings) -> list[str]:
     return [
-        f"{group_label(key, findings)}The traces differ in length: "
+        f"{group_prefix(key, findings.contrasts)}The traces differ in length: "
         f"{gap.formula} alone scores {gap.score:.1f}. "
         "`with horizon = N` cuts them all to N steps."
         for key, gap in findings.lengths.items()

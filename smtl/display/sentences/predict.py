@@ -9,7 +9,6 @@ import polars as pl
 from smtl.analysis.groups import group_column
 from smtl.analysis.trees.examples import Label, Predictand
 from smtl.analysis.trees.groups import Prediction
-from smtl.analysis.trees.inputs import looks_ahead
 from smtl.analysis.trees.models import Model, TreeNode
 from smtl.display.sentences.figures import percent
 from smtl.feedback import counted
@@ -17,6 +16,8 @@ from smtl.semantics.domains import columns_of, negation
 from smtl.syntax import nodes as n
 from smtl.syntax.english import english
 from smtl.syntax.errors import Error, abridged
+from smtl.syntax.inspection import looks_ahead
+from smtl.syntax.traversal import walk
 from smtl.traces.profile import profile
 from smtl.traces.sets import Key, TraceSet
 
@@ -125,7 +126,7 @@ def _claim(target: n.Expr, label: Label) -> n.Expr:
 
 def _notes(model: Model) -> Iterator[str]:
     root, unit, asked = model.root, model.target.unit, model.root.asked()
-    if ahead := [value for value in asked if looks_ahead(value)]:
+    if ahead := [value for value in asked if any(map(looks_ahead, walk(value)))]:
         yield f"The tree looks ahead, by {abridged(ahead)}: it describes, and does not forecast."
     if len(columns := columns_of(*asked)) == 1 and model.scores.accuracy > 0.999:
         yield (

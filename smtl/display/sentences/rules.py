@@ -10,8 +10,8 @@ from smtl.analysis.groups import group_column
 from smtl.analysis.search.rules.actions import Amount, Choices
 from smtl.analysis.search.rules.policy import Policies, Policy, PolicyRule
 from smtl.analysis.search.rules.question import Question
-from smtl.display.sentences.conduct import choice_text, group_prefix, in_full, verb_of, where
-from smtl.display.sentences.figures import percent
+from smtl.display.sentences.conduct import choice_text, in_full, verb_of, where
+from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
 from smtl.syntax import nodes as n

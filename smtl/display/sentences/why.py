@@ -18,13 +18,12 @@ from smtl.analysis.search.why.signs import Conduct, Diagnoses, WarningSign
 from smtl.display.sentences.conduct import (
     all_of,
     choice_text,
-    group_prefix,
     value_text,
     verb_of,
     where,
     witness_text,
 )
-from smtl.display.sentences.figures import percent
+from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.plan import deed
 from smtl.feedback import counted
 from smtl.syntax import nodes as n

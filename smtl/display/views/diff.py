@@ -4,8 +4,8 @@ from rich.console import RenderableType
 
 from smtl.analysis.search.diff.changes import Differences
 from smtl.display.result import Result
-from smtl.display.sentences.conduct import group_prefix
 from smtl.display.sentences.diff import english, example
+from smtl.display.sentences.figures import group_prefix
 from smtl.display.views.told import numbered
 
 

@@ -11,8 +11,8 @@ from smtl.analysis.search.rules.actions import Amount
 from smtl.analysis.search.rules.policy import Policies, Policy, PolicyRule
 from smtl.display.result import Result
 from smtl.display.sentences import rules as sentences
-from smtl.display.sentences.conduct import group_prefix, witness_text
-from smtl.display.sentences.figures import percent
+from smtl.display.sentences.conduct import witness_text
+from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.views.layout import plain, wrapped
 from smtl.semantics.domains import columns_of
 from smtl.syntax.errors import abridged

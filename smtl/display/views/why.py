@@ -4,7 +4,7 @@ from rich.console import RenderableType
 
 from smtl.analysis.search.why.signs import Diagnoses
 from smtl.display.result import Result
-from smtl.display.sentences.conduct import group_prefix
+from smtl.display.sentences.figures import group_prefix
 from smtl.display.sentences.why import english, example
 from smtl.display.views.told import numbered
 

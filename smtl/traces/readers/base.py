@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from smtl.syntax.errors import Error
@@ -117,3 +118,10 @@ def decoding(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise unreadable(name, error) from None
+
+
+def stacked_lengths(tables: Sequence[Table]) -> Indices | None:
+    """The lengths of the tables' traces in turn; None if no table knows its own."""
+    if all(table.lengths is None for table in tables):
+        return None
+    return np.concatenate([[len(t.frame)] if t.lengths is None else t.lengths for t in tables])

@@ -11,7 +11,7 @@ from smtl.syntax.errors import Error
 from smtl.traces.names import TRACE_NAMES, conventional
 from smtl.traces.normalisation import distinctly_named
 from smtl.traces.readers import episodes
-from smtl.traces.readers.base import Settings, Table
+from smtl.traces.readers.base import Settings, Table, stacked_lengths
 from smtl.traces.readers.records import Record, frame_of
 from smtl.traces.structure import Structure
 
@@ -137,9 +137,8 @@ def _one_after_another(tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     frame = pl.concat([table.frame for table in tables], how="diagonal_relaxed")
-    if all(table.lengths is None for table in tables):
+    if (lengths := stacked_lengths(tables)) is None:
         return Table(frame)
-    lengths = np.concatenate([[len(t.frame)] if t.lengths is None else t.lengths for t in tables])
     numbers = np.repeat(np.arange(len(lengths)), lengths)
     return Table(frame.with_columns(episode=numbers), Structure(("episode",), ""), lengths)
 

@@ -73,14 +73,12 @@ class StepSample:
         return StepTest(predicate, bits, p.size_of(predicate), shared)
 
     def _values(self, quantity: p.Quantity) -> Numbers:
-        """Floats, with NaN where missing. A float32 column stays one, to compare as it would."""
+        """Floats, with NaN where missing."""
         if isinstance(quantity, p.WeightedSum):
             terms = zip(quantity.weights, map(self.values, quantity.readings), strict=True)
             with np.errstate(invalid="ignore", over="ignore"):
                 return np.asarray(sum(np.float64(weight) * values for weight, values in terms))
-        column = column_of(self.traces, quantity.value).take(self.rows)
-        values = column.values if column.values.dtype.kind == "f" else column.values.astype(float)
-        return values if column.known is None else np.where(column.known, values, np.nan)
+        return column_of(self.traces, quantity.value).take(self.rows).floats()
 
     def _truth(self, predicate: p.Predicate) -> Truth:
         match predicate:
@@ -122,18 +120,6 @@ class StepSample:
 
 def _where_known(true: Mask, known: Mask | None) -> Truth:
     return (true, None) if known is None or known.all() else (true & known, known)
-
-
-def affordable(traces: Traces, steps: int, fewest: int, seed: int) -> Traces:
-    """Whole traces, drawn at random, with about so many steps; but `fewest` traces at least.
-
-    Only where those would make ten times too many steps are traces cut short.
-    """
-    order = np.argsort(traces.lots(seed, "steps"))
-    count = max(fewest, int(np.searchsorted(np.cumsum(traces.lengths[order]), steps, "right")))
-    chosen = np.sort(order[:count])
-    longest = 10 * steps // len(chosen) if traces.lengths[chosen].sum() > 10 * steps else None
-    return traces.take(chosen, longest).with_columns({})  # which brings a streamed set into memory
 
 
 def thinned(traces: Traces, usable: Mask, most: int, seed: int) -> Indices:

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from smtl.analysis.assess import HOLDOUT_COLUMNS, assess
-from smtl.analysis.comparison import Comparison, Contrast, sample_of
+from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.findings import Candidates, Findings
 from smtl.analysis.samples import Samples
+from smtl.analysis.sampling import sample_of
 from smtl.analysis.search.enumeration import inspection
 from smtl.analysis.search.enumeration.sample import UNIT, PackedSides, leaves_for
 from smtl.analysis.search.enumeration.search import Fit, Harvest, Stop, prepare, search

@@ -93,7 +93,5 @@ class PackedSides:
         )
         if all(column.known is None for column in columns):
             return (self.layout.pack(values),) * 2
-        known = np.concatenate(
-            [np.ones(len(c.values), bool) if c.known is None else c.known for c in columns]
-        )
+        known = np.concatenate([column.known_steps() for column in columns])
         return self.layout.pack(values & known), self.layout.pack(values | ~known)

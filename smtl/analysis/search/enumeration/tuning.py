@@ -102,7 +102,6 @@ def _numbers(sides: tuple[Traces, Traces], name: str) -> list[Floats]:
     """A column at every step, then each trace's least and greatest. NaN is missing."""
     found = []
     for traces in sides:
-        column, starts = traces.columns[name], traces.offsets[:-1]
-        values = np.where(True if column.known is None else column.known, column.values, np.nan)
+        values, starts = traces.columns[name].floats(), traces.offsets[:-1]
         found.append([values, np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)])
     return [np.concatenate(parts) for parts in zip(*found, strict=True)]

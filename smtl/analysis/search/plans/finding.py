@@ -7,9 +7,9 @@ from decimal import Decimal
 import numpy as np
 
 from smtl.analysis import scores
-from smtl.analysis.comparison import sample_of
 from smtl.analysis.repeats import without_repeats
 from smtl.analysis.responsiveness import Driver, Responsiveness, responsiveness
+from smtl.analysis.sampling import sample_of
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.plans.events import (
     FEWEST_TRACES,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from smtl.analysis.thresholds import Threshold, roundest
 from smtl.engine.rows import column_of, steps_where
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Column, Indices, Kind, Mask
+from smtl.traces.columns import literal as cell_literal
 from smtl.traces.traces import Traces
 
 MOST_CHOICES = 24  # the commonest; no short list would name the others
@@ -142,10 +142,7 @@ def _all_known(columns: Sequence[Column]) -> Mask:
 
 
 def _literal(column: Column, row: int) -> n.Expr:
-    value = column.values[row]
-    if column.kind is Kind.NUMBER:
-        return n.Number(Decimal(str(value + 0).removesuffix(".0")))
-    return n.Label(column.labels[value]) if column.labels else n.Truth(bool(value))
+    return cell_literal(column.kind, column.values[row], column.labels)
 
 
 def _is(value: n.Expr, literal: n.Expr) -> n.Expr:

@@ -156,7 +156,7 @@ def _ending_on_the_usual(code: ListCode, rules: Conjunctions) -> Conjunctions:
 def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effort) -> FittedList:
     """Lists that tell regimes or levels of the amount apart are proposals; squared error judges."""
     column = column_of(traces, action.value)
-    usable = np.isfinite(column.values) & (True if column.known is None else column.known)
+    usable = np.isfinite(column.values) & column.known_steps()
     sample = StepSample(traces, thinned(traces, usable, effort.steps, effort.seed))
     amounts = column.values[sample.rows].astype(float)
     levels = np.searchsorted(np.quantile(amounts, [1 / 3, 2 / 3]), amounts)

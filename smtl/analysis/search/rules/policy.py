@@ -8,10 +8,11 @@ import numpy as np
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.independence import Pairs, dependence
 from smtl.analysis.responsiveness import Driver, Responsiveness, responsiveness
+from smtl.analysis.sampling import affordable
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists import black_box
 from smtl.analysis.search.decision_lists import predicates as p
-from smtl.analysis.search.decision_lists.sample import StepSample, affordable
+from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.rules.actions import (
     Action,
@@ -329,10 +330,7 @@ class _Amounts:
 
 
 def _amounts(traces: Traces, values: Sequence[n.Expr]) -> Floats:
-    columns = (column_of(traces, value) for value in values)
-    return np.array(
-        [np.where(True if c.known is None else c.known, c.values, np.nan) for c in columns], float
-    )
+    return np.array([column_of(traces, value).floats() for value in values], float)
 
 
 def _tables(fitted: FittedList, traces: Traces) -> tuple[Floats, Floats]:

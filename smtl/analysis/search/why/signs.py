@@ -8,8 +8,8 @@ import numpy as np
 from smtl.analysis.assess import examined
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.findings import Candidates
+from smtl.analysis.sampling import affordable
 from smtl.analysis.scores import SIGNIFICANCE
-from smtl.analysis.search.decision_lists.sample import affordable
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.rules.actions import Choice, Choices
 from smtl.analysis.search.rules.question import Question
