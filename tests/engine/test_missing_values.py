@@ -103,6 +103,18 @@ def test_a_last_row_is_a_closing_row_only_if_it_has_no_action():
     assert outcome("G(z < 9)", trace_of(z=[1, None], action=[1, None])) is True
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_check_in_python_tells_of_passes_that_rest_on_a_gap(stream, tmp_path, caplog):
+    frame = pl.DataFrame({"trace": [7, 7, 8, 8, 8, 9, 9], "z": [1, 2, 1, None, 1, None, 500]})
+    frame.write_parquet(tmp_path / "a.parquet")
+    traces = smtl.load(tmp_path / "a.parquet", stream=stream)
+    assert smtl.check("F(z > 1)", traces).tolist() == [True, False, True]
+    assert "missing" not in caplog.text
+    assert smtl.check("G(z < 9)", traces).tolist() == [True, True, False]
+    assert "passes 1 trace only" in caplog.text
+    assert "in trace 8, z is missing at step 1" in caplog.text
+
+
 def test_a_formula_that_reads_no_gap_is_left_as_it_is():
     schema = Schema(trace_of(x=[1, 2], z=[None, 1], k=["a", None]))
     formula = schema.formula(smtl.parse('G(x > prev(x) / 2 <-> k = "a" U missing(z))'))

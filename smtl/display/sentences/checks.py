@@ -29,6 +29,15 @@ def on_undecided(table: pl.DataFrame) -> Iterator[str]:
         )
 
 
+def on_gapped_passes(formula: str, ids: pl.Series, gap: Gap) -> str:
+    """For verdicts that come with no table. `gap` is that of the first of these traces."""
+    return (
+        f"{formula} passes {counted(len(ids), 'trace')} only by passing over a missing value: "
+        f"in trace {ids[0]}, {gap.source} is missing at step {gap.step:,}. The statement `check` "
+        f"counts such passes as undecided, and last({gap.source}) reads the latest known value"
+    )
+
+
 def on_unknown_steps(shares: Shares) -> Iterator[str]:
     by_formula = shares.table.select("formula", unknown=shares.unknown).group_by(
         "formula", maintain_order=True
