@@ -274,7 +274,7 @@ class Binder:
     def _applied(self, call: s.Apply) -> SetShape | None:
         match call.name, arguments_of(call, SEED)[0]:
             case "sample", [source, n.Number(size) as written]:
-                if size <= 0 or not size.is_finite() or (size > 1 and size % 1):
+                if size <= 0 or not size.is_finite() or (size > 1 and not written.is_whole):
                     hint = "give a whole number from 1, or a share such as 0.1"
                     self.refuse(f"cannot sample {written} traces", written, hint)
                 return self._shape(source)

@@ -180,8 +180,8 @@ def _is_partial(node: n.Expr) -> bool:
     match node:
         case n.Arithmetic("/", _, divisor):
             return not isinstance(divisor, n.Number) or not divisor.value
-        case n.Arithmetic("^", _, n.Number(power)):
-            return power < 0 or power != power.to_integral_value()
+        case n.Arithmetic("^", _, n.Number() as power):
+            return power.value < 0 or not power.is_whole
         case n.Arithmetic("^") | n.Call("sqrt" | "log"):
             return True
     return False

@@ -43,7 +43,7 @@ def _bound(body: n.Expr, name: n.Name) -> n.Expr:
 
 
 def _check_ordinal(number: n.Number, what: str, hint: str) -> None:
-    if number.value < 1 or number.value != number.value.to_integral_value():
+    if number.value < 1 or not number.is_whole:
         raise ParseError(f"{what} takes a whole number from 1", number.span, hint)
 
 

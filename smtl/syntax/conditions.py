@@ -241,7 +241,7 @@ def _range(one: n.Expr, other: n.Expr) -> str | None:
             n.Compare(">" | ">=" as above, value, n.Number() as low),
             n.Compare("<" | "<=" as below, same, n.Number() as high),
         ] if value == same:
-            if (above, below) == (">=", "<=") and all(e.value % 1 == 0 for e in (low, high)):
+            if (above, below) == (">=", "<=") and low.is_whole and high.is_whole:
                 return f"{_quantity(value)} is {noun_of(low)} to {noun_of(high)}"
             return f"{noun_of(low)} {_MIRRORED[above]} {_quantity(value)} {below} {noun_of(high)}"
     return None

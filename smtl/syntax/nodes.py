@@ -190,6 +190,11 @@ class Number(Expr):
 
     value: Decimal
 
+    @property
+    def is_whole(self) -> bool:
+        """At any size: a Decimal's `% 1` raises past 28 digits."""
+        return self.value == self.value.to_integral_value()
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Duration(Number):

@@ -57,7 +57,7 @@ def refuse_two_readings(name: str, bounds: Bounds | None) -> None:
                 )
         case Bounds(Number() as low, Number() as high, rate) if not is_timed(bounds):
             ends = (low, high)
-            if any(map(_has_point, ends)) and all(e.value == e.value.to_integral() for e in ends):
+            if any(map(_has_point, ends)) and all(end.is_whole for end in ends):
                 timed = Bounds(_as_seconds(low), _as_seconds(high), rate)
                 raise ParseError(
                     f"{name}[{low},{high}] could count steps or seconds",

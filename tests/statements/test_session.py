@@ -160,6 +160,7 @@ def test_a_long_chain_and_deep_nesting_evaluate(small):
         ("check true on agent[0]", "no groups"),
         ("check true on agent except random", "loaded apart"),
         ("check true on sample(agent, 101)", "cannot sample"),
+        ("check true on sample(agent, 1e40)", "cannot sample"),
         ("check true on agent with horizn = 3", "did you mean horizon"),
         ("formula battery = true; check battery on agent", "both a definition and a column"),
         ("template t(P) = F P; check t on agent", "is a template"),

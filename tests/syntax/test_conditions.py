@@ -24,6 +24,7 @@ CLAUSES = {
     "temp <= 22 & !wet & 18 < temp": "18 < temp <= 22 and not wet",
     "!(temp > 18 & temp <= 22)": "temp <= 18 or temp > 22",
     "dealer >= 2 & dealer <= 6": "dealer is 2 to 6",
+    "x >= 1e40 & x <= 1e50": "x is 1e40 to 1e50",
     'dealer in {2..6} & k in {"a", "b", "c"}': "dealer is 2 to 6 and k is a, b or c",
     "temp <= 22 S temp < 18": "temp was below 18 and has not passed 22 since",
     "!(temp <= 22 S temp < 18)": "temp has passed 22 since it was last below 18, if ever",
