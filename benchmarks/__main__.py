@@ -31,6 +31,7 @@ run("The main job", "main_job", ONE_THREAD)
 run("`rules` against learners of trees", "rules", ONE_THREAD)
 run("`diff` and `why`", "diff_and_why", ONE_THREAD, "times")
 run("Plans and learned formulas", "plans_and_formulas", ONE_THREAD)
+run("Large searches", "searches", ONE_THREAD)
 run("JSON Lines and XES", "logs", {})
 run("In memory", "scale", {}, "in_memory")
 run("Streamed", "scale", {}, "streamed")  # apart, as a child's peak memory starts at its parent's

@@ -137,13 +137,15 @@ def groups():
 
 def reads():
     """Prints the cells that `strategies` reads, over the cells in the files."""
-    from smtl.traces.streaming.files import RowRange
+    from smtl.traces.streaming.files import Catalogue
 
-    cells, read = Counter(), RowRange.read
-    RowRange.read = lambda run, *names: (
-        cells.update(read=run.rows * len(names)),
-        read(run, *names),
-    )[1]
+    cells, read = Counter(), Catalogue.read
+
+    def counting(catalogue, runs, name):
+        cells.update(read=sum(run.rows for run in runs))
+        return read(catalogue, runs, name)
+
+    Catalogue.read = counting
     with tempfile.TemporaryDirectory() as folder:
         for seed, name in enumerate(["x", "y"] * 2):
             matrices = paper_search.workload(300, seed)
