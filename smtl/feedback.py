@@ -60,6 +60,7 @@ class _Rewording(Listener):
 
 
 def notice(text: str) -> None:
+    """Tells the listener something that does not stop the work. It hears each text once."""
     listener, said = _listening.get() or (Listener(), set())
     if text not in said:
         said.add(text)
@@ -79,4 +80,5 @@ def progress(label: str, total: float | None = None) -> AbstractContextManager[A
 
 
 def counted(count: int, noun: str) -> str:
+    """As in "1 trace" and "2,000 traces"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"

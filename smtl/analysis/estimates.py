@@ -9,6 +9,8 @@ from smtl.traces.sets import TraceSet
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
+    """The `details` of `check` and `measure`."""
+
     table: pl.DataFrame  # group, name, mean, low, high, and perhaps the baseline's share q
     is_share: bool
     axis: str = ""  # the number by which the set was split, if the groups make a curve

@@ -23,6 +23,8 @@ _MOST_STRETCH = 8  # axes whose ranges differ by more are taken to be in differe
 
 @dataclass(frozen=True)
 class Axis:
+    """One side of the map, cut into cells of equal width."""
+
     start: float
     cell: float
     cells: int

@@ -19,6 +19,7 @@ def share(hits: Counts, trials: Counts) -> Floats:
 
 
 def divergence(p: Floats, q: Floats) -> Floats:
+    """The Kullback-Leibler divergence of a share p from a share q, in nats. Neither is 0 or 1."""
     return p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
 
 

@@ -23,6 +23,7 @@ _BLANK = 7_391_842_650_000  # can stand for a word or a number, and is in no tex
 def formulas_and_english(
     target: Target, candidates: Indices, schema: Schema, actions: Sequence[str]
 ) -> pl.DataFrame:
+    """The columns `formula` and `english`, with a row for each candidate."""
     # A parameter inside an atom may be a bare label, which only a check of each instance settles.
     is_plain = set(target.grid.domains) == {*target.formula_parameters, *target.numeric}
     if len(candidates) > MOST_ONE_BY_ONE and is_plain:

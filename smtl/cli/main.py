@@ -67,6 +67,7 @@ def smtl(context: click.Context, format: str) -> None:
 
 
 def main() -> None:
+    """The entry point: sets up the process and its streams, and runs the command."""
     # Imports make many objects and no garbage; collecting among them takes a tenth of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

@@ -97,4 +97,5 @@ def _is_source(value: object) -> bool:
 
 
 def register(shell: Any) -> None:
+    """Adds the magics to an IPython shell."""
     shell.register_magic_function(Magic(shell).smtl, "line_cell", "smtl")

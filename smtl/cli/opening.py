@@ -37,6 +37,7 @@ def with_files(job: Job, files: tuple[str, ...]) -> None:
 
 
 def converse(format: str, session: "Session | None" = None) -> None:
+    """Starts the prompt on a terminal, and else runs the statements on standard input."""
     if sys.stdin.isatty():
         from smtl.cli.repl.loop import Repl
 

@@ -24,6 +24,7 @@ class VacuousAssertion(UserWarning):
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "ScriptFile | None":
+    """pytest's hook, which claims the scripts that are named as tests."""
     if file_path.match("test_*.smtl"):
         return ScriptFile.from_parent(parent, path=file_path)
     return None

@@ -73,6 +73,7 @@ def show_all(results: Iterable["Result"], format: str) -> None:
 
 
 def show_failure(error: "Error") -> None:
+    """Prints an error or a failed assertion, after whatever output came before it."""
     from smtl.display.progress import fitted
     from smtl.statements.framework.failure import AssertionFailed
 

@@ -25,14 +25,17 @@ def by_group(table: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
 
 
 def group_name(key: object) -> str:
+    """The heading above a group's rows."""
     return f"Group {key if isinstance(key, float) else cell_text(key) or '(missing)'}"
 
 
 def baseline_name(result: "Result[Findings]") -> str:
+    """What the findings were compared with, as a legend or a sentence calls it."""
     return "shifted copies" if result.details.comparison.is_paired else "baseline"
 
 
 def interval(row: Row, name: str) -> tuple[float, float] | None:
+    """The ends of a figure's interval, if the row has them."""
     low, high = row.get(f"{name}_low"), row.get(f"{name}_high")
     return None if low is None or high is None else (low, high)
 

@@ -46,6 +46,7 @@ def shortened(table: pl.DataFrame, most: int) -> tuple[pl.DataFrame, str]:
 
 
 def csv_text(table: pl.DataFrame) -> str:
+    """CSV, in which no text can be taken for a formula by a spreadsheet."""
     table = table.cast({pl.selectors.by_dtype(pl.Categorical, pl.Enum): pl.String})
     texts = [
         series.replace(
@@ -65,6 +66,7 @@ def _inert(text: str) -> str:
 
 
 def json_text(value: Any) -> str:
+    """Strict JSON, which has no NaN or infinity."""
     return json.dumps(_finite(value), allow_nan=False)
 
 
@@ -81,11 +83,14 @@ def _finite(value: Any) -> Any:
 
 
 def parquet_bytes(table: pl.DataFrame) -> bytes:
+    """The content of a Parquet file."""
     table.write_parquet(buffer := io.BytesIO())
     return buffer.getvalue()
 
 
 def markdown_text(table: pl.DataFrame) -> str:
+    """A pipe table, with numbers aligned to the right."""
+
     def line(cells: Any) -> str:
         escaped = (re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", cell_text(cell)) for cell in cells)
         return f"| {' | '.join(escaped)} |\n"
@@ -95,6 +100,8 @@ def markdown_text(table: pl.DataFrame) -> str:
 
 
 def latex_text(table: pl.DataFrame) -> str:
+    """A `tabular` environment, with numbers aligned to the right."""
+
     def line(cells: Any) -> str:
         return (
             " & ".join(cell_text(cell).translate(str.maketrans(_LATEX)) for cell in cells)

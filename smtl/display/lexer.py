@@ -23,6 +23,8 @@ _TOKENS = {
 
 
 class SmtlLexer(RegexLexer):  # type: ignore[misc]
+    """SMTL for Pygments, from the patterns that the editors' grammar has too."""
+
     name = "SMTL"
     aliases = ("smtl",)
     filenames = ("*.smtl",)

@@ -14,6 +14,8 @@ PATIENCE = 0.3  # seconds of work before a bar appears
 
 
 class TerminalListener(Listener):
+    """Shows what the layers below report while a statement runs."""
+
     def __init__(self) -> None:
         self._busy = False
 

@@ -10,6 +10,8 @@ from smtl.traces.columns import Indices
 
 
 class Cell(IntEnum):
+    """How a cell is coloured: by its steps' verdicts, and by whether any of them decides."""
+
     FALSE = 0
     UNKNOWN = 1
     TRUE = 2

@@ -61,14 +61,17 @@ class Cells:
 
 
 def stretched(values: NDArray[Any], steps: int) -> NDArray[Any]:
+    """A value for each step. A constant is repeated without being copied."""
     return values if values.ndim else np.broadcast_to(values, (steps,))
 
 
 def lacking(where: Mask, reason: np.int8) -> Lack | None:
+    """This reason at these steps, or None if there are no such steps."""
     return where * reason if where.any() else None
 
 
 def worst(*lacks: Lack | None) -> Lack | None:
+    """At each step, the gravest of the reasons for having no value."""
     present = [lack for lack in lacks if lack is not None]
     return reduce(np.maximum, present) if present else None
 
@@ -88,6 +91,7 @@ def computed(function: Callable[..., Any], operands: Sequence[Cells]) -> Cells:
 
 
 def compared(op: str, left: Cells, right: Cells) -> Cells:
+    """The verdict of `left op right` at each step."""
     a: Any = left.values
     b: Any = right.values
     of_labels = Kind.LABEL in (left.kind, right.kind)
@@ -142,6 +146,7 @@ def aligned(left: Cells, right: Cells) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def rounded_like(literal: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
+    """A literal in the precision of the floats that it meets, so that a float32 0.1 equals 0.1."""
     if other.dtype.kind != "f":
         return literal
     with np.errstate(over="ignore"):

@@ -23,6 +23,7 @@ FEWEST_SHARING = 32  # full-length traces that make a shared segment worth its p
 
 
 def address(array: NDArray[np.generic]) -> int:
+    """Where an array's data starts, which is how kernels are given a row."""
     return array.__array_interface__["data"][0]
 
 
@@ -35,6 +36,8 @@ def vectors(count: int, zeroed: bool = False) -> Bits:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """The segments of a row: each holds traces of like length side by side, or one alone."""
+
     # A line each: first vector, vectors, whether it is solo, traces, and vectors with no padding.
     segments: Indices
     order: Indices  # the traces, as the segments hold them
@@ -80,6 +83,7 @@ class Layout:
 
 
 def lay_out(offsets: Indices) -> Layout:
+    """Deals the traces into segments, the longest first."""
     order = np.argsort(offsets[:-1] - offsets[1:], kind="stable")
     lengths = np.diff(offsets)[order]
     before = np.concatenate([[0], np.cumsum(lengths)])

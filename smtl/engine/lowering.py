@@ -34,6 +34,8 @@ def is_input(formula: n.Expr, grid: Grid = NO_PARAMETERS) -> bool:
 
 
 class Lowering:
+    """Adds formulas to one plan. A subformula that several have is lowered once."""
+
     def __init__(self, plan: Planner) -> None:
         self.plan = plan
         self._lowered: dict[tuple[n.Expr, bool], Step] = {}

@@ -38,6 +38,7 @@ def margin(evaluator: Evaluator, formula: n.Expr) -> Cells:
 
 
 def infinite(steps: Mask) -> Floats:
+    """The margin of a verdict that has no degree: inf where it holds, and else -inf."""
     return np.where(steps, np.inf, -np.inf)
 
 

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class Op(IntEnum):
+    """What one step of a plan computes."""
+
     # A bit for each step.
     INPUT = 0
     NOT = 1

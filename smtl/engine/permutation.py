@@ -32,6 +32,8 @@ _BATCH, _LOW_PLANES = 16, 4  # so many traces are added at once, in so many regi
 
 
 class Masks:
+    """Many relabellings of the traces, laid out so that a line is counted under all at once."""
+
     def __init__(self, masks: Bits) -> None:
         members = np.bitwise_or.reduce(masks)  # the traces that are in any
         self._members = members[: np.flatnonzero(members).max(initial=0) + 1]

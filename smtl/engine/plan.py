@@ -30,10 +30,12 @@ class Step:
 
 
 def axes_of(shape: Sequence[int]) -> int:
+    """The axes along which a shape varies, as a bit for each."""
     return sum(1 << axis for axis, size in enumerate(shape) if size > 1)
 
 
 def rows_of(axes: int, shape: Sequence[int]) -> int:
+    """How many rows a step needs on a grid of this shape, if it depends on these axes."""
     return prod(size for axis, size in enumerate(shape) if axes >> axis & 1) if axes else 1
 
 

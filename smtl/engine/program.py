@@ -14,6 +14,8 @@ from smtl.traces.columns import Indices
 
 @dataclass(frozen=True, eq=False)
 class Program:
+    """What the kernels' interpreter runs on a tile, with the memory that it needs."""
+
     code: Indices  # a line each: operation, output, two operands, window
     blocks: Indices  # the operands of joins
     inputs: list[Step]  # their rows, in this order, make a tile's inputs

@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 
 class Store:
+    """One set's layout, and the rows that formulas have had packed in it."""
+
     def __init__(self, offsets: Indices) -> None:
         self.layout = lay_out(offsets)
         self._rows: dict[tuple[Expr, bool], Bits] = {}
@@ -63,4 +65,5 @@ _stores: WeakKeyDictionary[Traces, Store] = WeakKeyDictionary()
 
 
 def store_of(traces: Traces) -> Store:
+    """The set's store, which is made on first use."""
     return _stores.get(traces) or _stores.setdefault(traces, Store(traces.offsets))

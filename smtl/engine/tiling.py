@@ -22,6 +22,7 @@ _COSTS = {
 
 
 def place_of(step: Step) -> Place:
+    """Which kind of memory holds a step's rows."""
     if step.op is Op.INPUT:
         return Place.INPUT
     return Place.SCRATCH if step.op <= Op.TALLY else Place.VERDICT
@@ -51,6 +52,7 @@ def allocate(
 
 
 def tile_cost(steps: Sequence[Step], tile: Shape) -> float:
+    """An estimate of the work of running these steps on one tile."""
     return sum(_step_cost(step, tile) for step in steps)
 
 
@@ -67,6 +69,8 @@ def _step_cost(step: Step, tile: Shape) -> float:
 def choose_tile(
     steps: Sequence[Step], roots: set[Step], grid: Shape, most_rows: int, most_candidates: int
 ) -> Shape:
+    """Halves the grid along its cheapest axis, until a tile is within the limits."""
+
     def scratch(tile: Shape) -> int:
         return allocate(steps, roots, tile)[1][Place.SCRATCH]
 

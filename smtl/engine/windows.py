@@ -50,10 +50,12 @@ NEXT_STEP = Windows(1, 0)
 
 
 def everywhere(condition: Any) -> bool:
+    """Whether a condition on bounds holds for every candidate."""
     return condition if isinstance(condition, bool) else bool(np.all(condition))
 
 
 def clipped(numbers: Any) -> Table:
+    """Counts of steps, brought within what a kernel's integers can hold."""
     if isinstance(numbers, np.ndarray):
         return np.clip(numbers, -1, ENDLESS).astype(np.int64)
     return max(-1, min(int(numbers), ENDLESS))

@@ -40,10 +40,12 @@ class Single(float):
 
 
 def to_single(number: float) -> float:
+    """A number as a float32 column would hold it."""
     return array("f", [number])[0]
 
 
 def power(base: float, exponent: float) -> float:
+    """`base ^ exponent`, which raises nothing: it is NaN where undefined, and may be infinite."""
     if base != base or exponent != exponent:
         return nan
     try:
@@ -55,6 +57,7 @@ def power(base: float, exponent: float) -> float:
 
 
 def exp(number: float) -> float:
+    """As `math.exp`, but infinite where that would overflow."""
     try:
         return math.exp(number)
     except OverflowError:

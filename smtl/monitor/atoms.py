@@ -25,6 +25,7 @@ _CONVERSES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 def compared(op: str, left: Signal, right: Signal) -> Rails:
+    """The verdict and margin of `left op right`."""
     a, b = _beside(left, right), _beside(right, left)
     is_there = t.negated(t.any_of(left.absent, right.absent))
     if op in _CONVERSES:
@@ -83,6 +84,7 @@ def count_compared(node: n.Compare, rails: Rails, of: Lowered) -> Rails | None:
 
 
 def member(node: n.Member, of: Lowered) -> Rails:
+    """The verdict and margin of `value in {…}`."""
     subject, items = of(node.value), node.choices.items
     listed: set[Any] = {item.text for item in items if isinstance(item, n.Label)} - {""}
     numbers = [x for i in items for x in (range_values(i) if isinstance(i, n.Range) else [i])]

@@ -28,5 +28,6 @@ def _compiled(source: str) -> CodeType:
 
 @lru_cache(256)
 def function_of(template: str, arity: int) -> Callable[..., Any]:
+    """The function that computes a term's template from its arguments."""
     names = [f"a{i}" for i in range(arity)]
     return defined(f"f = lambda {', '.join(names)}: {template.format(*names)}", {})["f"]

@@ -26,6 +26,7 @@ from smtl.syntax.functions import FUNCTIONS
 
 
 def first_met(branches: list[tuple[Signal, Signal]]) -> Signal:
+    """A `case`, from the value and the condition of each branch."""
     blanks = [given.blank for given, _ in branches]
     blank = NO_LABEL if NO_LABEL in blanks else UNKNOWN if UNKNOWN in blanks else blanks[0]
     may_hold = t.any_of(*(condition.rails.not_false for _, condition in branches))
@@ -37,6 +38,7 @@ def first_met(branches: list[tuple[Signal, Signal]]) -> Signal:
 
 
 def call(node: n.Call, parts: list[Signal]) -> Signal:
+    """A built-in function of its lowered arguments."""
     name = node.name
     if name in TEMPLATES:
         if FUNCTIONS[name].repeats:

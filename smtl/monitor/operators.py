@@ -40,10 +40,12 @@ class Rails:
 
 
 def known(true: Term, margin: Term) -> Rails:
+    """The rails of a formula that is never unknown."""
     return Rails(true, true, margin, margin)
 
 
 def both(*parts: Rails) -> Rails:
+    """The rails of a conjunction, whose margin is the least of its parts'."""
     sure, possible = parts[0].sure, parts[0].possible
     for part in parts[1:]:
         sure, possible = p.lower(sure, part.sure), p.lower(possible, part.possible)

@@ -40,15 +40,18 @@ while {q}[0][1] < {0}: {q}.popleft()"""
 
 
 def position(window: TickWindow) -> Term:
+    """Where the present step is, by the window's measure: on the clock, or in steps."""
     return t.POSITION if window.is_timed else t.NOW
 
 
 def in_window(description: Machine, window: TickWindow, *args: Term) -> Term:
+    """A machine that is given the position and the window's ends before its own arguments."""
     ends = t.constant(window.low), t.constant(window.high)
     return t.machine(description, position(window), *ends, *args)
 
 
 def previous(value: Term, at_first: Term) -> Term:
+    """The value one step earlier, or `at_first` where there is no such step."""
     if value is at_first:
         return value
     if value.is_late:
@@ -57,10 +60,12 @@ def previous(value: Term, at_first: Term) -> Term:
 
 
 def following(value: Term, at_last: Term) -> Term:
+    """The value one step later, or `at_last` where there is no such step."""
     return _stream(Following, [value], at_last.data)
 
 
 def final(value: Term) -> Term:
+    """The value at the trace's last step."""
     return value if value.op is TermOp.CONSTANT else _stream(Final, [value])
 
 
@@ -76,6 +81,7 @@ def at_event(value: Term, event: Term, otherwise: Term, is_past: bool) -> Term:
 
 
 def somewhere(goal: Term, window: TickWindow) -> Term:
+    """Whether `goal` holds at some step of the window."""
     return until(TRUE, goal, window)
 
 
@@ -163,6 +169,7 @@ def _nth_latest(event: Term, count: int) -> Term:
 
 
 def total(number: Term, window: TickWindow) -> Term:
+    """The sum over the window."""
     if window == EVER and not number.is_late:
         return t.machine(Machine("{s} += {0}", start="0.0", rests=((0, 0.0),)), number)
     return slid(Maker(folds.Running, (operator.add, 0.0)), window, number)
@@ -182,10 +189,12 @@ def greatest(number: Term, window: TickWindow) -> Term:
 
 
 def least(number: Term, window: TickWindow) -> Term:
+    """The minimum over the window."""
     return opposite(greatest(opposite(number), window))
 
 
 def opposite(number: Term) -> Term:
+    """`-number`, in which two minuses cancel."""
     if number.op is TermOp.APPLY and number.data[0] == "-{0}":
         return number.args[0]
     return t.apply("-{0}", number)

@@ -48,31 +48,37 @@ def crisp(true: Term, not_false: Term | None = None) -> Rails:
 
 
 def of_formula(rails: Rails) -> Signal:
+    """A formula, whose value is true, false or unknown."""
     if rails.true is rails.not_false:
         return Signal(rails.true, rails)
     return Signal(t.choice(rails.true, TRUE, t.choice(rails.not_false, UNKNOWN, FALSE)), rails)
 
 
 def of_value(value: Term, absent: Term = FALSE, blank: Term = UNKNOWN) -> Signal:
+    """A value, which as a formula is true where it is 1 and false where it is 0."""
     not_false = t.all_of(t.apply("{0} != 0", value), t.negated(absent))
     return Signal(value, crisp(t.apply("{0} == 1", value), not_false), absent, blank)
 
 
 def of_number(value: Term, absent: Term = FALSE, is_float: bool = True) -> Signal:
+    """A computed number, with a note of whether it is sure to be a float."""
     return replace(of_value(value, absent), is_float=is_float or type(value.data) is float)
 
 
 def as_float(signal: Signal) -> Term:
+    """A signal's value as a float, so that arithmetic on it is the engine's."""
     return signal.value if signal.is_float else folded("1.0 * {0}", signal.value)
 
 
 def folded(template: str, *args: Term) -> Term:
+    """A template applied to terms, and computed now if they are all constants."""
     if all(arg.op is TermOp.CONSTANT for arg in args):
         return t.constant(function_of(template, len(args))(*(arg.data for arg in args)))
     return t.apply(template, *args)
 
 
 def computed(template: str, parts: list[Signal]) -> Signal:
+    """Arithmetic on signals, in floats."""
     values = list(map(as_float, parts))
     if template in (TEMPLATES[op] for op in "+-*"):  # one float makes the result one
         values = [part.value for part in parts]
@@ -82,4 +88,5 @@ def computed(template: str, parts: list[Signal]) -> Signal:
 
 
 def is_labelled(value: Term) -> Term:
+    """Whether a value is other than the empty label."""
     return TRUE if value in value.variables else folded('{0} != ""', value)

@@ -24,6 +24,7 @@ class GeneratedCode:
 
 
 def copied(state: State) -> State:
+    """A copy that can go on without changing this one."""
     return [
         x if type(x) in _IMMUTABLE else x.copy() if type(x) is deque else _rebuilt(x) for x in state
     ]

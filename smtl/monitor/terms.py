@@ -62,6 +62,7 @@ class Machine:
 
 
 def indented(lines: Iterable[str]) -> list[str]:
+    """Lines of generated code, one level deeper."""
     return [f"    {line}" for block in lines for line in block.split("\n")]
 
 
@@ -88,6 +89,7 @@ _LATE = (TermOp.STREAM, TermOp.QUANTIFIER)
 
 
 def term(op: TermOp, *args: Term, data: Any = None) -> Term:
+    """The one term with these parts, which is made if it does not exist yet."""
     # 1, 1.0 and True are equal in Python, and NaN is not even equal to itself.
     key = op, args, type(data), repr(data) if isinstance(data, float) else data
     if (found := _TERMS.get(key)) is None:
@@ -100,10 +102,12 @@ def term(op: TermOp, *args: Term, data: Any = None) -> Term:
 
 
 def constant(value: Hashable) -> Term:
+    """A value that is the same at every step."""
     return term(TermOp.CONSTANT, data=value)
 
 
 def given(key: Hashable) -> Term:
+    """A value that each step is handed, such as a column's."""
     return term(TermOp.INPUT, data=key)
 
 
@@ -121,6 +125,7 @@ EQUALS = "{0} == {1}"
 
 
 def apply(template: str, *args: Term, if_known: str | None = None) -> Term:
+    """A Python expression of other terms. `if_known` is a simpler one, for when none is missing."""
     return term(TermOp.APPLY, *args, data=(template, if_known or template))
 
 
@@ -128,6 +133,7 @@ FIRST = apply("{0} == 0", NOW)
 
 
 def is_unknown(value: Term) -> Term:
+    """Whether a value is NaN."""
     if value.op is TermOp.CONSTANT:
         return constant(value.data != value.data)
     if value in value.variables:
@@ -136,16 +142,19 @@ def is_unknown(value: Term) -> Term:
 
 
 def negated(operand: Term) -> Term:
+    """`not operand`, without constants or double negations."""
     if operand.op is TermOp.CONSTANT:
         return constant(not operand.data)
     return operand.args[0] if operand.op is TermOp.NOT else term(TermOp.NOT, operand)
 
 
 def all_of(*operands: Term) -> Term:
+    """`and` of the operands."""
     return _joined(TermOp.ALL, TRUE, operands)
 
 
 def any_of(*operands: Term) -> Term:
+    """`or` of the operands."""
     return _joined(TermOp.ANY, FALSE, operands)
 
 
@@ -161,12 +170,14 @@ def _joined(op: TermOp, neutral: Term, operands: Iterable[Term]) -> Term:
 
 
 def choice(condition: Term, met: Term, otherwise: Term) -> Term:
+    """`met if condition else otherwise`, decided now where it can be."""
     if condition.op is TermOp.CONSTANT or met is otherwise:
         return otherwise if condition is FALSE else met
     return term(TermOp.CHOICE, condition, met, otherwise)
 
 
 def machine(description: Machine, *args: Term) -> Term:
+    """A term that keeps state from step to step."""
     return term(TermOp.MACHINE, *args, data=description)
 
 

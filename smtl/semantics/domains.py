@@ -37,6 +37,7 @@ def _is_strong(node: n.Node) -> bool:
 
 
 def literals(formulas: list[n.Expr]) -> list[n.Expr]:
+    """The formulas and then their negations, each once."""
     return list(dict.fromkeys([*formulas, *map(negation, formulas)]))
 
 

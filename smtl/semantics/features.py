@@ -69,6 +69,7 @@ def with_reasons(reasons: Mapping[str, str]) -> str:
 
 
 def atoms_of(name: str, schema: Schema, cuts: int = DEFAULT_CUTS) -> list[n.Expr]:
+    """What `features` gives for a column: itself, a test of each value, or both sides of cuts."""
     column, type_ = n.Name(name), schema.type_of(name)
     if type_.is_boolean:
         return [column]

@@ -16,6 +16,7 @@ MAX_IMPORT_DEPTH = 100
 
 
 def standard_names() -> list[str]:
+    """The libraries that come with smtl, as `import` names them."""
     return sorted(f"std/{path.stem}" for path in STANDARD_FOLDER.glob("*.smtl"))
 
 
@@ -28,6 +29,7 @@ def standard(name: str) -> Scope:
 
 
 def locate(path: Label, folder: Path) -> Path:
+    """The file that an import means: a standard library, or a path that starts at `folder`."""
     if path.text.startswith("std/"):
         name = path.text.removesuffix(".smtl")
         if name not in standard_names():

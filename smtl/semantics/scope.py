@@ -17,6 +17,8 @@ DOMAIN_FUNCTIONS = ("features", "literals", "comparisons")
 
 @dataclass
 class Scope:
+    """The definitions that a script has made or imported so far."""
+
     # Apart, as their places in a statement are: a domain `actions` may list a column `actions`.
     formulas: dict[str, Definition] = field(default_factory=dict)
     domains: dict[str, Definition] = field(default_factory=dict)

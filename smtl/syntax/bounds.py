@@ -99,10 +99,12 @@ def _empty(bounds: Bounds, low: object, high: object, what: str) -> Error:
 
 
 def is_endless(bound: Expr) -> bool:
+    """Whether a window's end is written as `inf`."""
     return bound == INFINITY or (isinstance(bound, Name) and bound.name == "inf")
 
 
 def seconds_of(bound: Expr) -> Fraction:
+    """An end of a window on the clock. It must be a length of time, and not negative."""
     value = constant(bound)
     if value and _power_of_time(bound) != 1:
         raise Error(
@@ -132,6 +134,7 @@ def _power_of_time(node: Expr) -> int | None:
 
 
 def steps_of(bound: Expr) -> int:
+    """An end of a window in steps. It must be a whole number, and not negative."""
     if is_timed(bound):
         raise Error(f"a count of steps is needed here, and {bound} is clock time", bound.span)
     value = constant(bound)
@@ -147,6 +150,7 @@ def steps_of(bound: Expr) -> int:
 
 
 def rate_of(bound: Expr) -> Fraction:
+    """A rate, exactly. It must be above 0 and at most 1."""
     if is_timed(bound):
         hint = f"for a window of time write [0,{bound}]; for 90% of the time write [0.9]"
         raise Error(f"a rate has no unit, and {bound} has one", bound.span, hint)
@@ -191,6 +195,7 @@ def constant(node: Expr) -> Fraction:
 
 
 def range_size(node: Range) -> int:
+    """How many values a range has. An empty one is refused, and so is one past the limit."""
     first, last, step = _range(node)
     if step <= 0 or last < first:
         raise Error("this range is empty", node.span, "ranges rise, as in {0..50 by 10}")

@@ -49,6 +49,8 @@ def _check_ordinal(number: n.Number, what: str, hint: str) -> None:
 
 @v_args(inline=True)
 class FormulaBuilder(Transformer[Any, Any]):
+    """The rules of formulas and values."""
+
     def name(self, token: Token) -> n.Name:
         return n.Name(_name(token), quoted=token.startswith("`"), span=span_of(token))
 
@@ -175,6 +177,8 @@ class FormulaBuilder(Transformer[Any, Any]):
 
 @v_args(inline=True)
 class ScriptBuilder(FormulaBuilder):
+    """The rules of statements, sets and domains, besides those of formulas."""
+
     def script(self, *statements: s.Statement) -> s.Script:
         return s.Script(statements)
 

@@ -41,6 +41,7 @@ def diagnose(reading: ParserPass) -> ParseError:
 
 
 def ambiguous_minus(letter: Span) -> ParseError:
+    """The error for `F - x`, where the letter could be a column or an operator."""
     rest = re.compile(r"[^\n;,&|()]{0,40}").match(letter.source.text, letter.end)
     tail = re.split(r"\s(?:on|and|or)\s", rest[0])[0].strip() if rest else ""
     return ParseError(

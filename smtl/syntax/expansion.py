@@ -210,6 +210,7 @@ def reachable(definition: Definition, visited: set[Definition]) -> Iterator[Defi
 
 
 def refuse_repeats(bindings: Iterable[s.Binding]) -> None:
+    """Refuses two parameters of one name."""
     seen: set[str] = set()
     for binding in bindings:
         if binding.name.name in seen:

@@ -16,6 +16,8 @@ class Sort(Enum):
 
 @dataclass(frozen=True)
 class Function:
+    """A built-in function's signature and help."""
+
     name: str
     parameters: tuple[Sort, ...]
     result: Sort

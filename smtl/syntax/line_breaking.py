@@ -32,6 +32,8 @@ class Break(IntEnum):
 
 @dataclass(slots=True)
 class Word:
+    """A token's text, with where a line may or must break around it."""
+
     text: str
     is_spaced: bool  # from the word before it
     break_before: Break | None = None
@@ -52,6 +54,7 @@ class _Part:
 
 
 def lines_of(words: list[Word], start: int, end: int) -> Iterator[str]:
+    """The lines for the words from `start` up to `end`, each split again until it fits."""
     pending = [_Part(start, end, 0, INDENT)]
     while pending:
         part = pending.pop()

@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Node:
+    """Any part of a tree. Nodes are equal by their structure, wherever in a text they stood."""
+
     span: Span | None = field(default=None, kw_only=True)
     size: int = field(init=False)
     depth: int = field(init=False)

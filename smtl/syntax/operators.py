@@ -16,6 +16,8 @@ class Shape(Enum):
 
 
 class Trait(Flag):
+    """Whether an operator looks back, and whether it takes bounds and a rate."""
+
     NONE = 0
     PAST = auto()
     BOUNDS = auto()

@@ -44,6 +44,7 @@ def parse_script(text: str | Span, name: str = "<input>") -> Script:
 
 
 def read_script(path: Path) -> str:
+    """The text of a script's file. Any fault in reading it is an `Error`."""
     try:
         with path.open("rb") as file:
             return decode_script(file.read(MAX_SCRIPT_BYTES + 1), str(path))
@@ -52,6 +53,7 @@ def read_script(path: Path) -> str:
 
 
 def decode_script(content: bytes, name: str) -> str:
+    """A script's bytes as text. They must be UTF-8, and within the limit on size."""
     if len(content) > MAX_SCRIPT_BYTES:
         raise _too_long()
     try:
@@ -90,11 +92,13 @@ def read(grammar: str, span: Span) -> tuple[Node, list[Token]]:
 
 
 def lark_for(grammar: str) -> Lark:
+    """The parser for scripts, or the smaller one for formulas."""
     start, builder = ("script", ScriptBuilder) if grammar == "script" else ("expr", FormulaBuilder)
     return compiled(grammar, start, builder)
 
 
 def feed_all(reading: ParserPass) -> None:
+    """Feeds the parser every token, refusing deep nesting and an ambiguous minus on the way."""
     depth, seen = 0, reading.seen
     for token in reading.tokens():
         depth += _NESTING.get(token.type, 0)
@@ -106,6 +110,7 @@ def feed_all(reading: ParserPass) -> None:
 
 
 def is_prefix_letter(token: Token) -> bool:
+    """Whether a token is an operator such as F or X, written as its letter."""
     return token.type in ("SHIFT", "WINDOW") and token in LETTER_OPERATORS
 
 

@@ -63,6 +63,7 @@ class Fact:
 
 
 def negation_of(node: n.Expr) -> n.Expr:
+    """The formula with a `!` added, or with its own taken away."""
     return node.operand if isinstance(node, n.Not) else n.Not(node)
 
 

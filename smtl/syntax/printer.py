@@ -38,10 +38,12 @@ _OPTIONAL_CLAUSE = re.compile(r"\[([^{]*\{(\w+)\})\]")
 
 @n.text_of.register
 def to_text(root: n.Node) -> str:
+    """What `str` gives for a node."""
     return fold(root, _piece)[0]
 
 
 def number_text(value: Decimal) -> str:
+    """A number as SMTL writes it: with an exponent only if it is very large or small."""
     if value.is_infinite():
         return "inf"
     return f"{value:f}" if -9 < value.adjusted() < 21 else f"{value:e}".replace("e+", "e")

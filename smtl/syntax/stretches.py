@@ -21,10 +21,12 @@ def share_of(bounds: n.Bounds | None) -> str:
 
 
 def steps(count: int | str) -> str:
+    """A count of steps, with its noun."""
     return f"{_count(count)} step{'s' * (count != 1)}"
 
 
 def duration(node: n.Duration) -> str:
+    """A length of time, with its unit spelled out."""
     amount = str(node).rstrip("".join(_UNIT_WORDS))
     return f"{amount} {_UNIT_WORDS[str(node).removeprefix(amount)]}{'s' * (amount != '1')}"
 

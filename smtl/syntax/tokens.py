@@ -11,6 +11,8 @@ END = "$END"
 
 
 class Token(str):
+    """A word of the source, which Lark takes for one of its own tokens."""
+
     __slots__ = ("end", "source", "start", "type")
     type: str
     source: Source

@@ -93,6 +93,7 @@ def parameters_of(root: Node) -> tuple[str, ...]:
 
 
 def within_limits(node: N) -> N:
+    """`node`, unless it is too deep or too large."""
     if node.depth > MAX_DEPTH:
         raise too_deep().at(node.span)
     if node.size > MAX_NODES:
@@ -101,6 +102,7 @@ def within_limits(node: N) -> N:
 
 
 def too_deep() -> Error:
+    """The error for nesting past `MAX_DEPTH`."""
     return Error(
         f"this is nested more than {MAX_DEPTH} deep, which is the limit",
         hint="only chains of & and | count as one level; F[300,300] says the same as 300 of X",
@@ -108,6 +110,7 @@ def too_deep() -> Error:
 
 
 def too_large(node: Node) -> Error:
+    """The error for a tree of more than `MAX_NODES`."""
     return Error(
         f"this formula has more than {MAX_NODES:,} nodes after expansion, which is the limit",
         node.span,

@@ -32,12 +32,14 @@ def as_verb(label: str) -> tuple[str, str] | None:
 
 
 def third_person(verb: str) -> str:
+    """As in "waits" for "wait", and "carries" for "carry"."""
     if re.search("[^aeiou]y$", verb):
         return f"{verb[:-1]}ies"
     return verb + ("es" if verb.endswith(("s", "ch", "sh", "o")) else "s")
 
 
 def gerund(verb: str) -> str:
+    """As in "waiting" for "wait", and "moving" for "move"."""
     if verb in _DOUBLING.split() or verb == "set":
         return f"{verb}{verb[-1]}ing"
     return re.sub("(?<!e)e$", "", verb) + "ing"

@@ -25,8 +25,10 @@ def spell_name(name: str) -> str:
 
 
 def quote(text: str, mark: str = '"') -> str:
+    """Text between marks, with the escapes that `unquote` undoes."""
     return mark + printable(text.replace("\\", "\\\\").replace(mark, "\\" + mark)) + mark
 
 
 def unquote(written: str) -> str:
+    """The text of a label or a name in backticks, without its marks and escapes."""
     return _ESCAPE.sub(lambda m: m[1] or chr(int(m[2], 16)), written[1:-1])

@@ -12,6 +12,8 @@ from smtl.traces.traces import LazyColumns, Traces
 
 @dataclass(frozen=True)
 class Rotation:
+    """Which columns `shifted` rotates, and the seed that gives each trace its amount."""
+
     columns: tuple[str, ...]
     seed: int = 0
 

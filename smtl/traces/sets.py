@@ -23,6 +23,8 @@ class Clustering:
 
 @dataclass(frozen=True, eq=False)
 class TraceSet:
+    """What the name of a set stands for in a session."""
+
     traces: Traces
     # Where it is grouped: the key of each group, and each trace's position among the keys.
     keys: tuple[Key, ...] | None = None

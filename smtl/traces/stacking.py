@@ -19,6 +19,8 @@ from smtl.traces.traces import offsets_of
 
 @dataclass(frozen=True, eq=False)
 class NamedTable:
+    """The table of one file among several."""
+
     name: str  # short, for the ids of its traces
     table: Table
 

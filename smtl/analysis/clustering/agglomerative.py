@@ -73,6 +73,8 @@ class Space:
 
 @dataclass(frozen=True, eq=False)
 class NearestCentroid:
+    """Assigns any trace to the cluster whose centroid is nearest to its vector."""
+
     fitted: Traces
     space: Space
     centroids: list[Matrix]  # for each slab, a row per cluster

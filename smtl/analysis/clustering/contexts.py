@@ -18,10 +18,12 @@ SOON = n.Bounds(n.Number(Decimal(2)), n.Number(Decimal(4)))
 
 
 def right_after(formula: n.Expr) -> n.Expr:
+    """The steps that directly follow one at which `formula` holds."""
     return n.Shift("Y", formula)
 
 
 def soon_after(formula: n.Expr) -> n.Expr:
+    """The steps that come 2 to 4 after one at which `formula` holds."""
     return n.Window("O", formula, SOON)
 
 

@@ -87,6 +87,7 @@ def embed(embeddings: Sequence[Embedding], traces: Traces) -> Matrix:
 
 
 def dimensions_of(embeddings: Sequence[Embedding]) -> int:
+    """How long each trace's whole vector is."""
     return sum(math.prod(embedding.shape) for embedding in embeddings)
 
 

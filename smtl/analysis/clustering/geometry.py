@@ -15,6 +15,8 @@ _BLOCK = 128
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
+    """Vectors that are known only by their inner products, and the metric between them."""
+
     products: NDArray[np.floating[Any]]
     metric: str
 

@@ -18,6 +18,8 @@ SLAB_CELLS = 1 << 17
 
 @dataclass(frozen=True)
 class Habit:
+    """An action in a context: one dimension in which policies may differ."""
+
     context: n.Expr  # `true` for the action's plain share of the steps
     action: n.Expr
 
@@ -48,6 +50,7 @@ def strengths(sums: Matrix, weights: Matrix, usual: Matrix) -> Matrix:
 
 
 def usual_strengths(sums: Matrix, weights: Matrix) -> Matrix:
+    """Each habit's strength over all the traces together."""
     return sums.sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-9)
 
 

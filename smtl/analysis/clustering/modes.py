@@ -37,6 +37,8 @@ class Division:
 
 @dataclass(frozen=True, eq=False)
 class Divisions:
+    """Assigns any trace to a cluster, by making the fitted splits in turn."""
+
     fitted: Traces
     branches: list[Division]
 

@@ -17,6 +17,8 @@ from smtl.traces.traces import Traces
 
 @dataclass(frozen=True, eq=False)
 class Partition:
+    """The clusters, with the figures that their table and picture show."""
+
     clustering: Clustering
     details: ClusterDetails
     silhouettes: tuple[float | None, ...]  # of each cluster

@@ -20,6 +20,8 @@ _COMPONENT_STARTS = (8, 32, 96)  # so many of the most dispersed habits
 
 @dataclass(frozen=True, eq=False)
 class Bisection:
+    """One way to part a group in two, with how clear its gap is."""
+
     habits: Indices  # those that differ most come first
     weights: Matrix
     cut: float
@@ -29,6 +31,7 @@ class Bisection:
 
 
 def above(strengths: Matrix, weights: Matrix, cut: float) -> Mask:
+    """The traces whose weighted sum of habits exceeds the cut."""
     # Not a matrix product, which would round a trace by its place in the matrix.
     total = sum(weight * row for weight, row in zip(weights, strengths, strict=True))
     return np.asarray(total > cut)

@@ -19,6 +19,8 @@ _LOOKAHEAD = 9  # doubtful splits in a row
 
 @dataclass(frozen=True, eq=False)
 class SplitTest:
+    """Finds the splits of a group that the traces support, and remembers them by group."""
+
     counter: StepCounter
     profiles: Profiles
     situations: Situations

@@ -7,6 +7,7 @@ from smtl.traces.columns import Indices
 
 
 def merges_of(condensed: Matrix, linkage: str) -> Matrix:
+    """The tree of merges for condensed distances. A lone trace has an empty one."""
     if not len(condensed):
         return np.empty((0, 4))
     from scipy.cluster import hierarchy

@@ -21,6 +21,8 @@ MOST_OPERANDS = 12  # of a longer chain, those that decide are shown first
 
 @dataclass(frozen=True, eq=False)
 class Line:
+    """One subformula's verdict at every step, and the steps at which it decides the whole."""
+
     depth: int
     node: n.Expr
     signal: Signal
@@ -34,6 +36,8 @@ class Line:
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
+    """The `details` of `explain`: the lines of a timeline, and the reason in a sentence."""
+
     trace: str  # its id, as a statement would write it
     lines: tuple[Line, ...]  # the formula first, each followed by its operands
     sentence: str  # "fails at step 41: …"

@@ -29,11 +29,14 @@ def shown(node: n.Expr) -> str:
 
 
 def named(node: n.Expr) -> str:
+    """A subformula as a sentence refers to it: in full, unless it is too long to read there."""
     return shown(node) if node.size <= LONGEST else "a long subformula"
 
 
 @dataclass(frozen=True)
 class Readings:
+    """Words what the atoms of one explanation read."""
+
     evidence: Evidence
 
     def told(self, atom: n.Expr, step: int, there: str) -> str:

@@ -22,6 +22,8 @@ MOST_PARTS = 4  # of a chain
 
 @dataclass(frozen=True)
 class Reasons:
+    """Follows the evidence from a formula down to the step and the atom that decide it."""
+
     evidence: Evidence
 
     def verdict(self, formula: n.Expr) -> tuple[int, str]:

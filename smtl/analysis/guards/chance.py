@@ -8,10 +8,12 @@ from smtl.analysis.scores import SIGNIFICANCE
 
 
 def measure(counted: Counted) -> Columns:
+    """Each candidate's p-value, corrected for all that were tried."""
     return {"p_value": counted.p_values()}
 
 
 def judge(counted: Counted, columns: Columns) -> Rulings:
+    """Flags the candidates that are not significant, among those that could be tested."""
     return rulings(columns["p_value"] > SIGNIFICANCE, ~np.isnan(columns["p_value"]))
 
 

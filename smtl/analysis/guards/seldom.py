@@ -19,6 +19,7 @@ def measure(counted: Counted) -> Columns:
 
 
 def judge(counted: Counted, columns: Columns) -> Rulings:
+    """Flags the candidates whose trigger is not mostly followed by the response."""
     return rulings(columns.get("follows", np.ones(len(counted))) < MOSTLY)
 
 

@@ -33,6 +33,8 @@ class Predictand:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
+    """Some rows of a set, with the label that a tree should guess at each."""
+
     traces: Traces
     rows: Indices
     owners: Indices  # the trace of each row

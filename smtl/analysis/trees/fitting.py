@@ -27,6 +27,8 @@ MAX_LEAVES = 1000
 
 @dataclass(frozen=True)
 class TreeSettings:
+    """The options of `predict` that shape a tree and its test."""
+
     depth: int = 4
     min_gain: float | None = None  # by default, what `default_gain` gives
     balanced: bool = False
@@ -44,6 +46,7 @@ class Subtree:
 
 
 def most_rows(inputs: Sequence[Input]) -> int:
+    """How many examples a tree with these inputs is grown on at most, to bound its memory."""
     return min(MAX_ROWS, MAX_CELLS // len(inputs))
 
 

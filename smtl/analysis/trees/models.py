@@ -34,6 +34,8 @@ class TooLittleData(Error):
 
 @dataclass(frozen=True, eq=False)
 class TreeNode:
+    """A node or a leaf: the answers that lead to it, its guess, and the examples that reach it."""
+
     path: tuple[Answer, ...]
     label: int
     support: int  # the examples of the whole set that reach it, with a label or without
@@ -70,6 +72,8 @@ class TreeNode:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """One group's tree, with its scores and the traces that it learned from and was tested on."""
+
     target: Predictand
     labels: tuple[Label, ...]  # nodes and scores refer to a label by its position here
     settings: TreeSettings

@@ -11,6 +11,8 @@ CONVINCING = 2.0  # standard errors
 
 @dataclass(frozen=True, eq=False)
 class Scores:
+    """A tree's accuracy, and that of the constant guess that it has to beat."""
+
     confusion: Indices  # by actual label and predicted label
     accuracy: float
     balanced_accuracy: float  # the mean, over the labels that occur, of the share found

@@ -43,28 +43,33 @@ _analyses: dict[str, Analysis] = {}  # of the open documents
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
 def opened(params: lsp.DidOpenTextDocumentParams) -> None:
+    """Publishes the diagnostics of a script that the editor has opened."""
     _review(params.text_document.uri)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
 def changed(params: lsp.DidChangeTextDocumentParams) -> None:
+    """Publishes a script's diagnostics again after an edit."""
     _review(params.text_document.uri)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
 def saved(params: lsp.DidSaveTextDocumentParams) -> None:
+    """Checks every open script again."""
     for uri in list(_analyses):  # any of them may import what was saved
         _review(uri)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
 def closed(params: lsp.DidCloseTextDocumentParams) -> None:
+    """Forgets a script, and clears its diagnostics."""
     _analyses.pop(uri := params.text_document.uri, None)
     server.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
 
 
 @server.feature(lsp.TEXT_DOCUMENT_COMPLETION)
 def complete(params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
+    """What may be written at the cursor, given the statements above it."""
     if (analysis := _analyses.get(uri := params.text_document.uri)) is None:
         return []
     text = _text(uri)
@@ -90,6 +95,7 @@ def complete(params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
 
 @server.feature(lsp.TEXT_DOCUMENT_HOVER)
 def describe(params: lsp.HoverParams) -> lsp.Hover | None:
+    """The help for what the pointer rests on."""
     analysis = _analyses.get(uri := params.text_document.uri)
     if not analysis or not (found := hover(_offset(_text(uri), params.position), analysis)):
         return None
@@ -98,6 +104,7 @@ def describe(params: lsp.HoverParams) -> lsp.Hover | None:
 
 @server.feature(lsp.TEXT_DOCUMENT_DEFINITION)
 def go_to_definition(params: lsp.DefinitionParams) -> lsp.Location | None:
+    """Where the name at the cursor is defined, or the file that an import reads."""
     analysis = _analyses.get(uri := params.text_document.uri)
     mention = analysis and analysis.symbols.at(_offset(_text(uri), params.position))
     if not mention or not (span := mention[1].span):
@@ -113,6 +120,7 @@ def go_to_definition(params: lsp.DefinitionParams) -> lsp.Location | None:
 
 @server.feature(lsp.TEXT_DOCUMENT_FORMATTING)
 def reformat(params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit]:
+    """The edit that formats the script; none if it is formatted already, or does not parse."""
     text = _text(params.text_document.uri)
     try:
         formatted = format_script(text)

@@ -16,6 +16,7 @@ from smtl.syntax.vocabulary import STATEMENT_WORDS
 
 
 def translated(given: str, source: str, target: str, using: Path | None) -> str:
+    """A formula or script, read in the notation `source` and written in `target`."""
     tree = _tree(given, source)
     if isinstance(tree, Script):
         if using or target not in ("json", "smtl"):

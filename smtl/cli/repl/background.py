@@ -18,6 +18,8 @@ _RETRY = 0.05  # seconds
 
 
 class WarmUp(Listener):
+    """The thread that loads them. It keeps its notices, so that none lands in the prompt."""
+
     def __init__(self) -> None:
         self.imported = threading.Event()
         self.notices: list[str] = []

@@ -26,12 +26,16 @@ _WITH_ARGUMENT = ("help", "save")
 
 @dataclass(frozen=True)
 class PromptCommand:
+    """A word that only the prompt knows, such as `help`, with what follows it."""
+
     word: str
     argument: str
 
 
 @dataclass(frozen=True)
 class Statements:
+    """Input to run as a script."""
+
     text: str
 
 
@@ -40,6 +44,7 @@ Entry = PromptCommand | Statements | n.Expr | Error
 
 @lru_cache(8)  # the underline, the bar and the Enter key all ask
 def entry_of(text: str) -> Entry:
+    """Tells which kind of input `text` is."""
     start = _BLANK.match(text).end()  # type: ignore[union-attr]
     first, *rest = re.split(r"(?=[\s;])", _bare(text)[start:], maxsplit=1)
     word, argument = _ALIASES.get(first.lower(), first.lower()), "".join(rest).strip()

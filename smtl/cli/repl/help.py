@@ -74,6 +74,7 @@ def help_on(written: str, session: "Session", width: int) -> list[Text]:
 
 
 def listing(session: "Session", width: int) -> list[Text]:
+    """What `list` prints: the session's sets and definitions."""
     lines = _terms(((spell_name(n), size_of(each)) for n, each in session.sets.items()), width)
     definitions = session.scope.definitions()
     imported: dict[str, list[str]] = {}

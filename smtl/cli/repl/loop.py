@@ -29,6 +29,8 @@ SLOW = 2.0  # seconds, past which the time is shown unasked
 
 
 class Repl:
+    """The interactive prompt, with the session that it runs statements in."""
+
     def __init__(self, format: str, session: "Session | None" = None) -> None:
         self.format = format
         self._session = session

@@ -54,6 +54,8 @@ _STYLE = {
 
 
 def line_editor(session: SessionSource, status: Callable[[], str]) -> PromptSession[str]:
+    """The editor that reads one entry. Its bottom bar has a fault, or else `status`."""
+
     def bar() -> StyleAndTextTuples:
         buffer = get_app().current_buffer
         if fault := fault_in(buffer.text, buffer.cursor_position):
@@ -82,6 +84,7 @@ def line_editor(session: SessionSource, status: Callable[[], str]) -> PromptSess
 
 
 def size_of(traces: "TraceSet") -> str:
+    """As in "300 traces in 2 groups"."""
     groups = f" in {counted(len(traces.keys), 'group')}" if traces.keys else ""
     return counted(len(traces.traces), "trace") + groups
 

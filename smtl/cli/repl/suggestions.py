@@ -16,6 +16,8 @@ _WORDS_OF_THE_LANGUAGE = ("keyword", "operator", "statement", "command")
 
 @dataclass(frozen=True)
 class Suggestion:
+    """One entry of the menu."""
+
     text: str
     replaces: int  # how many characters before the cursor
     meaning: str

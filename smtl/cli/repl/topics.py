@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Topic:
+    """What `help` says of one word."""
+
     usage: str
     summary: str
     example: str
@@ -144,5 +146,6 @@ def definitions(session: "Session") -> dict[str, tuple["Definition", str]]:
 
 
 def names(session: "Session | None") -> list[str]:
+    """Every word that `help` can be asked about, with the session's own definitions."""
     defined = definitions(session) if session else {}
     return [*STATEMENT_WORDS, *LISTS, *GUIDES, *OPERATORS, *WORD_OPERATORS, *FUNCTIONS, *defined]

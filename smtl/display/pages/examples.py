@@ -17,12 +17,16 @@ MOST_CELLS = 250
 
 @dataclass(frozen=True)
 class Strip:
+    """One subformula along the trace."""
+
     name: str
     runs: list[tuple[str, int]]  # each a colour, and how many cells have it
 
 
 @dataclass(frozen=True)
 class Example:
+    """A trace's strips, under the sentence that explains them."""
+
     sentence: str
     last_step: int
     strips: list[Strip]

@@ -19,6 +19,8 @@ MOST_ROWS = 200
 
 @dataclass(frozen=True)
 class PageTable:
+    """A result's table, as text for the page's template."""
+
     columns: list[tuple[str, bool]]  # each a name, and whether it holds numbers
     rows: list[list[str]]
     remark: str
@@ -26,6 +28,8 @@ class PageTable:
 
 @dataclass(frozen=True)
 class Section:
+    """All that the page's template needs for one statement."""
+
     result: Result
     title: str
     groups: list[tuple[str, list[tuple[Row, Example | None]]]]  # findings, under their headings

@@ -17,5 +17,6 @@ def picture_bytes(result: Result, format: str) -> bytes:
 
 
 def save_animation(result: Result, path: Path) -> None:
+    """Writes a result's moving picture."""
     with styled():
         result.display.painter().animation(result).save(path, writer="pillow", dpi=100)

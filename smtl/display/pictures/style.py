@@ -53,6 +53,7 @@ def new_figure(width: float = 9, height: float = 4.5) -> Figure:
 
 
 def color(position: int) -> str:
+    """The palette's colour for a position. It starts again where they run out."""
     return COLORS[position % len(COLORS)]
 
 

@@ -22,6 +22,7 @@ def on_vacuity(table: pl.DataFrame) -> Iterator[str]:
 
 
 def on_undecided(table: pl.DataFrame) -> Iterator[str]:
+    """Explains the column `undecided`, where the table has it."""
     if "undecided" in table:
         yield (
             "The passes under `undecided` rest on a value that is missing in mid-trace. "
@@ -39,6 +40,7 @@ def on_gapped_passes(formula: str, ids: pl.Series, gap: Gap) -> str:
 
 
 def on_unknown_steps(shares: Shares) -> Iterator[str]:
+    """For each formula that is unknown at some steps, how many the counts leave out."""
     by_formula = shares.table.select("formula", unknown=shares.unknown).group_by(
         "formula", maintain_order=True
     )

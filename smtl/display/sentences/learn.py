@@ -14,6 +14,7 @@ Row = dict[str, Any]
 
 
 def headline(learned: Learned) -> list[str]:
+    """For each group, its best formula and how far to trust it, or that there is none."""
     rows, sentences = learned.findings.table.to_dicts(), []
     for report in learned.reports:
         own, rows = rows[: report.rows], rows[report.rows :]
@@ -32,6 +33,7 @@ def headline(learned: Learned) -> list[str]:
 
 
 def notes(learned: Learned) -> list[str]:
+    """For each group, why its search stopped and how much it tried."""
     sentences = []
     for report in learned.reports:
         if report.harvest.stop is Stop.SAME_TRACES:
@@ -50,6 +52,7 @@ def notes(learned: Learned) -> list[str]:
 
 
 def on_lengths(findings: Findings) -> list[str]:
+    """A warning for each group that length alone tells from its baseline."""
     return [
         f"{group_prefix(key, findings.contrasts)}The traces differ in length: "
         f"{gap.formula} alone scores {gap.score:.1f}. "

@@ -94,6 +94,7 @@ def _english(found: Prediction, model: Model, leaf: TreeNode) -> str:
 
 
 def warning_of(model: Model) -> str:
+    """Why a tree's figures should not be taken at face value, if there is a reason."""
     if len(model.root.guesses()) == 1:
         return "The tree makes one guess everywhere."
     if not model.is_tested:
@@ -104,12 +105,14 @@ def warning_of(model: Model) -> str:
 
 
 def figures_of(model: Model, node: TreeNode) -> str:
+    """How many examples reach a node, and how often its guess is right."""
     figures = f"{counted(node.support, model.target.unit)}, {percent(node.precision)} right"
     unseen = node.test_precision if model.is_tested else None
     return figures if unseen is None else f"{figures}, {percent(unseen)} on unseen"
 
 
 def label_text(label: Label) -> str:
+    """A value that a tree guesses, without quotes or a needless point."""
     if isinstance(label, float):
         return str(label).removesuffix(".0")
     return str(label).lower() if isinstance(label, bool) else str(label)

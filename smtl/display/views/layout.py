@@ -29,10 +29,12 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def wrapped(text: str, width: int) -> list[str]:
+    """The lines of a sentence, broken between words."""
     return flowed(text.split(" "), width, " ")
 
 
 def wrapped_formula(text: str, width: int) -> list[str]:
+    """The lines of a formula, broken at its connectives."""
     return flowed(_CONNECTIVE.split(text), width, " ")
 
 

@@ -10,10 +10,12 @@ from smtl.syntax.source import printable
 
 
 def console_on(file: TextIO) -> Console:
+    """A console that reads no markup or emoji into users' text."""
     return Console(file=file, highlight=False, markup=False, emoji=False, force_jupyter=False)
 
 
 def show_on(console: Console, result: Result) -> None:
+    """Prints the result, after its preface if it has one."""
     if result.preface:
         show_on(console, result.preface)
     body = _body(result, console.width)

@@ -22,12 +22,14 @@ PLANES = 64  # no number has more
 
 @routine
 def clear(out: int, start: int, end: int) -> None:
+    """Makes `out` false from `start` up to `end`."""
     for t in range(max(start, 0), end):
         store(out, t, spread(0))
 
 
 @routine
 def reverse(out: int, x: int, length: int) -> None:
+    """`x` from its last step to its first, which turns a past operator into a future one."""
     for t in range(length):
         store(out, t, load(x, length - 1 - t))
 
@@ -67,6 +69,7 @@ def some(out: int, x: int, length: int, low: int, width: int) -> None:
 
 @routine
 def until(out: int, hold: int, goal: int, length: int) -> None:
+    """`hold U goal` with no bounds, in one pass from the end."""
     holds = spread(0)
     for t in range(length - 1, -1, -1):
         holds = load(goal, t) | (load(hold, t) & holds)
@@ -156,6 +159,7 @@ def share(
 def rated_until(
     out: int, hold: int, goal: int, length: int, low: int, width: int, k: int, m: int, work: int
 ) -> None:
+    """An until with the rate k/m, by the cheaper method where its window reaches the end."""
     if low <= 1 and low + width >= length - 1:
         _endless_until(out, hold, goal, length, low, k, m, work)
     else:
@@ -274,6 +278,7 @@ def add_bits(a: Vector, b: Vector, c: Vector) -> tuple[Vector, Vector]:
 
 @routine
 def carry_into(number: int, first: int, planes: int, carry: Vector) -> None:
+    """Adds `carry` to a bit-sliced number, from its plane `first` up."""
     for i in range(first, planes):
         plane = load(number, i)
         store(number, i, plane ^ carry)

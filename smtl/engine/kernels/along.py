@@ -16,6 +16,7 @@ def _bit(x: int, t: int) -> int:
 
 @routine
 def reverse(out: int, x: int, words: int) -> None:
+    """`x` from its last bit to its first, which turns a past operator into a future one."""
     for i in range(words):
         set_word(out, i, mirrored(word(x, words - 1 - i)))
 
@@ -35,6 +36,7 @@ def shift(out: int, x: int, words: int, steps: int) -> None:
 
 @routine
 def some(out: int, x: int, words: int, low: int, width: int) -> None:
+    """Where `x` holds at some step of the window that starts `low` steps on."""
     if width <= 0:
         shift(out, x, words, low if width == 0 else 64 * words)
         return
@@ -59,6 +61,7 @@ def some(out: int, x: int, words: int, low: int, width: int) -> None:
 
 @routine
 def until(out: int, hold: int, goal: int, words: int) -> None:
+    """`hold U goal` with no bounds: a word at a time from the end, by doubling within each."""
     beyond = 0
     for i in range(words - 1, -1, -1):
         held = word(hold, i)

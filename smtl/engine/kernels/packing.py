@@ -74,6 +74,7 @@ def pack(out: int, flat: int, segments: Any, firsts: Any, lengths: Any, square: 
 
 @kernel("void(b1[::1], i8, i8[:, ::1], i8[::1], i8[::1])")
 def unpack(out: Any, packed: int, segments: Any, firsts: Any, lengths: Any) -> None:
+    """Writes a row of the engine's layout to `out`, in the order of the table's rows."""
     trace = 0
     for s in range(len(segments)):
         stride = 1 if segments[s, 2] else BITS

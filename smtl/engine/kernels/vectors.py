@@ -69,21 +69,25 @@ def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 @_instruction(_vector(_int, _int))
 def load(builder: Any, row: Any, index: Any) -> Any:
+    """The vector at `index` of the row that starts at an address."""
     return builder.load(_at(builder, row, index, _VECTOR), align=8)
 
 
 @_instruction(types.void(_int, _int, _vector))
 def store(builder: Any, row: Any, index: Any, value: Any) -> None:
+    """Writes the vector at `index` of the row that starts at an address."""
     builder.store(value, _at(builder, row, index, _VECTOR), align=8)
 
 
 @_instruction(_int(_int, _int))
 def word(builder: Any, row: Any, index: Any) -> Any:
+    """The 64 bits at `index` of the row that starts at an address."""
     return builder.load(_at(builder, row, index, _WORD))
 
 
 @_instruction(types.void(_int, _int, _int))
 def set_word(builder: Any, row: Any, index: Any, value: Any) -> None:
+    """Writes the 64 bits at `index` of the row that starts at an address."""
     builder.store(value, _at(builder, row, index, _WORD))
 
 
@@ -115,16 +119,19 @@ def count_below(builder: Any, totals: Any, a: Any, b: Any) -> Any:
 
 @_instruction(_int(_vector))
 def sum_words(builder: Any, value: Any) -> Any:
+    """The sum of a vector's eight words."""
     return _llvm(builder, "llvm.vector.reduce.add.v8i64", _WORD, value)
 
 
 @_instruction(_int(_int, _int))
 def shift_down(builder: Any, value: Any, places: Any) -> Any:
+    """A right shift that brings in zeros, where `>>` would copy the sign."""
     return builder.lshr(value, places)
 
 
 @_instruction(_int(_int))
 def count_set(builder: Any, value: Any) -> Any:
+    """How many bits of a word are set."""
     return builder.ctpop(value)
 
 
@@ -136,11 +143,13 @@ def lowest_set(builder: Any, value: Any) -> Any:
 
 @_instruction(_int(_int))
 def bit_length(builder: Any, value: Any) -> Any:
+    """As `int.bit_length`, for a word taken as unsigned."""
     return builder.sub(_WORD(64), builder.ctlz(value, ir.IntType(1)(0)))
 
 
 @_instruction(_int(_int))
 def mirrored(builder: Any, value: Any) -> Any:
+    """A word with its bits in reverse order."""
     return _llvm(builder, "llvm.bitreverse.i64", _WORD, value)
 
 

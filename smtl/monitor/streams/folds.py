@@ -14,6 +14,8 @@ Pair = tuple[Any, Any]
 
 
 class Fold:
+    """A summary of the items in a window, kept up to date as it slides."""
+
     is_padded = False  # if so, the last part of an item is how long its step lasts
 
     def add(self, item: Any, stays: bool) -> None:

@@ -14,6 +14,8 @@ News = Sequence[tuple[int, Any]]  # steps, and their values
 
 
 class Unsettled(Enum):
+    """Stands in for a value that later steps have yet to settle."""
+
     OPEN = "not yet"
 
 
@@ -91,6 +93,8 @@ class Gate:
 
 
 class Previous(Stream):
+    """Its input, one step earlier."""
+
     def __init__(self, at_first: Any) -> None:
         self.early = [(0, at_first)]  # the value for a step that may never come
 
@@ -101,6 +105,8 @@ class Previous(Stream):
 
 
 class Following(Stream):
+    """Its input, one step later."""
+
     ahead = 1
 
     def __init__(self, at_last: Any) -> None:
@@ -112,6 +118,8 @@ class Following(Stream):
 
 
 class Final(Stream):
+    """Its input at the last step, which settles every step when the trace ends."""
+
     ahead = ENDLESS
     value: Any = None
 

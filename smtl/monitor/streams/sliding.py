@@ -23,6 +23,8 @@ class _Slider:
 
 
 class Behind(_Slider):
+    """A window in the past, whose value is known at each step as it comes."""
+
     def __init__(self, fold: Fold, window: TickWindow) -> None:
         super().__init__(fold, window)
         self.early: deque[tuple[int, Any]] = deque()  # not in the window yet
@@ -47,6 +49,8 @@ class Behind(_Slider):
 
 
 class Ahead(_Slider):
+    """A window in the future, for which each step waits until it closes."""
+
     def __init__(self, fold: Fold, window: TickWindow) -> None:
         super().__init__(fold, window)
         self.waiting: deque[int] = deque()

@@ -44,6 +44,7 @@ _ESCAPES = str.maketrans(
 
 
 def write(formula: Expr) -> str:
+    """The formula in LaTeX."""
     tree, tokens = read("script", as_span(f"check {formula} on s", "<formula>"))
     tokens = tokens[1:-2]
     powers = (node for node in walk(tree) if isinstance(node, Arithmetic) and node.op == "^")

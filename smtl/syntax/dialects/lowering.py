@@ -11,6 +11,7 @@ from smtl.syntax.traversal import fold, walk
 
 
 def cannot(dialect: str, what: str, node: n.Node, hint: str | None = None) -> Error:
+    """The error for something that a dialect has no way to write."""
     return Error(f"{dialect} cannot say {what}", node.span, hint)
 
 
@@ -65,6 +66,7 @@ def kind_of_atom(node: n.Node) -> str:
 
 
 def steps(low: int, high: int | None) -> n.Bounds | None:
+    """The bounds of a window in steps; None for one that is unbounded."""
     if high is None and low == 0:
         return None
     return n.Bounds(n.Number(Decimal(low)), n.INFINITY if high is None else n.Number(Decimal(high)))
@@ -97,10 +99,12 @@ def release_as_until(node: n.Until) -> n.Until:
 
 
 def both_ways(node: n.Iff) -> n.Expr:
+    """`<->` as two implications."""
     return n.And((n.Implies(node.left, node.right), n.Implies(node.right, node.left)))
 
 
 def as_comparisons(node: n.Member) -> n.Expr:
+    """`in` as a disjunction of equalities."""
     choices = [
         choice
         for item in node.choices.items

@@ -14,6 +14,7 @@ _CONNECTIVES = {n.And: "&", n.Or: "|", n.Implies: "->", n.Iff: "<->"}
 
 
 def write(formula: n.Expr) -> str:
+    """The formula in MLTL, or an error for what that cannot say."""
     lowering.refuse_operators("MLTL", formula, LETTERS)
     return fold(within_limits(rewrite(formula, _lowered)), _text)
 

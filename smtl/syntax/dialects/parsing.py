@@ -38,6 +38,7 @@ def placed(node: n.Expr, *items: Any) -> n.Expr:
 
 
 def read(whole: Span, builder: type[DialectBuilder]) -> n.Expr:
+    """The formula that the text means to the builder's tool."""
     reading = ParserPass(compiled(builder.tool.lower(), "start", builder), whole)
     try:
         feed_all(reading)

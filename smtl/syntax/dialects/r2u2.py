@@ -12,6 +12,7 @@ from smtl.syntax.traversal import fold, with_children
 
 
 def write(formula: n.Expr) -> str:
+    """The formula for R2U2, with its atoms numbered unless they already are."""
     lowering.refuse_operators("R2U2", formula, mltl.LETTERS)
     atoms = lowering.atoms_of(formula)
     for atom in atoms:

@@ -16,6 +16,7 @@ _QUOTABLE = re.compile(r'(?! )[^"]*')
 
 
 def write(formula: n.Expr) -> str:
+    """The formula for reelay, or an error for what that cannot say."""
     lowering.refuse_operators("reelay", formula, "Y O H S")
     return fold(within_limits(rewrite(formula, _lowered)), _text)
 

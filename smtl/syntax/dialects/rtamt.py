@@ -44,6 +44,7 @@ Sides = tuple[str, str]
 
 
 def write(formula: n.Expr) -> str:
+    """The formula for rtamt, or an error for what that cannot say."""
     lowering.refuse_operators("rtamt", formula, " ".join([*OPERATORS, "R", "W"]))
     return fold(within_limits(rewrite(formula, _lowered)), _sides)[0]
 

@@ -16,6 +16,8 @@ _SECONDS = {"s": "1", "ms": "1e-3", "us": "1e-6", "ns": "1e-9"}
 
 @v_args(inline=True)
 class RtamtBuilder(DialectBuilder):
+    """Builds SMTL's nodes, with a method for each rule."""
+
     tool = "rtamt"
 
     def interval(

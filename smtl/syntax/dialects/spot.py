@@ -14,6 +14,7 @@ _CONNECTIVES = {n.And: " & ", n.Or: " | ", n.Implies: " -> ", n.Iff: " <-> "}
 
 
 def write(formula: n.Expr) -> str:
+    """The formula for Spot, or an error for what that cannot say."""
     lowering.refuse_operators("Spot", formula, "X WX F G U R W")
     return fold(within_limits(rewrite(formula, _lowered)), _text)
 

@@ -19,6 +19,8 @@ from smtl.syntax.traversal import rewrite
 
 @v_args(inline=True)
 class SpotBuilder(DialectBuilder):
+    """Builds SMTL's nodes, with a method for each rule."""
+
     tool = "Spot"
     lacking: ClassVar[Mapping[str, str]] = {"{": "regular expressions"}
 

@@ -28,6 +28,8 @@ _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|average):?", re.IGN
 
 
 class Record(NamedTuple):
+    """A row of the file with the lines that it spans, as a quoted field may hold line breaks."""
+
     line: int
     last_line: int
     fields: list[str]
@@ -38,6 +40,8 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class TableLayout:
+    """What has to be known of a file before its rows can be read."""
+
     separator: str
     names: list[str]  # empty for a column that has none
     lines_above: int  # the first row of data

@@ -94,6 +94,7 @@ def _unpacking(name: str) -> Iterator[None]:
 
 
 def without_compression(name: str) -> str:
+    """The name that a file has once it is decompressed: `a.csv` for `a.csv.gz`."""
     stem, ending = os.path.splitext(name)  # noqa: PTH122 (a member's name is no path)
     return stem + ".tar" * (ending.lower() == ".tgz") if ending.lower() in _CODECS else name
 

@@ -13,6 +13,8 @@ from smtl.traces.readers.base import decoding
 
 @dataclass(frozen=True)
 class File:
+    """A Parquet file as it was when loaded, so that a later change is noticed."""
+
     path: Path
     rows: int
     stamp: tuple[int, int]  # its size and time of change, when it was loaded
@@ -27,6 +29,8 @@ class File:
 
 @dataclass(frozen=True)
 class RowRange:
+    """Consecutive rows of one file."""
+
     file: File
     start: int
     rows: int
@@ -69,6 +73,7 @@ class Catalogue:
 
 
 def scan(path: Path) -> pl.LazyFrame:
+    """A lazy frame of this one file, whose path is taken neither for a glob nor for partitions."""
     return pl.scan_parquet(path, glob=False, hive_partitioning=False)
 
 

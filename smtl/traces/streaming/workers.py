@@ -15,6 +15,7 @@ _clients: dict[str, Any] = {}  # by address
 
 
 def scheduler() -> str:
+    """The address of the cluster, or nothing if tasks run here."""
     return os.environ.get("SMTL_SCHEDULER", "").strip()
 
 
@@ -28,6 +29,7 @@ def results(tasks: Sequence[Callable[[], T]], label: str) -> Iterator[tuple[int,
 
 
 def in_order(tasks: Sequence[Callable[[], T]], label: str) -> list[T]:
+    """The tasks' results in the tasks' own order, however they finish."""
     found = dict(results(tasks, label))
     return [found[position] for position in range(len(tasks))]
 

@@ -19,6 +19,7 @@ def forced_errors(ours: Traces, theirs: Traces, atoms: Sequence[n.Expr]) -> int:
 
 
 def are_the_same(ours: Traces, theirs: Traces, atoms: Sequence[n.Expr]) -> bool:
+    """Whether the atoms see the same traces on both sides, so that no formula can part them."""
     return (
         (len(ours), ours.steps) == (len(theirs), theirs.steps)
         and all(_states(ours, atom).sum() == _states(theirs, atom).sum() for atom in atoms)

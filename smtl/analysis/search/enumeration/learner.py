@@ -38,6 +38,8 @@ SEARCHED_STEPS, SEARCHED_TRACES = 1 << 19, (256, 2048)
 
 @dataclass(frozen=True)
 class Limits:
+    """How long the search may go on, and how many formulas it gives."""
+
     seconds: float = 10  # for all groups together
     rounds: int | None = None
     top: int = 5
@@ -57,6 +59,8 @@ class SearchReport:
 
 @dataclass(frozen=True, eq=False)
 class Learned:
+    """The `details` of `learn`: its findings, and how each group's search went."""
+
     findings: Findings
     reports: tuple[SearchReport, ...]
     limits: Limits

@@ -60,6 +60,7 @@ class Ladder:
 
 @cache
 def ladder_for(longest: int) -> Ladder:
+    """The windows and rates worth trying on traces of up to this length."""
     tens = [m * 10**e for e in range(7) for m in (10, 15, 20, 30, 50, 70)]
     widths = [width for width in (1, 2, 3, 5, 7, *tens) if width < min(longest - 1, NO_END)]
     widths = widths[:: len(widths) // (MOST_WIDTHS + 1) + 1]
@@ -92,6 +93,7 @@ def of_size(size: int, levels: Sequence[Span], ladder: Ladder, place: int) -> It
 
 
 def count_of(batches: Sequence[Batch]) -> int:
+    """How many candidates the batches hold."""
     return sum((b[3] - b[2]) * (b[5] - b[4]) * (b[7] - b[6]) for b in batches)
 
 

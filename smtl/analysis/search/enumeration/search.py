@@ -39,6 +39,8 @@ class Fit(NamedTuple):
 
 
 class Stop(Enum):
+    """Why a search ended."""
+
     SMALLEST = auto()  # no error, and every smaller formula was tried
     SETTLED = auto()  # no error, and wider rounds found nothing smaller
     TIME = auto()
@@ -49,6 +51,8 @@ class Stop(Enum):
 
 @dataclass(frozen=True)
 class Harvest:
+    """What one search found, and how far it got."""
+
     fits: tuple[Fit, ...]  # those that do better than no formula, best first
     stop: Stop
     tried: int = 0

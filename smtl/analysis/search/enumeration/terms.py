@@ -27,6 +27,8 @@ from smtl.syntax import nodes as n
 
 
 class CodedTerm(NamedTuple):
+    """A formula by the kernels' codes. Terms sort by size first."""
+
     size: int  # one for each leaf and operator, `given` among them, and `NUMBER` for each bound
     op: int
     number: int  # a leaf's position, or an operator's window
@@ -34,10 +36,12 @@ class CodedTerm(NamedTuple):
 
 
 def leaf(position: int) -> CodedTerm:
+    """The term for the atom at this position."""
     return CodedTerm(1, LEAF, position)
 
 
 def apply(op: int, *operands: CodedTerm, bounds: int = UNBOUNDED) -> CodedTerm:
+    """The term for an operator over its operands, with its size worked out."""
     if op == SAME:
         return operands[0]
     size = 1 + operands[0].size + (operands[1].size if op >= AND else 0)
@@ -48,6 +52,7 @@ def apply(op: int, *operands: CodedTerm, bounds: int = UNBOUNDED) -> CodedTerm:
 
 
 def leaves_of(term: CodedTerm) -> Iterator[int]:
+    """The positions of a term's atoms, from left to right, with any repeats."""
     if term.op == LEAF:
         yield term.number
     for operand in term.operands:
@@ -62,6 +67,7 @@ def with_leaf(term: CodedTerm, old: int, new: int) -> CodedTerm:
 
 
 def formula_of(term: CodedTerm, leaves: Sequence[n.Expr]) -> n.Expr:
+    """The term as a tree of SMTL, with `leaves` for its atoms."""
     if term.op == LEAF:
         return leaves[term.number]
     operands = tuple(formula_of(operand, leaves) for operand in term.operands)

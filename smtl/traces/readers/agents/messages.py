@@ -17,16 +17,22 @@ IMAGE = "[image]"  # in place of its data, in a result
 
 @dataclass(frozen=True, slots=True)
 class Text:
+    """Something that was said."""
+
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Thought:
+    """A model's reasoning, apart from what it says."""
+
     text: str | None  # None where it is encrypted
 
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """A request to run a tool. Its result has the same `id`."""
+
     id: Any
     tool: Any
     arguments: Any  # a value, or the JSON of one
@@ -34,6 +40,8 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
+    """What a tool gave back for the call with this `id`."""
+
     id: Any
     tool: Any
     value: Any
@@ -53,6 +61,8 @@ Part = Text | Thought | ToolCall | ToolResult | Other
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One turn of a chat: who speaks, and its parts in order."""
+
     role: Any
     parts: Sequence[Part]
     fields: Record = field(default_factory=dict)  # whatever else the log says of it
