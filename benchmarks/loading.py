@@ -1,8 +1,8 @@
 """Loading a CSV of 5 million rows, against `polars.read_csv` on the same file.
 
-Each figure is the processor time of the best of three runs, taken in turn. `load` finds and checks the traces and types
-every column; "with all columns" also lays each one out for the engine, as the first query that
-reads it would.
+Each figure is the processor time of the best of three runs, taken in turn. `load` finds and checks
+the traces and types every column; "with all columns" also lays each one out for the engine, as the
+first query that reads it would.
 """
 
 import sys

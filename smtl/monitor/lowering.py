@@ -105,7 +105,7 @@ class TermLowering:
 
     def _column(self, name: str) -> Signal:
         value, kind = t.given(name), self.sorts.kind(name)
-        if kind is Kind.TRUTH:
+        if kind is Kind.BOOLEAN:
             tests = "{0} == 1", "{0} != 0"
             return Signal(value, crisp(*(t.apply(x, value, if_known="{0}") for x in tests)))
         if kind is None:

@@ -72,7 +72,7 @@ class RowReader:
         return "" if group is Kind.LABEL else self.blanks.get(group, nan)
 
     def _cast(self, name: str, given: Any, value: Any) -> Any:
-        is_truth, casts = self.sorts.kind(name) is Kind.TRUTH, self.casts[name]
+        is_truth, casts = self.sorts.kind(name) is Kind.BOOLEAN, self.casts[name]
         if value != value:
             if given is None and self.blank(name) == "":
                 casts[type(given)] = _no_label
@@ -94,13 +94,15 @@ class RowReader:
         labelled |= {Kind.LABEL: True, Kind.NUMBER: False}
         for name, kind in kinds.items():
             is_label, needed = kind is Kind.LABEL, self.sorts.kind(name)
-            is_wrong = needed is Kind.TRUTH and kind is not Kind.TRUTH
+            is_wrong = needed is Kind.BOOLEAN and kind is not Kind.BOOLEAN
             if is_wrong or labelled.setdefault(self.sorts.group(name), is_label) != is_label:
                 place, needed = (
                     self.columns[name],
                     needed or (Kind.NUMBER if is_label else Kind.LABEL),
                 )
-                raise Error(f"{place} is {kind.value}, where {needed.value} is needed", place.span)
+                raise Error(
+                    f"{place} is {kind.phrase}, where {needed.phrase} is needed", place.span
+                )
 
     def _learn(self, kinds: Mapping[str, Kind]) -> None:
         self.kinds |= kinds
@@ -148,7 +150,7 @@ def _subject(test: n.Compare | n.Member) -> str:
 
 
 def _kind_of(value: Any) -> Kind:
-    return Kind.LABEL if type(value) is str else Kind.TRUTH if value in (0, 1) else Kind.NUMBER
+    return Kind.LABEL if type(value) is str else Kind.BOOLEAN if value in (0, 1) else Kind.NUMBER
 
 
 def _plain(value: Any, place: n.Name) -> Any:

@@ -5,14 +5,13 @@ from functools import partial
 
 from smtl.syntax import nodes as n
 from smtl.syntax.functions import FUNCTIONS, Sort
-from smtl.syntax.kinds import Kind
+from smtl.syntax.kinds import KIND_OF_SORT, Kind
 from smtl.syntax.traversal import fold
 
 # The columns whose value a node may have, and the kinds that it may have otherwise.
 Origins = frozenset[str | Kind]
 
 _NUMBER: Origins = frozenset([Kind.NUMBER])
-_NEEDED = {Sort.NUMBER: Kind.NUMBER, Sort.FORMULA: Kind.TRUTH, Sort.LABEL: Kind.LABEL}
 
 
 class Sorts:
@@ -23,7 +22,7 @@ class Sorts:
         self._leaders: dict[str | Kind, str | Kind] = {}
         self._truths: set[str | Kind] = set()
         for root in roots:
-            self._need(Kind.TRUTH if are_formulas else None, self._origins_of(root, {}))
+            self._need(Kind.BOOLEAN if are_formulas else None, self._origins_of(root, {}))
 
     def group(self, name: str | Kind) -> str | Kind:
         """A kind, or where use leaves that open, one of the group's columns."""
@@ -34,7 +33,7 @@ class Sorts:
         return name
 
     def kind(self, name: str) -> Kind | None:
-        group = Kind.TRUTH if name in self._truths else self.group(name)
+        group = Kind.BOOLEAN if name in self._truths else self.group(name)
         return group if isinstance(group, Kind) else None
 
     def _origins_of(self, root: n.Node, variables: Mapping[str, Origins]) -> Origins:
@@ -53,9 +52,9 @@ class Sorts:
                 return frozenset([Kind.LABEL])
             case n.Quantifier(_, variable, domain, body):
                 inner = {**variables, variable.name: self._origins_of(domain, variables)}
-                self._need(Kind.TRUTH, self._origins_of(body, inner))
+                self._need(Kind.BOOLEAN, self._origins_of(body, inner))
             case n.Branch():
-                self._need(Kind.TRUTH, parts[1])
+                self._need(Kind.BOOLEAN, parts[1])
                 return parts[0]
             case n.Case() | n.Enumeration():
                 return self._need(None, *parts)
@@ -63,19 +62,19 @@ class Sorts:
                 self._need(None, *parts)
             case n.Call(name, arguments):
                 for place in range(len(arguments)):
-                    self._need(_NEEDED.get(FUNCTIONS[name].sort_at(place)), parts[place])
+                    self._need(KIND_OF_SORT.get(FUNCTIONS[name].sort_at(place)), parts[place])
                 return parts[0] if FUNCTIONS[name].result is Sort.ANY else _NUMBER
             case n.Compare() | n.Minus() | n.Arithmetic() | n.Range():
                 self._need(Kind.NUMBER, *parts)
             case _:
-                self._need(Kind.TRUTH, *parts)
+                self._need(Kind.BOOLEAN, *parts)
         return _NUMBER
 
     def _need(self, kind: Kind | None, *parts: Origins) -> Origins:
         origins = frozenset[str | Kind]().union(*parts)
-        if kind is Kind.TRUTH:
+        if kind is Kind.BOOLEAN:
             self._truths |= origins
-        wanted = [] if kind is None else [Kind.NUMBER if kind is Kind.TRUTH else kind]
+        wanted = [] if kind is None else [Kind.NUMBER if kind is Kind.BOOLEAN else kind]
         groups = {self.group(origin) for origin in (*origins, *wanted)}
         leader = min(groups, key=lambda x: (isinstance(x, str), str(x)), default=Kind.NUMBER)
         self._leaders.update((x, leader) for x in groups if x != leader and isinstance(x, str))

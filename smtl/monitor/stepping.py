@@ -18,7 +18,7 @@ from smtl.traces.names import is_action
 
 _CAST = "{c} = {casts}[type({c})]({c})"
 _READS = {
-    Kind.TRUTH: "if {c} is not False and {c} is not True: " + _CAST,
+    Kind.BOOLEAN: "if {c} is not False and {c} is not True: " + _CAST,
     Kind.NUMBER: "if type({c}) is not float: " + _CAST,
     Kind.LABEL: "if type({c}) is not str: " + _CAST,
     None: _CAST,

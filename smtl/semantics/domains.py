@@ -10,10 +10,9 @@ from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.bounds import range_values
 from smtl.syntax.errors import Error, suggest
+from smtl.syntax.operators import OPPOSITES
 from smtl.syntax.traversal import walk
 from smtl.traces.columns import Kind
-
-_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
 def members(domain: n.Node, schema: Schema, cuts: int = CUTS.default) -> list[n.Expr]:
@@ -27,7 +26,7 @@ def negation(formula: n.Expr) -> n.Expr:
         case n.Not(operand):
             return operand
         case n.Compare(op, left, right) if not any(map(_is_strong, walk(formula))):
-            return n.Compare(_OPPOSITES[op], left, right)
+            return n.Compare(OPPOSITES[op], left, right)
     return n.Not(formula)
 
 

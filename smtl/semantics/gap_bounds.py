@@ -197,8 +197,8 @@ def _is_true(formula: n.Expr) -> n.Expr:
 
 
 def any_of(formulas: Iterable[n.Expr]) -> n.Expr:
-    kept = tuple(dict.fromkeys(formula for formula in formulas if formula != n.FALSE))
-    return n.Or(kept) if len(kept) > 1 else kept[0] if kept else n.FALSE
+    """Their disjunction, without `false` and repeats."""
+    return n.disjunction(dict.fromkeys(formula for formula in formulas if formula != n.FALSE))
 
 
 def _unless_false(gap: n.Expr, moved: Callable[[n.Expr], n.Expr]) -> n.Expr:

@@ -11,9 +11,9 @@ from decimal import Decimal
 
 from smtl.syntax import nodes as n
 from smtl.syntax.english import clause_of
+from smtl.syntax.operators import MIRRORED, OPPOSITES
 from smtl.syntax.phrases import (
     NAME_MARK,
-    OPPOSITES,
     ORDERS,
     fact_of,
     listed,
@@ -24,7 +24,6 @@ from smtl.syntax.stretches import Stretch, steps
 from smtl.syntax.traversal import rewrite
 from smtl.syntax.verbs import gerund
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 _TRENDS = {
     ">": "is rising",
     "<": "is falling",
@@ -47,7 +46,7 @@ def _simpler(node: n.Node) -> n.Node:
         case n.Not(operand):
             return _denied(operand)
         case n.Compare(op, n.Number() | n.Label() as fixed, n.Name() | n.Call() | n.Arithmetic()):
-            return _simpler(n.Compare(_MIRRORED[op], node.right, fixed))
+            return _simpler(n.Compare(MIRRORED[op], node.right, fixed))
         case n.Compare(op, n.Call("prev", (value,)), n.Number() | n.Label() as fixed):
             return _delayed(_simpler(n.Compare(op, value, fixed)))
         case n.Member(n.Call("prev", (value,)), choices):
@@ -228,9 +227,9 @@ def _change(name: str, op: str, by: Decimal) -> str:
         return f"{name} {_TRENDS[op]}"
     amount = noun_of(n.Number(abs(by)))
     ways = {"=": "", ">": "more than ", ">=": "at least "}
-    if (way := ways.get(op if by > 0 else _MIRRORED[op])) is not None:
+    if (way := ways.get(op if by > 0 else MIRRORED[op])) is not None:
         return f"{name} {'rose' if by > 0 else 'fell'} by {way}{amount}"
-    way = ways[OPPOSITES[op if by > 0 else _MIRRORED[op]]]
+    way = ways[OPPOSITES[op if by > 0 else MIRRORED[op]]]
     return f"{name} did not {'rise' if by > 0 else 'fall'} by {way}{amount}"
 
 
@@ -243,7 +242,7 @@ def _range(one: n.Expr, other: n.Expr) -> str | None:
         ] if value == same:
             if (above, below) == (">=", "<=") and low.is_whole and high.is_whole:
                 return f"{_quantity(value)} is {noun_of(low)} to {noun_of(high)}"
-            return f"{noun_of(low)} {_MIRRORED[above]} {_quantity(value)} {below} {noun_of(high)}"
+            return f"{noun_of(low)} {MIRRORED[above]} {_quantity(value)} {below} {noun_of(high)}"
     return None
 
 

@@ -5,6 +5,7 @@ import re
 from smtl.syntax.bounds import UNITS
 from smtl.syntax.errors import IncompleteInput, ParseError, nearest, suggest
 from smtl.syntax.functions import FUNCTIONS
+from smtl.syntax.phrases import listed
 from smtl.syntax.source import Span
 from smtl.syntax.tokens import END, ParserPass, Token, acceptable
 from smtl.syntax.vocabulary import STATEMENT_WORDS, spellings
@@ -65,7 +66,7 @@ def _describe(expected: set[str]) -> str:
         choices.append("an operator")
         expected = expected - {"_IN", "LPAR"}
     choices += sorted(_KINDS.get(t) or f"`{spellings(t)[0]}`" for t in expected - _INFIX)
-    return " or ".join(filter(None, [", ".join(choices[:-1]), *choices[-1:]]))
+    return listed(choices, "or")
 
 
 def _hint(found: str, expected: set[str], seen: list[Token]) -> str | None:

@@ -185,7 +185,7 @@ class _Speaker:
                 negation_of(goal),
             ):
                 # A goal that is still to come goes without saying.
-                act = n.And(tuple(acts)) if len(acts) > 1 else acts[0]
+                act = n.conjunction(acts)
                 text = self.say(n.Until("U", act, goal, _of_note(bounds)), "then").text
             case n.Window("G", operand, None):
                 said = self._timed(operand, "at every step")

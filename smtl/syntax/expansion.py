@@ -221,7 +221,7 @@ def refuse_repeats(bindings: Iterable[s.Binding]) -> None:
 def next_milestone(branches: tuple[n.Branch, ...]) -> n.Case:
     """The label of the first milestone at a later step, or "none"."""
     conditions = tuple(branch.condition for branch in branches)
-    nothing_yet = n.Not(n.Or(conditions) if len(conditions) > 1 else conditions[0])
+    nothing_yet = n.Not(n.disjunction(conditions))
     # Where several come at one step, `case` takes the first that is listed.
     firsts = [
         n.Branch(b.label, n.Shift("X", n.Until("U", nothing_yet, b.condition))) for b in branches

@@ -10,12 +10,19 @@ from smtl.syntax.traversal import fold
 
 
 class Kind(Enum):
-    TRUTH = "true or false"
-    NUMBER = "a number"
-    LABEL = "a label"
+    """What a column holds, or a value gives."""
+
+    BOOLEAN = "Boolean"
+    NUMBER = "number"
+    LABEL = "label"
+
+    @property
+    def phrase(self) -> str:
+        """For a message such as "x is a label, where a number is needed"."""
+        return "true or false" if self is Kind.BOOLEAN else f"a {self.value}"
 
 
-_KINDS = {Sort.NUMBER: Kind.NUMBER, Sort.FORMULA: Kind.TRUTH, Sort.LABEL: Kind.LABEL}
+KIND_OF_SORT = {Sort.NUMBER: Kind.NUMBER, Sort.FORMULA: Kind.BOOLEAN, Sort.LABEL: Kind.LABEL}
 
 
 def check_kinds(formula: n.Expr, columns: Mapping[str, Kind], is_value: bool = False) -> None:
@@ -48,16 +55,16 @@ def check_kinds(formula: n.Expr, columns: Mapping[str, Kind], is_value: bool = F
                 items = [(item, fold(item, kind_of)) for item in choices.items]
                 _need(_comparable(kinds[0]), items)
             case n.Branch():
-                _need(Kind.TRUTH, parts[1:])
+                _need(Kind.BOOLEAN, parts[1:])
                 return kinds[0]
             case n.Quantifier():
-                _need(Kind.TRUTH, parts[2:])
+                _need(Kind.BOOLEAN, parts[2:])
             case _:
-                _need(Kind.TRUTH, parts)
-        return Kind.TRUTH
+                _need(Kind.BOOLEAN, parts)
+        return Kind.BOOLEAN
 
     kind = fold(formula, kind_of)
-    _need(None if is_value else Kind.TRUTH, [(formula, kind)])
+    _need(None if is_value else Kind.BOOLEAN, [(formula, kind)])
 
 
 def _result(function: Function, arguments: list[tuple[n.Node, Kind | None]]) -> Kind | None:
@@ -67,20 +74,22 @@ def _result(function: Function, arguments: list[tuple[n.Node, Kind | None]]) -> 
             what = "a glob" if function.name == "matches" else "text"
             hint = f"{function.usage}: {function.help}"
             raise Error(f"{function.name} takes {what} in quotes", argument.span, hint)
-        _need(_KINDS.get(sort), [(argument, kind)])
-    return arguments[0][1] if function.result is Sort.ANY else _KINDS[function.result]
+        _need(KIND_OF_SORT.get(sort), [(argument, kind)])
+    return arguments[0][1] if function.result is Sort.ANY else KIND_OF_SORT[function.result]
 
 
 def _comparable(kind: Kind | None) -> Kind | None:
-    return Kind.NUMBER if kind is Kind.TRUTH else kind
+    return Kind.NUMBER if kind is Kind.BOOLEAN else kind
 
 
 def _need(wanted: Kind | None, parts: Iterable[tuple[n.Node, Kind | None]]) -> None:
     for node, kind in parts:
-        if wanted and kind and kind is not wanted and (kind, wanted) != (Kind.TRUTH, Kind.NUMBER):
+        if wanted and kind and kind is not wanted and (kind, wanted) != (Kind.BOOLEAN, Kind.NUMBER):
             hint = None
-            if wanted is Kind.TRUTH:
+            if wanted is Kind.BOOLEAN:
                 hint = f"compare it, as in {node} " + ("> 0" if kind is Kind.NUMBER else '= "…"')
                 if isinstance(node, n.Label | n.Number):
                     hint = f"compare a column with it, as in x = {node}"
-            raise Error(f"{node} is {kind.value}, where {wanted.value} is needed", node.span, hint)
+            raise Error(
+                f"{node} is {kind.phrase}, where {wanted.phrase} is needed", node.span, hint
+            )

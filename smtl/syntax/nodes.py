@@ -417,3 +417,15 @@ class Until(Temporal):
 TRUE = Truth(True)
 FALSE = Truth(False)
 INFINITY = Number(Decimal("Infinity"))
+
+
+def conjunction(parts: Iterable[Expr]) -> Expr:
+    """`And` of the parts: a lone part as it is, and `true` for none."""
+    operands = tuple(parts)
+    return And(operands) if len(operands) > 1 else operands[0] if operands else TRUE
+
+
+def disjunction(parts: Iterable[Expr]) -> Expr:
+    """`Or` of the parts: a lone part as it is, and `false` for none."""
+    operands = tuple(parts)
+    return Or(operands) if len(operands) > 1 else operands[0] if operands else FALSE

@@ -83,3 +83,7 @@ class Operator(StrEnum):
 
 # By letter, and by word in small letters.
 OPERATORS = {spelling: operator for operator in Operator for spelling in operator.spellings}
+
+# For each comparison: the one that holds where it fails, and the one for its sides swapped.
+OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+MIRRORED = {"=": "=", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}

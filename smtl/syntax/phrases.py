@@ -6,6 +6,7 @@ from decimal import Context, Decimal
 
 from smtl.syntax import nodes as n
 from smtl.syntax.functions import FUNCTIONS
+from smtl.syntax.operators import OPPOSITES
 from smtl.syntax.printer import number_text
 from smtl.syntax.source import printable
 from smtl.syntax.stretches import Stretch, duration
@@ -15,7 +16,6 @@ from smtl.syntax.verbs import as_verb, gerund, third_person
 NAME_MARK = "\0"  # leads users' words, which must not be capitalised; `printable` never emits it
 
 ORDERS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least"}
-OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 _CONTRARIES = {
     "be": "is other than",
     "hold": "is false",

@@ -19,6 +19,7 @@ from smtl.syntax.nodes import (
     Window,
 )
 from smtl.syntax.operators import OPERATORS, Operator
+from smtl.syntax.phrases import listed
 from smtl.syntax.statements import Check, Infer
 from smtl.syntax.traversal import walk
 
@@ -95,9 +96,9 @@ def _check_bounds(op: Operator, bounds: Bounds) -> None:
     if not op.takes_bounds:
         raise Error(f"{op} takes no bounds", bounds.span, "write (a U[0,5] b) | G[0,5] a")
     if bounds.rate is not None and not op.takes_rate:
-        *others, last = sorted(op for op in Operator if op.takes_rate)
+        rated = listed(sorted(op for op in Operator if op.takes_rate), "and")
         raise Error(
-            f"{op} takes no rate; only {', '.join(others)} and {last} do",
+            f"{op} takes no rate; only {rated} do",
             bounds.span,
             f"for a window write {op}[0,5]; for a share of the steps write {op.dual or 'G'}[0.9]",
         )

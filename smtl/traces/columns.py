@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
-from enum import Enum
 from functools import cached_property
 from typing import Any
 
@@ -12,15 +11,10 @@ from numpy.typing import NDArray
 
 from smtl.forking import refuse_if_forked
 from smtl.syntax import nodes as n
+from smtl.syntax.kinds import Kind as Kind
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
-
-
-class Kind(Enum):
-    BOOLEAN = "Boolean"
-    NUMBER = "number"
-    LABEL = "label"
 
 
 @dataclass(frozen=True, eq=False)

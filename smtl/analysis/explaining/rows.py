@@ -33,8 +33,7 @@ def claim_of(table: pl.DataFrame, place: int, per_step: bool, is_required: bool)
     # In an ordered list, a rule applies only where those above it do not.
     above = table["condition"][place + 1 - (row.get("rule") or 1) : place]
     terms = [*(n.Not(parse(text)) for text in above), parse(row["condition"])]
-    kept = tuple(term for term in terms if term != n.TRUE) or (n.TRUE,)
-    return n.Window("F", n.And(kept) if len(kept) > 1 else kept[0])
+    return n.Window("F", n.conjunction(term for term in terms if term != n.TRUE))
 
 
 def at_step(formula: n.Expr, step: int) -> n.Expr:

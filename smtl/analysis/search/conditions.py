@@ -250,8 +250,7 @@ def _region(name: str, edges: list[Threshold], first: int, values: np.ndarray) -
     lows = [[], *([edge.above(column)] for edge in edges)]
     highs = [*([edge.below(column)] for edge in edges), []]
     bounds = [(*low, *high) for low, high in zip(lows, highs, strict=True)][first::2]
-    parts = tuple(n.And(own) if len(own) > 1 else own[0] for own in bounds)
-    return n.Or(parts) if len(parts) > 1 else parts[0]
+    return n.disjunction(map(n.conjunction, bounds))
 
 
 def is_level(atom: n.Expr) -> bool:

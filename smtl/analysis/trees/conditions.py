@@ -44,7 +44,7 @@ def condition(path: Sequence[Answer]) -> n.Expr:
     by_value: dict[n.Expr, list[Answer]] = defaultdict(list)
     for answer in path:
         by_value[answer.value].append(answer)
-    return _all([_about(value, answers) for value, answers in by_value.items()])
+    return n.conjunction([_about(value, answers) for value, answers in by_value.items()])
 
 
 def _about(value: n.Expr, answers: list[Answer]) -> n.Expr:
@@ -54,7 +54,7 @@ def _about(value: n.Expr, answers: list[Answer]) -> n.Expr:
         return missing
     if not tests:
         return n.Not(missing)
-    present = _all(_tightest(value, tests))
+    present = n.conjunction(_tightest(value, tests))
     return n.Or((present, missing)) if all(a.takes_missing for a in answers) else present
 
 
@@ -70,10 +70,6 @@ def _tightest(value: n.Expr, tests: list[n.Expr]) -> list[n.Expr]:
         return [n.Not(n.Member(value, n.Enumeration(tuple(test.right for test in unequal))))]
     # A deeper threshold lies within those above it.
     return [*unequal, *by_op[">"][-1:], *by_op["<="][-1:]]
-
-
-def _all(formulas: list[n.Expr]) -> n.Expr:
-    return n.And(tuple(formulas)) if len(formulas) > 1 else formulas[0] if formulas else n.TRUE
 
 
 def threshold(low: Any, high: Any) -> n.Number:

@@ -72,10 +72,6 @@ def steps(low: int, high: int | None) -> n.Bounds | None:
     return n.Bounds(n.Number(Decimal(low)), n.INFINITY if high is None else n.Number(Decimal(high)))
 
 
-def all_of(*operands: n.Expr) -> n.Expr:
-    return n.And(operands) if len(operands) > 1 else operands[0]
-
-
 def held_before(node: n.Until, low: int) -> list[n.Expr]:
     """The left side of U or S at the steps before its window opens."""
     always = "H" if node.op == "S" else "G"
@@ -87,10 +83,10 @@ def from_its_window(node: n.Until) -> n.Expr:
     window, once = interval(node.bounds), "O" if node.op == "S" else "F"
     rest: n.Expr = n.Until(node.op, node.left, node.right)
     if window.high is not None:
-        rest = all_of(rest, n.Window(once, node.right, steps(0, window.high - window.low)))
+        rest = n.conjunction([rest, n.Window(once, node.right, steps(0, window.high - window.low))])
     if window.low:
         rest = n.Window(once, rest, steps(window.low, window.low))
-    return all_of(*held_before(node, window.low), rest)
+    return n.conjunction([*held_before(node, window.low), rest])
 
 
 def release_as_until(node: n.Until) -> n.Until:
@@ -110,5 +106,4 @@ def as_comparisons(node: n.Member) -> n.Expr:
         for item in node.choices.items
         for choice in (range_values(item) if isinstance(item, n.Range) else [item])
     ]
-    tests = tuple(n.Compare("=", node.value, choice, span=node.span) for choice in choices)
-    return n.Or(tests) if len(tests) > 1 else tests[0] if tests else n.FALSE
+    return n.disjunction(n.Compare("=", node.value, choice, span=node.span) for choice in choices)

@@ -6,11 +6,11 @@ from smtl.syntax import nodes as n
 from smtl.syntax.bounds import interval
 from smtl.syntax.dialects import lowering
 from smtl.syntax.dialects.lowering import cannot, kind_of_atom
+from smtl.syntax.operators import MIRRORED
 from smtl.syntax.traversal import fold, rewrite, within_limits
 
 _MAX_BOUND = 2**24  # it reads bounds as 32-bit floats
 _TRUE = "{_: *} or not {_: *}"
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 # It has no escapes, and drops the spaces after an opening quote.
 _QUOTABLE = re.compile(r'(?! )[^"]*')
 
@@ -64,7 +64,7 @@ def _operand(text: str) -> str:
 def _comparison(node: n.Compare) -> str:
     op, left, right = node.op, node.left, node.right
     if isinstance(right, n.Name) and not isinstance(left, n.Name):
-        op, left, right = _MIRRORED[op], right, left
+        op, left, right = MIRRORED[op], right, left
     match left, right:
         case n.Name() as column, n.Number(value):
             return f"{{{_key(column)} {'==' if op == '=' else op} {value:f}}}"

@@ -4,6 +4,7 @@ A size is a price in units of one threshold on one column, so that the plainer t
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import assert_never
@@ -177,14 +178,9 @@ def has_memory(predicate: Predicate) -> bool:
     return isinstance(predicate, Ago | Lately | Latch)
 
 
-def conjunction(parts: list[n.Expr]) -> n.Expr:
-    """`true` for no parts."""
-    return n.And(tuple(parts)) if len(parts) > 1 else parts[0] if parts else n.TRUE
-
-
-def disjunction(parts: list[n.Expr]) -> n.Expr:
-    """`false` for no parts."""
-    return n.Or(tuple(parts)) if len(parts) > 1 else parts[0] if parts else n.FALSE
+def condition_of(tests: Iterable[Predicate]) -> n.Expr:
+    """The formula that holds where all these tests do."""
+    return n.conjunction(map(formula_of, tests))
 
 
 def formula_of(predicate: Predicate) -> n.Expr:
@@ -253,12 +249,12 @@ def _intervals(test: Intervals) -> n.Expr:
         side = cuts[1].above if test.starts_inside else cuts[1].below
         if cuts[0].is_below != cuts[1].is_below:
             return side(n.Call("abs", (value,)))
-    return disjunction([_stretch(quantity, *ends) for ends in stretches])
+    return n.disjunction([_stretch(quantity, *ends) for ends in stretches])
 
 
 def _stretch(quantity: Quantity, low: Threshold | None, high: Threshold | None) -> n.Expr:
     ends = ((low, False), (high, True))
-    return conjunction([_one_side(quantity, cut, is_below) for cut, is_below in ends if cut])
+    return n.conjunction([_one_side(quantity, cut, is_below) for cut, is_below in ends if cut])
 
 
 def _first_above(cut: Threshold) -> int:
@@ -292,8 +288,8 @@ def _whole_stretches(
     if len(items) == 1 and isinstance(items[0], n.Number):
         listed = n.Compare("=", reading.value, items[0])
     elif sum(last - first for first, last in spans) > 1000:  # a range lists its every number
-        return disjunction([_stretch(reading, *ends) for ends in stretches])
+        return n.disjunction([_stretch(reading, *ends) for ends in stretches])
     below, above = (
         [_stretch(reading, *ends)] * (None in ends) for ends in (stretches[0], stretches[-1])
     )
-    return disjunction([*below, listed, *above])
+    return n.disjunction([*below, listed, *above])

@@ -283,7 +283,7 @@ class _Pair:
         ):
             return None
         lost, departs = int((before - now).argmax()), self._departures()
-        condition = p.conjunction(list(map(p.formula_of, region)))
+        condition = p.condition_of(region)
         old, new = (
             _witness(agent, steps & (agent.unseen_classes == choice), condition)
             for agent, steps, choice in zip(agents, inside, (lost, gained), strict=True)
@@ -331,7 +331,7 @@ class _Pair:
         z = z_score(entering[1], len(samples[1].traces), entering[0], len(samples[0].traces))
         if new.mean() < max(_TERRITORY, _RARER * old.mean()) or z < _SURE:
             return None
-        condition = p.conjunction(list(map(p.formula_of, region)))
+        condition = p.condition_of(region)
         return Territory(condition, (float(old.mean()), float(new.mean())))
 
 

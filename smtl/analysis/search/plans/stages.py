@@ -127,7 +127,4 @@ def _leading_to(stage: Stage, then: n.Expr | None) -> n.Expr:
 
 
 def _all_of(*parts: n.Expr | None) -> n.Expr:
-    given: list[n.Expr] = []
-    for part in filter(None, parts):
-        given += part.operands if isinstance(part, n.And) else [part]
-    return n.And(tuple(given)) if len(given) > 1 else given[0]
+    return n.conjunction(filter(None, parts))

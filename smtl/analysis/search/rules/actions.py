@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.thresholds import Threshold, roundest
 from smtl.engine.rows import column_of, steps_where
 from smtl.syntax import nodes as n
@@ -32,7 +31,7 @@ class Choices:
     def formula(self, choice: Choice) -> n.Expr:
         """Holds at the steps where the agent makes this choice."""
         pairs = zip(self.values, choice, strict=True)
-        return p.conjunction([_is(value, literal) for value, literal in pairs])
+        return n.conjunction([_is(value, literal) for value, literal in pairs])
 
     def codes(self, traces: Traces) -> Indices:
         """Each step's choice: one past the last for a rare one, and -1 where there is none."""

@@ -159,7 +159,7 @@ def _lists(
 
 
 def _formulas(fitted: FittedList) -> list[n.Expr]:
-    return [p.conjunction(list(map(p.formula_of, rule))) for rule in fitted.rules]
+    return [p.condition_of(rule) for rule in fitted.rules]
 
 
 def _reads_state(fitted: FittedList, question: Question) -> bool:

@@ -63,11 +63,11 @@ def exception(
             if is_flaw and len(elsewhere) and (elsewhere == usual).mean() >= _FOLLOWED:
                 choices = action.choices[usual], action.choices[instead]
                 parts = [_giving(simpler, choices[0]), action.formula(choices[1])]
-                tests = tuple(map(sample.test, (p.Flag(p.conjunction(parts)), *place)))
+                tests = tuple(map(sample.test, (p.Flag(n.conjunction(parts)), *place)))
                 there_too = list(map(p.formula_of, place))
-                found = Departure(action, *choices, p.conjunction(there_too))
+                found = Departure(action, *choices, n.conjunction(there_too))
                 leads[tests] = Lead(
-                    Sign.EXCEPTION, p.conjunction([*there_too, *parts]), None, found
+                    Sign.EXCEPTION, n.conjunction([*there_too, *parts]), None, found
                 )
     search = EntrySearch(episodes, pool, episodes.fails)
     rule = search.best(list(leads), 0)
@@ -96,11 +96,11 @@ def _giving(fitted: FittedList, choice: Choice) -> n.Expr:
     for rule, gives in zip((*fitted.rules, ()), fitted.gives, strict=True):
         tests = list(map(p.formula_of, rule))
         if gives == choice:
-            ways.append(p.conjunction([*tests, *barred]))
+            ways.append(n.conjunction([*tests, *barred]))
         elif len(rule) == 1:
             barred.append(p.formula_of(p.negated(rule[0])))
         else:
-            barred.append(n.Not(p.conjunction(tests)))
+            barred.append(n.Not(n.conjunction(tests)))
         if not rule:
             break
-    return p.disjunction(ways)
+    return n.disjunction(ways)

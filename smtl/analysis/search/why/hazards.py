@@ -40,7 +40,7 @@ def hazards(
             if marks.max() < 1 or not (region := best_region(pool, marks, 3, _CAUTION)):
                 break
             if window.first > 1 or any(test in choices for test in region):
-                condition = p.conjunction(list(map(p.formula_of, region)))
+                condition = p.condition_of(region)
                 yield _timed(Lead(Sign.SITUATION, condition), episodes, window)
             marks = np.where(sample.where(region), -1, marks)
 

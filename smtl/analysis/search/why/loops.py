@@ -98,8 +98,8 @@ def cycle(episodes: Episodes, action: Choices, inputs: Inputs) -> Lead | None:
     places = tuple(_place(episodes, inputs, looping & (codes == code)) for code in pattern)
     turns = [_sequence([action.formula(choice) for choice in turn]) for turn in _rotations(choices)]
     opening = _sequence(list(places)) if len(set(places)) > 1 else places[0]
-    repeating = _lasting(p.disjunction(turns), (rounds - 1) * len(pattern) + 1)
-    condition = p.conjunction(
+    repeating = _lasting(n.disjunction(turns), (rounds - 1) * len(pattern) + 1)
+    condition = n.conjunction(
         [*[opening] * (opening != n.TRUE), action.formula(choices[0]), repeating]
     )
     return Lead(Sign.LOOP, condition, detail=Cycle(action, choices, rounds, places))
@@ -124,8 +124,8 @@ def standstill(episodes: Episodes, pool: CandidatePool, inputs: Inputs) -> Lead 
         (reading.value, reach, float(np.median(sample.values(reading)[steps])))
         for reading, reach in positions
     )
-    place = p.conjunction(list(map(p.formula_of, tests[1:])))
-    condition = p.conjunction(list(map(p.formula_of, tests[::-1])))
+    place = p.condition_of(tests[1:])
+    condition = p.condition_of(tests[::-1])
     return Lead(Sign.LOOP, condition, detail=Standstill(stills[rule[0]], held, place))
 
 
@@ -134,7 +134,7 @@ def _still(positions: list[tuple[p.Observable, float]], steps: int) -> n.Expr:
     for reading, reach in positions:
         highest, lowest = (n.Call(name, (reading.value,), bounds) for name in ("highest", "lowest"))
         tests.append(n.Compare("<=", n.Arithmetic("-", highest, lowest), number(reach)))
-    return p.conjunction([*tests, n.Window("F", n.TRUE, n.Bounds(number(steps), number(steps)))])
+    return n.conjunction([*tests, n.Window("F", n.TRUE, n.Bounds(number(steps), number(steps)))])
 
 
 def _run_lengths(steps: Mask) -> Indices:
@@ -199,7 +199,7 @@ def _place(episodes: Episodes, inputs: Inputs, steps: Mask) -> n.Expr:
         ).sum() < 0.9 * others.sum() or not others.any():
             kept.append(test)
             others = narrower
-    return p.conjunction([p.formula_of(test) for test in tests if test in kept[:4]])
+    return n.conjunction([p.formula_of(test) for test in tests if test in kept[:4]])
 
 
 def _positions(episodes: Episodes, inputs: Inputs) -> list[tuple[p.Observable, float]]:

@@ -82,7 +82,7 @@ def _start(episodes: Episodes, question: Question) -> Iterator[Lead]:
     inputs = vocabulary.most_telling(sample, inputs, fails, _MOST_READINGS)
     pool = CandidatePool(sample, vocabulary.present_tests(sample, inputs))
     if region := best_region(pool, fails, 3):
-        condition = p.conjunction(list(map(p.formula_of, region)))
+        condition = p.condition_of(region)
         yield Lead(Sign.START, condition, condition)
 
 
@@ -107,7 +107,7 @@ def _along_the_way(episodes: Episodes, question: Question) -> Iterator[Lead]:
     is_foretold = False
     for region, merit in situations(episodes, pool, _MOST_SITUATIONS):
         is_foretold |= merit > _FORETOLD
-        yield Lead(Sign.SITUATION, p.conjunction(list(map(p.formula_of, region))))
+        yield Lead(Sign.SITUATION, p.condition_of(region))
     if not is_foretold:
         yield from hazards.hazards(episodes, pool, choices)
     yield from filter(None, [loops.loop(episodes, pool, inputs, next(iter(actions), None))])
@@ -133,7 +133,7 @@ def _stage(episodes: Episodes, question: Question) -> Lead | None:
     stopping = Stopping(
         stages[place - 1] if place else None, stages[place], place == len(stages) - 1
     )
-    formula = p.conjunction(
+    formula = n.conjunction(
         [*([route.reached(place - 1)] if place else []), n.Not(route.reached(place))]
     )
     return Lead(
