@@ -122,7 +122,9 @@ def _implication(body: n.Expr, is_action: ActionTest) -> tuple[n.Expr, n.Expr] |
     for responds in (_looks_ahead, _is_affirmative, _is_temporal, is_action):
         if parts := _parted(disjuncts, responds, n.Or):
             excuses = _operands(parts[0], n.Or)
-            return _joined([negation(excuse) for excuse in excuses], n.And), parts[1]
+            trigger, response = _joined([negation(each) for each in excuses], n.And), parts[1]
+            # "Not twice" limits a count, and answers nothing.
+            return None if _is_denied_in(response, parts[0]) else (trigger, response)
     return body.parts() if isinstance(body, n.Implies) else None
 
 
@@ -141,6 +143,12 @@ def _operands(formula: n.Expr, kind: type[n.Chain]) -> tuple[n.Expr, ...]:
 
 def _joined(operands: Sequence[n.Expr], kind: type[n.Chain]) -> n.Expr:
     return kind(tuple(operands)) if len(operands) > 1 else operands[0]
+
+
+def _is_denied_in(response: n.Expr, denial: n.Expr) -> bool:
+    while isinstance(response, n.Shift | n.Window | n.Or) and response != denial:
+        response = next(part for part in response.children() if isinstance(part, n.Expr))
+    return response == denial
 
 
 def _is_affirmative(formula: n.Expr) -> bool:

@@ -151,3 +151,7 @@ def test_no_guard_builds_a_tree_for_each_candidate(template, monkeypatch):
     table = agents(0).run(f"{search} on x against y")
     assert len(table)
     assert len(built) < 4 * 2 * 30 * 50 / 4
+
+
+def test_a_limit_on_a_count_is_no_rule():
+    assert "triggered" not in agents(0).run("check !F(c & X F c) on x").columns

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -123,7 +124,9 @@ def _rows(counted: Counted, number: int, role: str, left_out: Counter[str]) -> p
         drop((responds & ~(lead >= least))[kept], "timing")
         drop((responds & (follows < MOSTLY))[kept], "seldom")
     counted = counted.take(kept)
-    evidence = dict(zip(EVIDENCE, [*counted.evidence(), np.nan, np.nan], strict=False))
+    evidence: dict[str, Any] = dict(
+        zip(EVIDENCE, [*counted.evidence(), np.nan, np.nan], strict=False)
+    )
     rows = rows_of(counted, number).with_columns(information=information[kept], **evidence)
     # Short traces often keep a higher rate by luck than the agent does on the whole.
     overstated = (pl.col("rate") > pl.lit(follows[kept]) + 0.05) & (pl.col("information") > 0)
