@@ -32,10 +32,10 @@ def first_gap(formula: n.Expr, traces: Traces, position: int) -> Gap:
         def counted(source: n.Expr) -> n.Expr:
             return n.Compare("<=", n.Call("step", ()), n.Number(Decimal(last_counted(source))))
 
-        return not holds(trace, gaps_in(schema, counted).bound(formula, hopeful=False))[0]
+        return not holds(trace, gaps_in(formula, schema, counted).bound(formula, hopeful=False))[0]
 
     step = bisect_left(range(trace.steps), True, key=lambda step: in_doubt(lambda _: step))
-    gaps = gaps_in(schema)
+    gaps = gaps_in(formula, schema)
     gaps.bound(formula, hopeful=False)
     sources = list(gaps.sources)
     place = bisect_left(

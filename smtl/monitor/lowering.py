@@ -28,8 +28,8 @@ from smtl.monitor.signals import (
     of_number,
     of_value,
 )
-from smtl.monitor.sorts import Sorts
 from smtl.monitor.terms import UNKNOWN
+from smtl.semantics.sorts import Sorts
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 from smtl.syntax.kinds import Kind

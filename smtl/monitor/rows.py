@@ -12,7 +12,7 @@ from typing import Any
 
 from smtl.monitor.arithmetic import Single
 from smtl.monitor.clock import nanoseconds_of_date
-from smtl.monitor.sorts import Sorts
+from smtl.semantics.sorts import Sorts
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.kinds import Kind, check_kinds

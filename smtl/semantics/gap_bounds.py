@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from decimal import Decimal
 
-from smtl.semantics.patterns import TEXT_TESTS
 from smtl.syntax import nodes as n
 from smtl.syntax.functions import FUNCTIONS
 from smtl.traces.names import is_info
@@ -112,12 +111,6 @@ class Gaps:
                 later = [n.Shift("Y", n.TRUE)] if is_info(name) else []
                 return self._source(node, _missing(node), steps, *later)
             case n.Call("missing") | n.Range():
-                return n.FALSE
-            case n.Call(test, (text, _)) if test in TEXT_TESTS:
-                return n.FALSE if isinstance(text, n.Name) else self.read_by(text)
-            case n.Compare(_, n.Name(), n.Label()) | n.Compare(_, n.Label(), n.Name()):
-                return n.FALSE  # even where the column is all empty, and so has no type
-            case n.Member(n.Name(), n.Enumeration((n.Label(), *_))):
                 return n.FALSE
             case n.Member(value, choices):
                 return any_of(map(self.read_by, (value, *choices.items)))

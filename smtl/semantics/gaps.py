@@ -7,6 +7,7 @@ atom that reads a gap has whichever value hurts. The result is an ordinary check
 from collections.abc import Callable
 
 from smtl.semantics.gap_bounds import Gaps, any_of
+from smtl.semantics.sorts import Sorts
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Kind
@@ -18,7 +19,7 @@ def certain(formula: n.Expr, schema: Schema) -> n.Expr:
 
     It is `formula` itself where no gap can matter.
     """
-    return gaps_in(schema).bound(formula, hopeful=False)
+    return gaps_in(formula, schema).bound(formula, hopeful=False)
 
 
 def known(formula: n.Expr) -> n.Expr:
@@ -26,15 +27,29 @@ def known(formula: n.Expr) -> n.Expr:
     return n.Or((formula, n.Not(formula)))
 
 
-def gaps_in(schema: Schema, counted: Callable[[n.Expr], n.Expr] = lambda source: n.TRUE) -> Gaps:
-    """The gaps of these traces. For `counted`, see `Gaps`."""
-    return Gaps(lambda name: _mid_trace(schema) if _may_lack(schema, name) else n.FALSE, counted)
+def gaps_in(
+    formula: n.Expr, schema: Schema, counted: Callable[[n.Expr], n.Expr] = lambda source: n.TRUE
+) -> Gaps:
+    """The gaps that `formula` can meet in these traces. For `counted`, see `Gaps`."""
+
+    def lacking(name: str) -> n.Expr:
+        if _is_label(name, formula, schema):
+            return n.FALSE
+        may_lack = any(t.is_streamed or t.columns[name].known is not None for t in schema.sets)
+        return _mid_trace(schema) if may_lack else n.FALSE
+
+    return Gaps(lacking, counted)
 
 
-def _may_lack(schema: Schema, name: str) -> bool:
-    return schema.type_of(name).kind is not Kind.LABEL and any(
-        traces.is_streamed or traces.columns[name].known is not None for traces in schema.sets
-    )
+def _is_label(name: str, formula: n.Expr, schema: Schema) -> bool:
+    """A column with no values is of the sort of what `formula` compares it with."""
+    if (kind := schema.type_of(name).kind) is not None:
+        return kind is Kind.LABEL
+    sorts = Sorts([formula], are_formulas=True)
+    if (used_as := sorts.kind(name)) is not None:
+        return used_as is Kind.LABEL
+    peers = (other for other in sorts.columns if sorts.group(other) == sorts.group(name))
+    return any(schema.type_of(other).kind is Kind.LABEL for other in peers)
 
 
 def _mid_trace(schema: Schema) -> n.Expr:

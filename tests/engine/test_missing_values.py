@@ -115,6 +115,27 @@ def test_check_in_python_tells_of_passes_that_rest_on_a_gap(stream, tmp_path, ca
     assert "in trace 8, z is missing at step 1" in caplog.text
 
 
+@pytest.mark.parametrize("stored_as", [pl.String, pl.Float64])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('G(e != "x")', True),
+        ('G !(e in {"x", "y"})', True),
+        ('G !contains(e, "x")', True),
+        ('G(case { e: v > 0 } != "x")', True),
+        ('G(prev(e) != "x")', True),
+        ('G(last(e, v > 0) != "x")', True),
+        ("G(e != k)", True),
+        ("forall z in k: G(e != z)", True),
+        ("G !(e > 3)", Gap("e", 0)),
+        ("G(e != v)", Gap("e", 0)),
+    ],
+)
+def test_an_empty_column_has_gaps_unless_it_is_used_as_labels(text, expected, stored_as):
+    trace = trace_of(e=pl.Series([None] * 3, dtype=stored_as), k=["a", "b", "a"], v=[1, 2, 3])
+    assert outcome(text, trace) == expected
+
+
 def test_a_formula_that_reads_no_gap_is_left_as_it_is():
     schema = Schema(trace_of(x=[1, 2], z=[None, 1], k=["a", None]))
     formula = schema.formula(smtl.parse('G(x > prev(x) / 2 <-> k = "a" U missing(z))'))

@@ -1,4 +1,7 @@
-"""What a formula's columns must hold, as far as their use shows. A monitor has no table to ask."""
+"""What a formula's columns must hold, as far as their use shows.
+
+A monitor has no table to ask, and a column with no values has no type of its own.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
