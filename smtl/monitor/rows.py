@@ -13,11 +13,12 @@ from typing import Any
 from smtl.monitor.arithmetic import Single
 from smtl.monitor.clock import nanoseconds_of_date
 from smtl.semantics.sorts import Sorts
+from smtl.semantics.units import check_units
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.kinds import Kind, check_kinds
 from smtl.syntax.traversal import walk
-from smtl.traces.clock_units import SECOND
+from smtl.traces.clock_units import SECOND, unit_of
 from smtl.traces.names import closing_marks
 
 Row = Mapping[str, Any]
@@ -34,6 +35,8 @@ class RowReader:
         self._check({})
         self.sorts = Sorts(roots, are_formulas)
         self.columns = self.sorts.columns
+        tests = (node for root in roots for node in walk(root) if isinstance(node, n.Compare))
+        self._timed_tests = [x for x in tests if any(isinstance(y, n.Duration) for y in walk(x))]
         self.casts: dict[str, dict[type, Cast]] = {name: {} for name in self.columns}
         self.kinds: dict[str, Kind] = {}  # as the rows have shown them
         self.blanks: dict[str | Kind, Any] = {}  # of the groups that rows have shown the sort of
@@ -64,6 +67,7 @@ class RowReader:
         if changed:
             self._check(self.kinds | changed)
             self._check_groups(changed)
+            self._check_units(values)
             self._learn(changed)
         return [self._cast(name, given[name], value) for name, value in values.items()]
 
@@ -103,6 +107,13 @@ class RowReader:
                 raise Error(
                     f"{place} is {kind.phrase}, where {needed.phrase} is needed", place.span
                 )
+
+    def _check_units(self, values: Mapping[str, Any]) -> None:
+        def unit(name: str) -> int:
+            return SECOND if isinstance(values[name], str) else unit_of(name, values[name])
+
+        for test in self._timed_tests:
+            check_units(test, unit)
 
     def _learn(self, kinds: Mapping[str, Kind]) -> None:
         self.kinds |= kinds

@@ -8,11 +8,13 @@ from typing import assert_never
 from smtl.feedback import notice
 from smtl.semantics.depth import make_room_for
 from smtl.semantics.patterns import fitting
+from smtl.semantics.units import check_units
 from smtl.syntax import nodes as n
 from smtl.syntax.bounds import range_values, window_of
 from smtl.syntax.errors import Error, abridged, suggest
 from smtl.syntax.functions import FUNCTIONS, Function, Sort
 from smtl.syntax.traversal import fold, parameters_of, walk, with_children
+from smtl.traces.clock_units import SECOND, unit_of
 from smtl.traces.columns import Kind
 from smtl.traces.traces import Traces
 
@@ -119,8 +121,9 @@ class Schema:
             case n.Bounds() | n.Range() | n.Enumeration():
                 return node, ANY
             case n.Compare(op):
-                left, right = self._compared(op, *parts)
-                return with_children(node, [left, right]), BOOLEAN
+                compared = with_children(node, list(self._compared(op, *parts)))
+                check_units(compared, self._unit_of)
+                return compared, BOOLEAN
             case n.Member(_, choices):
                 return self._member(node, parts[0], choices, variables), BOOLEAN
         return with_children(node, [part for part, _ in parts]), self._result(node, parts)
@@ -251,6 +254,12 @@ class Schema:
             hint = f'{near} (in quotes, "{word.name}" may be a label that never occurs)'
             raise Error(f"{word} is neither a column nor a label of {against}", word.span, hint)
         return side
+
+    def _unit_of(self, name: str) -> int:
+        column = self.sets[0].archetype(name) if name in self else None
+        if column is None or column.kind is not Kind.NUMBER or column.dates is not None:
+            return SECOND
+        return unit_of(name, float(column.present()[:1].sum()))
 
     def _settled(self, typed: Typed) -> Type:
         node, type_ = typed

@@ -45,6 +45,11 @@ def named_unit(name: str) -> int | None:
     return next((unit for unit, spellings in _UNITS.items() if last in spellings), None)
 
 
+def spelled_unit(unit: int) -> str:
+    """The word for a unit of that many nanoseconds, in the plural."""
+    return _UNITS[unit][-1]
+
+
 def _is_named_as_clock(name: str) -> bool:
     stem = "".join(words(name)[:-1]) if named_unit(name) else ""
     return folded(name) in CLOCK_NAMES or stem in (*CLOCK_NAMES, "t")
