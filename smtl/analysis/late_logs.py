@@ -63,7 +63,7 @@ def _rows(traces: Traces, actions: Sequence[str]) -> Indices:
 def _change(pairs: Column) -> Signals:
     """From the first half of the rows to the second. A label either changes or does not."""
     before, now = np.split(np.nan_to_num(pairs.values.astype(np.float64), posinf=0, neginf=0), 2)
-    change = now - before
+    change = now / 2 - before / 2  # the whole difference may overflow
     if pairs.kind is Kind.LABEL and len(pairs.labels) > 2:
         change = change != 0
     if pairs.known is not None:

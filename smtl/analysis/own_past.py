@@ -135,7 +135,7 @@ def joint_codes(codes: Sequence[Indices]) -> Indices:
 def quantity_of(column: Column) -> Signals:
     """A number, standardised, without its outliers, and 0 where it is missing."""
     known, track = np.isfinite(every := column.floats()), np.zeros(len(every), np.float32)
-    if len(values := every[known].astype(np.float64)):
+    if len(values := every[known].astype(np.float64) / 2):  # so that no difference overflows
         low, high = np.percentile(values[:: 1 + len(values) // 2000], [0.5, 99.5])
         values = (values.clip(low, high) - low) / (high - low or 1)
         track[known] = (values - values.mean()) / (values.std() or 1)
