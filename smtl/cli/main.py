@@ -68,9 +68,7 @@ def smtl(context: click.Context, format: str) -> None:
 
 def main() -> None:
     """The entry point: sets up the process and its streams, and runs the command."""
-    # Imports make many objects and no garbage; collecting among them takes a tenth of a short run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    _put_off_collecting()
     if isinstance(sys.stdout, io.TextIOWrapper):  # labels may be in any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # On Windows click expands globs, even in quotes. For traces a glob must stay whole: one set.
@@ -106,6 +104,22 @@ def main() -> None:
             raise
         show_failure(error)
         sys.exit(1 if isinstance(error, AssertionFailed) else 2)
+
+
+def _put_off_collecting() -> None:
+    """Imports make some 170,000 objects and no garbage, and searching them slows a short run.
+
+    So the first collection waits until they are all made. Later ones come sooner, as a cycle may
+    hold large arrays.
+    """
+
+    def resume(phase: str, info: dict[str, int]) -> None:
+        gc.set_threshold(50_000)
+        gc.callbacks.remove(resume)
+
+    gc.set_threshold(250_000)
+    gc.callbacks.append(resume)
+    atexit.register(gc.freeze)
 
 
 def _drop_output() -> None:

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT, Comparison, Design, compare
 from smtl.display.result import Result
-from smtl.semantics.atoms import Atoms, atoms_by_role
-from smtl.semantics.labels import check_shared_labels
 from smtl.semantics.options import CUTS, SEED, Options, Setting
 from smtl.semantics.reading import Reading
 from smtl.statements.framework.searching import (
@@ -26,6 +24,7 @@ from smtl.traces.sets import TraceSet
 
 if TYPE_CHECKING:
     from smtl.analysis.findings import Findings
+    from smtl.semantics.atoms import Atoms
 
 NO_HOLDOUT = holdout(0)
 
@@ -41,11 +40,14 @@ class Setup:
 
     def atoms(
         self, conditions: n.Node | None = None, reading_only: Collection[str] | None = None
-    ) -> Atoms:
+    ) -> "Atoms":
         """The columns' roles and their atoms. `conditions` stands in for that option.
 
         The sets must name their actions alike, unless the search is `reading_only` other columns.
         """
+        from smtl.semantics.atoms import atoms_by_role  # `check` does without roles
+        from smtl.semantics.labels import check_shared_labels
+
         reading, options = self.reading, self.options
         written = options[ACTIONS], conditions or options[CONDITIONS], options[IGNORE]
         actions, conditions, ignore = (d and reading.expander.domain(d) for d in written)
