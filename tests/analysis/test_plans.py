@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import smtl
-from smtl.analysis.search.plans.finding import plan_of
+from smtl.analysis.search.plans.discovery import plan_of
 from smtl.display.sentences.plan import plan_lines
 from smtl.semantics.roles import assign_roles
 from tests.support import SAMPLES

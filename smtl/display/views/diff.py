@@ -6,7 +6,7 @@ from smtl.analysis.search.diff.changes import Differences
 from smtl.display.result import Result
 from smtl.display.sentences.diff import english, example
 from smtl.display.sentences.figures import group_prefix
-from smtl.display.views.told import numbered
+from smtl.display.views.numbered import numbered
 
 
 def view(result: Result[Differences], width: int) -> RenderableType:

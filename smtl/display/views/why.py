@@ -6,7 +6,7 @@ from smtl.analysis.search.why.signs import Diagnoses
 from smtl.display.result import Result
 from smtl.display.sentences.figures import group_prefix
 from smtl.display.sentences.why import english, example
-from smtl.display.views.told import numbered
+from smtl.display.views.numbered import numbered
 
 
 def view(result: Result[Diagnoses], width: int) -> RenderableType:

@@ -8,9 +8,9 @@ import polars as pl
 
 from smtl.analysis.explaining.explanation import explain
 from smtl.analysis.steps import trace_table, values_behind
+from smtl.display.notebook import shown
 from smtl.display.result import Display, Result
 from smtl.display.sentences import checks as sentences
-from smtl.display.shown import shown
 from smtl.engine.search import holds
 from smtl.engine.undecided import first_gap
 from smtl.statements.framework.explanations import TIMELINE, result_of

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from smtl.display.files import check_folder, write_result
+from smtl.display.notebook import shown
 from smtl.display.result import Result
-from smtl.display.shown import shown
 from smtl.forking import refuse_if_forked
 from smtl.semantics.binder import Binder, SetShape, check_set_name
 from smtl.semantics.scope import Scope

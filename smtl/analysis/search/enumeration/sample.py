@@ -6,7 +6,7 @@ from math import log2
 
 import numpy as np
 
-from smtl.analysis.search.enumeration.tidying import tidier
+from smtl.analysis.search.enumeration.simplification import tidier
 from smtl.engine.kernels.vectors import BITS
 from smtl.engine.layout import Bits, lay_out
 from smtl.engine.rows import column_of

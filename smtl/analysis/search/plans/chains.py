@@ -8,7 +8,7 @@ import polars as pl
 from smtl.analysis.assess import assess
 from smtl.analysis.comparison import Comparison
 from smtl.analysis.findings import Candidates, Findings
-from smtl.analysis.search.plans.finding import measured, plan_of
+from smtl.analysis.search.plans.discovery import measured, plan_of
 from smtl.analysis.search.plans.stages import Plan, Route
 from smtl.feedback import progress
 from smtl.semantics.atoms import Atoms

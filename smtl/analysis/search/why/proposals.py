@@ -12,7 +12,7 @@ from smtl.analysis.search.decision_lists import vocabulary
 from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.learner import best_region
 from smtl.analysis.search.decision_lists.sample import StepSample
-from smtl.analysis.search.plans.finding import plan_of
+from smtl.analysis.search.plans.discovery import plan_of
 from smtl.analysis.search.plans.stages import Stage
 from smtl.analysis.search.rules.actions import Choices, shared_choices, spelled_out
 from smtl.analysis.search.rules.question import Question
