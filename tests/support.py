@@ -26,7 +26,7 @@ def unavailable(reason):
 
 def needs(module):
     """A package that only an extra installs, or that has no build for the newest Python."""
-    if find_spec(module) is None:
+    if find_spec(module.partition(".")[0]) is None:
         unavailable(f"{module} is not installed")
     return import_module(module)
 

@@ -157,6 +157,8 @@ def test_a_missing_package_names_its_extra(monkeypatch):
 
 @pytest.mark.parametrize("name", ["walk.hdf5", "walk.npz", "drives.parquet", "drives.xlsx"])
 def test_a_binary_file_that_is_cut_off(load, name):
+    if name.endswith(".hdf5"):
+        needs("h5py")
     with refused(f"cannot read .*{name}"):
         load((FORMATS / name).read_bytes()[:-40], name)
 
