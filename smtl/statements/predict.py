@@ -11,7 +11,7 @@ from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
-from smtl.syntax.functions import FUNCTIONS
+from smtl.syntax.functions import FUNCTIONS, Sort
 
 MAX_GROUPS = 100
 
@@ -74,7 +74,8 @@ def _is_formula(written: n.Expr, scope: Scope) -> bool:
         case n.Name(name):
             return name in scope.formulas and scope.formulas[name].kind == "formula"
         case n.Call(name):
-            return name not in FUNCTIONS or name in ("missing", "matches")
+            is_template = name in scope.formulas and scope.formulas[name].kind == "template"
+            return is_template or name not in FUNCTIONS or FUNCTIONS[name].result is Sort.FORMULA
     return True
 
 

@@ -212,6 +212,14 @@ def test_a_column_that_restates_the_target_or_looks_ahead_is_named():
     assert "looks ahead" in predicted(ahead, r=frame).notes[0]
 
 
+@pytest.mark.parametrize(
+    "target", ['contains(colour, "red")', 'regex(colour, "^red$")', 'log(colour = "red")']
+)
+def test_a_test_of_text_or_a_template_is_predicted_for_each_trace(target):
+    script = f"template log(p) = p; predict {target} on r from {{x}}"
+    assert predicted(script, r=steps_of(200)).table["support"].sum() == 200
+
+
 def test_domains_take_values_formulas_comparisons_and_exceptions():
     frame = steps_of(fate=pl.col("x") < pl.col("noise"))
 
