@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from smtl.analysis.explaining.witnesses import next_among
 from smtl.analysis.findings import Finding
 from smtl.engine.rows import steps_where
 from smtl.engine.search import holds
@@ -10,6 +9,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax.bounds import interval
 from smtl.syntax.traversal import walk
 from smtl.traces.columns import Indices
+from smtl.traces.masks import next_among
 from smtl.traces.traces import Traces
 
 MOST_TRACES = 100

@@ -21,6 +21,7 @@ from smtl.syntax.bounds import range_values
 from smtl.syntax.errors import Error
 from smtl.syntax.functions import FUNCTIONS
 from smtl.traces.columns import Kind, Mask
+from smtl.traces.masks import latest_among
 from smtl.traces.names import is_action
 from smtl.traces.traces import Traces
 
@@ -141,7 +142,7 @@ class Values:
 
     def _latest(self, cells: Cells, events: Mask, before_any: np.int8) -> Cells:
         traces = self.traces
-        rows = np.maximum.accumulate(np.where(events, np.arange(traces.steps), -1))
+        rows = latest_among(events)
         return cells.take(rows, (rows < traces.at_each_step(traces.offsets[:-1])) * before_any)
 
     def _column(self, name: str) -> Cells:

@@ -302,7 +302,7 @@ class _Evidence:
 def _only_ends(traces: Traces, name: str) -> bool:
     """Whether a flag, once raised, mostly stays so to the end of its trace."""
     column = traces.columns[name]
-    raised = column.values.astype(bool) & column.known_steps()
+    raised = column.true_steps()
     lowered = ~raised & column.known_steps()
     falls = raised[:-1] & lowered[1:]
     falls[traces.offsets[1:-1] - 1] = False

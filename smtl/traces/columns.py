@@ -53,6 +53,10 @@ class Column:
         """`known`, as a mask even where nothing is missing."""
         return np.ones(len(self.values), bool) if self.known is None else self.known
 
+    def true_steps(self) -> Mask:
+        """Where a column that serves as a Boolean is known to be true."""
+        return self.values.astype(bool) & self.known_steps()
+
     def present(self) -> NDArray[Any]:
         """The values that are not missing."""
         return self.values if self.known is None else self.values[self.known]

@@ -19,6 +19,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.operators import Operator
 from smtl.traces.columns import Indices, Mask
+from smtl.traces.masks import next_among
 from smtl.traces.traces import Traces
 
 Signal = NDArray[np.int8]  # a formula's value at each step
@@ -147,12 +148,6 @@ class _Windows:
 
     def whole(self) -> Mask:
         return self.covered(self.firsts, self.lasts)
-
-
-def next_among(steps: Mask, origins: Indices) -> Indices:
-    """The first of `steps` from each origin on, or the trace's length."""
-    places = np.append(np.flatnonzero(steps), len(steps))
-    return places[np.searchsorted(places, origins)]
 
 
 def _ahead(

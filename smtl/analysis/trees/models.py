@@ -197,6 +197,4 @@ def _counted(
 
 
 def _true_at(formula: n.Expr, examples: Examples, chosen: Indices) -> Mask:
-    column = column_of(examples.traces, formula).take(examples.rows[chosen])
-    true = column.values.astype(bool)
-    return true if column.known is None else true & column.known
+    return column_of(examples.traces, formula).take(examples.rows[chosen]).true_steps()

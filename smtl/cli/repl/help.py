@@ -9,7 +9,7 @@ from rich.text import Text
 from smtl.cli.repl import topics
 from smtl.cli.repl.entries import COMMANDS
 from smtl.cli.repl.prompt import size_of
-from smtl.display.views.layout import hanging, wrapped
+from smtl.display.views.layout import hanging, prose, wrapped
 from smtl.semantics.imports import standard, standard_names
 from smtl.semantics.options import Setting
 from smtl.statements import described
@@ -56,16 +56,16 @@ def help_on(written: str, session: "Session", width: int) -> list[Text]:
     if name in known:
         return _topic(known[name], width)
     if name in COMMANDS:
-        return _prose(COMMANDS[name], width)
+        return prose(COMMANDS[name], width)
     if name == "operators":
         pairs = [(operator.usage, operator.help) for operator in Operator]
         pairs += [
             (op, topic.summary) for op, topic in topics.OPERATORS.items() if op not in OPERATORS
         ]
-        return [*_terms(pairs, width), *_prose("More: help OPERATOR, or help windows.", width)]
+        return [*_terms(pairs, width), *prose("More: help OPERATOR, or help windows.", width)]
     if name == "functions":
         pairs = [(function.usage, function.help) for function in FUNCTIONS.values()]
-        return [*_terms(pairs, width), *_prose("More: help FUNCTION, or help values.", width)]
+        return [*_terms(pairs, width), *prose("More: help FUNCTION, or help values.", width)]
     if name == "templates" or name.startswith("std/"):
         return _templates(defined, name if name.startswith("std/") else None, width)
     raise Error(
@@ -86,7 +86,7 @@ def listing(session: "Session", width: int) -> list[Text]:
         else:
             lines += _source(definition, width)
     lines += _terms(((library, ", ".join(names)) for library, names in imported.items()), width)
-    return lines or _prose('Nothing is defined. Start with load "FILE" as NAME.', width)
+    return lines or prose('Nothing is defined. Start with load "FILE" as NAME.', width)
 
 
 def _overview(width: int) -> list[Text]:
@@ -94,15 +94,15 @@ def _overview(width: int) -> list[Text]:
     return [
         *_terms(((word, described(word).summary) for word in STATEMENT_WORDS), width),
         Text(),
-        *(line for about in COMMANDS.values() for line in _prose(about + ".", width)),
+        *(line for about in COMMANDS.values() for line in prose(about + ".", width)),
         Text(),
-        *_prose(_KEYS, width, "dim"),
-        *_prose(more, width),
+        *prose(_KEYS, width, "dim"),
+        *prose(more, width),
     ]
 
 
 def _topic(topic: topics.Topic, width: int, options: Sequence[tuple[str, str]] = ()) -> list[Text]:
-    lines = [*_prose(topic.usage, width, "bold"), *_prose(topic.summary, width)]
+    lines = [*prose(topic.usage, width, "bold"), *prose(topic.summary, width)]
     if options:
         lines += [Text(), Text("Options, after `with`:"), *_terms(options, width)]
     return [*lines, Text(), *hanging("Example: ", wrapped(topic.example, width - 9), "cyan")]
@@ -113,9 +113,9 @@ def _about(setting: Setting[Any]) -> str:
 
 
 def _definition(definition: "Definition", library: str, width: int) -> list[Text]:
-    lines = _prose(" ".join(definition.doc.split()), width) if definition.doc else []
+    lines = prose(" ".join(definition.doc.split()), width) if definition.doc else []
     lines += _source(definition, width)
-    return lines + (_prose(f"First run: import {quote(library)}", width, "dim") if library else [])
+    return lines + (prose(f"First run: import {quote(library)}", width, "dim") if library else [])
 
 
 def _templates(
@@ -125,7 +125,7 @@ def _templates(
         own = [name for name, (d, library) in defined.items() if d.parameters and not library]
         groups = [(library, standard(library).formulas) for library in standard_names()]
         pairs = [(lib, ", ".join(names)) for lib, names in [("defined", own), *groups] if names]
-        return [*_terms(pairs, width), *_prose("More: help NAME, or help std/LIBRARY.", width)]
+        return [*_terms(pairs, width), *prose("More: help NAME, or help std/LIBRARY.", width)]
     formulas = standard(only).formulas
     return _terms(((name, " ".join(d.doc.split())) for name, d in formulas.items()), width)
 
@@ -133,11 +133,7 @@ def _templates(
 def _source(definition: "Definition", width: int) -> list[Text]:
     assert definition.statement and definition.statement.span
     lines = definition.statement.span.text.expandtabs(4).splitlines()
-    return [part for line in lines for part in _prose(line, width, "cyan")]
-
-
-def _prose(text: str, width: int, style: str = "") -> list[Text]:
-    return [Text(line, style) for line in wrapped(printable(text), width)]
+    return [part for line in lines for part in prose(line, width, "cyan")]
 
 
 def _terms(pairs: Iterable[tuple[str, str]], width: int) -> list[Text]:

@@ -15,7 +15,7 @@ from smtl.display.findings import (
 from smtl.display.formats import cell_text
 from smtl.display.result import Result
 from smtl.display.sentences.findings import CAVEATS, in_its_share
-from smtl.display.views.layout import flowed, hanging, plain, table, wrapped, wrapped_formula
+from smtl.display.views.layout import flowed, hanging, plain, prose, table, wrapped, wrapped_formula
 
 MOST_IN_FULL = 20  # rows of several groups
 _SHARES = (
@@ -42,7 +42,7 @@ def view(result: Result, width: int) -> RenderableType:
         lines += _in_brief(rows, width) if is_brief else _told(rows, width, shows_kl)
     if is_brief:
         remark = "For formulas and all figures, ask about one group, or see a report or a CSV."
-        lines += [Text(), *(Text(line, "dim") for line in wrapped(remark, width))]
+        lines += [Text(), *prose(remark, width, "dim")]
     return Group(*lines)
 
 

@@ -33,6 +33,11 @@ def wrapped(text: str, width: int) -> list[str]:
     return flowed(text.split(" "), width, " ")
 
 
+def prose(text: str, width: int, style: str = "") -> list[Text]:
+    """A sentence that may hold users' text, as lines of one style."""
+    return [plain(line, style) for line in wrapped(printable(text), width)]
+
+
 def wrapped_formula(text: str, width: int) -> list[str]:
     """The lines of a formula, broken at its connectives."""
     return flowed(_CONNECTIVE.split(text), width, " ")

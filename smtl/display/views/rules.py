@@ -13,7 +13,7 @@ from smtl.display.result import Result
 from smtl.display.sentences import rules as sentences
 from smtl.display.sentences.conduct import witness_text
 from smtl.display.sentences.figures import group_prefix, percent
-from smtl.display.views.layout import plain, wrapped
+from smtl.display.views.layout import plain, prose
 from smtl.semantics.domains import columns_of
 from smtl.syntax.errors import abridged
 
@@ -44,7 +44,7 @@ def items(result: Result[Policies]) -> list[tuple[str, str]]:
 def _told(policy: Policy, found: Policies, width: int) -> Iterator[RenderableType]:
     yield Text()
     for sentence in sentences.headline(policy, found):
-        yield from (plain(line, "bold") for line in wrapped(sentence, width))
+        yield from prose(sentence, width, "bold")
     yield trimmed(list_table(policy, found), width)
 
 

@@ -5,8 +5,7 @@ from typing import TextIO
 from rich.console import Console, RenderableType
 
 from smtl.display.result import Result
-from smtl.display.views.layout import plain, table, wrapped
-from smtl.syntax.source import printable
+from smtl.display.views.layout import plain, prose, table
 
 
 def console_on(file: TextIO) -> Console:
@@ -31,8 +30,8 @@ def show_on(console: Console, result: Result) -> None:
 
 def _say(console: Console, sentences: tuple[str, ...], style: str) -> None:
     for sentence in sentences:
-        for line in wrapped(printable(sentence), console.width):
-            console.print(plain(line, style))
+        for line in prose(sentence, console.width, style):
+            console.print(line)
 
 
 def _body(result: Result, width: int) -> RenderableType | None:

@@ -130,5 +130,5 @@ def explained(node: n.Node) -> Iterator[None]:
 
 
 def _shape_of(found: TraceSet) -> SetShape:
-    source = found.traces.origin[0] if found.traces.origin else found.traces
+    source = found.traces.lineage[0]
     return SetShape(source, found.keys is not None, found.rest is not None)

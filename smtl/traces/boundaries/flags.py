@@ -134,7 +134,7 @@ def _flags(stack: Stack, usual: Sequence[str]) -> dict[str, Column]:
 
 
 def _any_set(flags: Sequence[Column]) -> Mask:
-    return np.any([(flag.values != 0) & flag.known_steps() for flag in flags], axis=0)
+    return np.any([flag.true_steps() for flag in flags], axis=0)
 
 
 def _is_closed(groups: Groups, is_set: Mask) -> Mask:

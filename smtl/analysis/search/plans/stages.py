@@ -14,6 +14,7 @@ from smtl.engine.rows import steps_where
 from smtl.semantics.domains import negation
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
+from smtl.traces.masks import next_among
 from smtl.traces.traces import Traces
 
 
@@ -99,8 +100,7 @@ def _arrivals(arrivals: Sequence[n.Expr], pauses: Sequence[bool], traces: Traces
     starts, ends = traces.offsets[:-1], traces.offsets[1:]
     found, earliest = [], starts
     for arrival, pause in zip(arrivals, pauses, strict=True):
-        rows = np.append(np.flatnonzero(steps_where(traces, arrival)), traces.steps)
-        first = np.minimum(rows[np.searchsorted(rows, earliest)], ends)
+        first = np.minimum(next_among(steps_where(traces, arrival), earliest), ends)
         found.append(np.where(first < ends, first - starts, NEVER))
         earliest = np.minimum(first + pause, ends)
     return np.array(found)

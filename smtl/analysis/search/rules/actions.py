@@ -11,6 +11,7 @@ from smtl.engine.rows import column_of, steps_where
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Column, Indices, Kind, Mask
 from smtl.traces.columns import literal as cell_literal
+from smtl.traces.masks import latest_among
 from smtl.traces.traces import Traces
 
 MOST_CHOICES = 24  # the commonest; no short list would name the others
@@ -71,8 +72,7 @@ def actions_in(traces: Traces, values: Sequence[n.Expr]) -> list[Action]:
 
 def last_actions(traces: Traces, acts: Mask) -> Indices:
     """For each step, the row of the latest earlier one in its trace that has an action, or -1."""
-    latest = np.maximum.accumulate(np.where(acts, np.arange(traces.steps), -1))
-    before = np.concatenate([[-1], latest[:-1]])
+    before = np.concatenate([[-1], latest_among(acts)[:-1]])
     return np.where(before >= traces.at_each_step(traces.offsets[:-1]), before, -1)
 
 

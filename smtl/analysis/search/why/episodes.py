@@ -14,6 +14,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 from smtl.syntax.normal_form import negation_normal_form
 from smtl.traces.columns import Indices, Mask
+from smtl.traces.masks import next_among
 from smtl.traces.sets import TraceSet
 from smtl.traces.traces import Traces
 
@@ -78,9 +79,8 @@ def event_of(failure: n.Expr) -> n.Expr | None:
 
 def first_steps(traces: Traces, steps: Mask) -> Indices:
     """For each trace the first of these steps, or its length."""
-    rows = np.append(np.flatnonzero(steps), traces.steps)
     starts = traces.offsets[:-1]
-    return np.minimum(rows[np.searchsorted(rows, starts)] - starts, traces.lengths)
+    return np.minimum(next_among(steps, starts) - starts, traces.lengths)
 
 
 def ends_of(traces: Traces, event: n.Expr | None) -> Indices:
