@@ -14,6 +14,7 @@ from smtl.display.result import Result
 from smtl.display.roles import roles_line
 from smtl.display.sentences import findings as tactics
 from smtl.display.sentences.cluster import cluster_lines
+from smtl.display.sentences.figures import amount
 from smtl.display.sentences.plan import plan_lines
 from smtl.display.views.layout import plain, wrapped
 from smtl.display.views.rules import summary_table, trimmed
@@ -34,24 +35,36 @@ class Briefing:
     plan: Plan
     clusters: Sequence[ClusterSummary] = ()
     contrast: Findings | None = None
+    returns: tuple[float, float] | None = None  # the mean of each
 
 
 def show_briefing(console: Console, briefing: Briefing, screen: int = SCREEN) -> None:
-    """Tactics are told as far as the screen has room, but one always is."""
+    """Tactics are told as far as the screen has room, but one always is. Blank lines go last."""
     found, width = briefing.rules.details, console.width
-    roles = roles_line(found.question.roles)
-    with console.capture() as captured:
+    roles = wrapped(printable(roles_line(found.question.roles)), width)
+    with console.capture() as own:
         _show_rules(console, replace(briefing.rules, notes=briefing.rules.notes[:-1]))
         _show_part(console, plan_lines(briefing.plan, width))
         _show_part(console, cluster_lines(briefing.clusters, found.question.roles.actions))
-    console.file.write(captured.get())
-    if briefing.contrast:
-        room = screen - captured.get().count("\n") - len(wrapped(roles, width)) - 2
-        told = [f"  {sentence}" for sentence in _tactics(briefing, briefing.contrast)]
-        fitting = np.cumsum([len(_lines(sentence, width)) for sentence in told]) <= room
-        _show_part(console, ["Against the baseline:", *told[: max(1, fitting.sum())]])
-    for line in wrapped(printable(roles), width):
-        console.print(plain(line, "dim"))
+    with console.capture() as rest:
+        if briefing.contrast:
+            room = screen - own.get().count("\n") - len(roles) - 2
+            told = [f"  {sentence}" for sentence in _tactics(briefing, briefing.contrast)]
+            fitting = np.cumsum([len(_lines(sentence, width)) for sentence in told]) <= room
+            _show_part(console, [_against(briefing), *told[: max(1, fitting.sum())]])
+        for line in roles:
+            console.print(plain(line, "dim"))
+    text = own.get() + rest.get()
+    excess = text.count("\n") - screen
+    is_saved = 0 < excess <= text.count("\n\n")
+    console.file.write(text.replace("\n\n", "\n", excess * is_saved))
+
+
+def _against(briefing: Briefing) -> str:
+    if briefing.returns is None:
+        return "Against the baseline:"
+    ours, theirs = map(amount, briefing.returns)
+    return f"Against the baseline (mean return {ours} against {theirs}):"
 
 
 def _show_rules(console: Console, rules: Result[Policies]) -> None:
@@ -98,4 +111,4 @@ def _tactics(briefing: Briefing, contrast: Findings) -> Iterator[str]:
         chosen = contrast.take(np.array(list(fresh.values()), np.int64))
         yield from tactics.headline(chosen, _MOST_TACTICS)[: min(len(fresh), _MOST_TACTICS) or 1]
     else:
-        yield "Nothing more than the above sets it apart beyond doubt."
+        yield "No tactic adds to the above."

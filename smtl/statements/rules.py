@@ -34,6 +34,9 @@ def run(command: s.Rules, options: Options, workspace: Workspace) -> Result:
     if is_defined and len(keys or ()) > 1:
         hint = f"pick one, as in {command.subject}[KEY]"
         raise Error("each group has its own list, and a name holds one", command.subject.span, hint)
+    if command.name and command.name.name in setup.subject.traces.columns:
+        hint = "choose another name, such as policy"
+        raise Error(f"{command.name} is a column of {command.subject}", command.name.span, hint)
     question = question_for(setup)
     comparison = setup.comparison(HOLDOUT, fewest=FEWEST_TO_HOLD_OUT)
     found = Policies(policies(comparison, question, options[SIZE]), keys, question)

@@ -105,6 +105,17 @@ def test_within_compares_task_by_task():
     assert changed.table["new"].to_list()[:1] == ["search"]
 
 
+@pytest.mark.parametrize("strata", [1, 2, 4])
+def test_a_few_large_strata_hide_no_change(strata):
+    def agent(seed, eager=0.0):
+        tasks = np.arange(200) % strata * 15
+        return calls(seed, tasks, eager)
+
+    options = "with ignore = {task}, within = task"
+    assert compared(agent(0, eager=0.2), agent(1), options).table["new"].to_list() == ["search"]
+    assert compared(agent(0), agent(1), options).table.is_empty()
+
+
 def test_a_continuous_action_is_compared_by_level():
     def steering(seed, limit):
         frame = stochastic(seed)

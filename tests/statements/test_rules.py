@@ -242,3 +242,23 @@ def test_one_test_explains_a_trained_cartpole_expert():
 def test_deepracer_is_told_by_its_place_on_the_track():
     policy = policy_of(public_data("rl-episodes/deepracer/discrete/*.csv.gz"))
     assert {"X", "Y", "closest_waypoint"} & set(columns_of(policy.value()))
+
+
+def test_steps_without_an_action_are_said_to_be_left_out():
+    frame = made_up(action=left_if(X > 0))
+    assert "100% of the steps of 15 unseen" in ruled(frame).headline[0]
+    silent = frame.with_columns(action=pl.when(~FLAG).then("action"))
+    assert "100% of the steps that have one, in 15 unseen" in ruled(silent).headline[0]
+
+
+def test_a_list_may_not_take_the_name_of_a_column():
+    with pytest.raises(smtl.Error, match="x is a column of t"):
+        ruled(made_up(action=left_if(X > 0)), "as x")
+
+
+def test_the_headline_of_groups_speaks_of_groups():
+    frame = made_up(episodes=200, action=left_if(X > 0), task=lambda _: pl.col("episode") % 2)
+    *_, result = smtl.Session(t=frame).execute("split t by task as g; rules on g")
+    assert result.headline == (
+        "Each group has its own list. On unseen episodes the share right is 100%.",
+    )

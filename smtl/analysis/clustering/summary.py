@@ -39,7 +39,7 @@ def ways_of_behaving(traces: Traces, columns: Roles | Atoms, seed: int = 0) -> l
 def summaries_of(partition: Partition, seed: int = 0) -> list[ClusterSummary]:
     """One for each cluster, in order."""
     traces, members = partition.clustering.population, partition.clustering.members
-    sizes, returns = np.bincount(members), _returns(traces)
+    sizes, returns = np.bincount(members), returns_of(traces)
     marks = marks_of(traces, members, partition.habits, seed) if len(sizes) > 1 else [()]
     return [
         ClusterSummary(
@@ -54,8 +54,11 @@ def summaries_of(partition: Partition, seed: int = 0) -> list[ClusterSummary]:
     ]
 
 
-def _returns(traces: Traces) -> np.ndarray | None:
-    """A reward that never changes along a trace, and differs among them, is the trace's own."""
+def returns_of(traces: Traces) -> np.ndarray | None:
+    """Each trace's return, if there is a reward.
+
+    A reward that never changes along a trace, and differs among them, is the trace's own.
+    """
     name = conventional(REWARD_NAMES, list(traces.columns))
     if name is None or (column := traces.archetype(name)).kind is Kind.LABEL:
         return None

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from smtl.display.result import Result
 
 
+SIDES = "agent", "baseline"
+
+
 @click.command("strategies", cls=JobCommand)
 @click.argument("agent")
 @click.option(
@@ -67,24 +70,33 @@ def command(
         return
 
     from smtl.analysis.clustering.summary import ways_of_behaving
+    from smtl.analysis.search.plans.finding import plan_of
     from smtl.display.briefing import Briefing, show_briefing
     from smtl.display.views.showing import console_on
 
-    chains = job.run(
-        f"chains on agent{with_options(**own, permutations=None if job.reports else 0)}"
-    )
-    traces, roles = (
-        job.session.sets["agent"].cut(horizon or 0).traces,
-        rules.details.telling_roles(),
-    )
-    ways = ways_of_behaving(traces, roles, options["seed"] or 0)
+    traces, seed = job.session.sets["agent"].cut(horizon or 0).traces, options["seed"] or 0
+    if job.reports:
+        (plan,) = job.run(f"chains on agent{with_options(**own)}").details.plans
+    else:  # with no table to score
+        plan = plan_of(traces, rules.details.question.atoms, seed=seed)
+    ways = ways_of_behaving(traces, rules.details.telling_roles(), seed)
     if ways and job.reports:
         _cluster(job, search)
     contrast = None
     if against or job.reports:
         found = job.run(f"strategies on agent{tactics}{with_options(**search)}")
         contrast = found.details if against else None
-    show_briefing(console_on(sys.stdout), Briefing(rules, chains.details.plans[0], ways, contrast))
+    briefing = Briefing(rules, plan, ways, contrast, _mean_returns(job))
+    show_briefing(console_on(sys.stdout), briefing)
+
+
+def _mean_returns(job: Job) -> tuple[float, float] | None:
+    from smtl.analysis.clustering.summary import returns_of
+
+    match [returns_of(each.traces) for each in map(job.session.sets.get, SIDES) if each]:
+        case [ours, theirs] if ours is not None and theirs is not None:
+            return float(ours.mean()), float(theirs.mean())
+    return None
 
 
 def _cluster(job: Job, search: dict[str, object]) -> "Result[Any]":

@@ -9,7 +9,7 @@ from smtl.analysis.clustering.habits import Habit
 from smtl.analysis.clustering.marks import Mark
 from smtl.analysis.clustering.partition import Partition
 from smtl.analysis.clustering.summary import ClusterSummary
-from smtl.display.sentences.figures import percent
+from smtl.display.sentences.figures import amount, percent
 from smtl.display.sentences.plan import deed
 from smtl.feedback import counted
 from smtl.syntax import nodes as n
@@ -23,7 +23,7 @@ def cluster_lines(clusters: Sequence[ClusterSummary], actions: Collection[str] =
         return []
     lines = [f"It has {len(clusters)} ways of behaving:"]
     for each in clusters:
-        earned = "" if each.mean_return is None else f"mean return {each.mean_return:.3g}, "
+        earned = "" if each.mean_return is None else f"mean return {amount(each.mean_return)}, "
         line = (
             f"  {each.share:.0%} of episodes ({earned}{counted(round(each.mean_length), 'step')})"
         )

@@ -25,6 +25,8 @@ def choice_text(action: Action, choice: Choice) -> str:
     match pairs:
         case [(_, n.Label(text))] if len(choice) == 1:
             return text
+        case [(n.Name("action"), n.Truth() as truth)] if len(choice) == 1:
+            return str(truth)
         case [(_, n.Compare() | n.And() as level)]:
             return short_clause(level, ())
     is_flag = [
@@ -89,6 +91,8 @@ def value_text(value: Key) -> str:
             return "missing"
         case bool():
             return str(value).lower()
+        case float() if 1e4 <= abs(value) < 1e16:  # such as a time, whose last digits tell
+            return f"{value:.0f}"
         case float():
             return f"{value:.4g}"
     return str(value)

@@ -12,6 +12,11 @@ def percent(share: float, beside: float | None = None) -> str:
     return f"{100 * share:.{decimals}f}%"
 
 
+def amount(value: float) -> str:
+    """To three digits, but 2,340 is not 2.34e+03."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
 def group_prefix(key: object, groups: Sized | None) -> str:
     """What opens a sentence about one of several groups. A lone group needs no naming."""
     name = "missing" if key is None else str(key).lower() if isinstance(key, bool) else key

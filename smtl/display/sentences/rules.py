@@ -123,8 +123,11 @@ def english(policy: Policy, rule: PolicyRule, question: Question) -> str:
 def headline(policy: Policy, found: Policies) -> list[str]:
     """How much the list explains, beside what simpler and cleverer guesses would."""
     prefix = group_prefix(policy.key, found.keys)
-    episodes = counted(len(policy.traces), "unseen episode" if policy.is_unseen else "episode")
-    episodes = episodes if policy.is_unseen else f"the {episodes} that were searched"
+    episodes = counted(
+        len(policy.traces), f"{'unseen' if policy.is_unseen else 'searched'} episode"
+    )
+    episodes = episodes if policy.is_unseen else f"the {episodes}"
+    steps = "the steps of" if policy.acts_throughout else "the steps that have one, in"
     subject = (
         str(found.question.named(policy.action.values[0]))
         if found.has_several_actions
@@ -144,10 +147,10 @@ def headline(policy: Policy, found: Policies) -> list[str]:
         usual = choice_text(policy.action, policy.rules[0].gives)
         first = (
             f'No rule was found that tells {subject} better than always "{usual}", '
-            f"which is right at {score(policy.score)} of the steps of {episodes}."
+            f"which is right at {score(policy.score)} of {steps} {episodes}."
         )
     else:
-        first = f"These rules give {subject} at {score(policy.score)} of the steps of {episodes}"
+        first = f"These rules give {subject} at {score(policy.score)} of {steps} {episodes}"
         if policy.at_changes is not None:
             first += f", and at {score(policy.at_changes)} of those where it changes"
         first += "."
@@ -186,18 +189,24 @@ def remainder(policy: Policy) -> list[str]:
 
 def overview(found: Policies) -> list[str]:
     """For many lists, which a headline each would bury."""
-    scores = [policy.score for policy in found.lists]
-    first = found.lists[0]
-    kinds = {"R²" if isinstance(policy.action, Amount) else "share right" for policy in found.lists}
-    names = abridged(
-        dict.fromkeys(str(found.question.named(policy.action.values[0])) for policy in found.lists),
-        4,
-    )
-    return [
-        f"Each of {names} has its own list. On {'unseen' if first.is_unseen else 'the searched'} "
-        f"episodes their {' or '.join(sorted(kinds))} runs from {_r_squared(min(scores))} to "
-        f"{_r_squared(max(scores))}."
-    ]
+    names = dict.fromkeys(str(found.question.named(p.action.values[0])) for p in found.lists)
+    actions = f"of {abridged(names, 4)}"
+    if len(found.keys or ()) < 2:
+        owners = f"Each {actions} has its own list."
+    elif found.has_several_actions:
+        owners = f"Each group has a list for each {actions}."
+    else:
+        owners = "Each group has its own list."
+    spreads = []
+    for kind, name, text in (Choices, "share right", percent), (Amount, "R²", _r_squared):
+        if scores := [policy.score for policy in found.lists if isinstance(policy.action, kind)]:
+            low, high = text(min(scores)), text(max(scores))
+            spreads.append(
+                f"{name} " + (f"is {low}" if low == high else f"runs from {low} to {high}")
+            )
+    unseen = {policy.is_unseen for policy in found.lists}
+    episodes = "unseen" if all(unseen) else "unseen or searched" if any(unseen) else "the searched"
+    return [f"{owners} On {episodes} episodes the {', and the '.join(spreads)}."]
 
 
 def script(found: Policies, name: str) -> list[str]:

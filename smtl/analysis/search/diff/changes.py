@@ -252,17 +252,16 @@ class _Pair:
         unseen = np.concatenate([agent.unseen.where(region) for agent in agents])
         chose = np.concatenate([agent.seen_classes for agent in agents])[seen] == gained
         old, new = (agent.unseen.owners for agent in agents)
-        if self.old.strata is None or self.new.strata is None:
-            units = np.concatenate([old, len(self.old.held_out) + new])
-        else:
-            units = np.concatenate([self.old.strata[old], self.new.strata[new]])
+        strata = None
+        if self.old.strata is not None and self.new.strata is not None:
+            strata = np.concatenate([self.old.strata[old], self.new.strata[new]])[unseen]
         return Overlap(
             np.flatnonzero(unseen) >= len(old),
             np.concatenate([agent.unseen_classes for agent in agents])[unseen] == gained,
             self._propensities[1][unseen],
             boosted_odds(known[seen], chose.astype(int), asked[unseen], TREES // 2)[:, 1],
-            units[unseen],
-            self.old.strata is not None,
+            np.concatenate([old, len(self.old.held_out) + new])[unseen],
+            strata,
         )
 
     def tested(self, region: Region, gained: int, tests: int) -> Change | None:

@@ -2,8 +2,8 @@
 
 The choice and the side are both regressed on the situation, and their residuals multiplied: the
 generalised covariance measure of Shah and Peters (2020). Where only one agent goes, the side is
-no surprise, so new territory counts for nothing. Student's t takes the traces as independent, or
-with strata the strata.
+no surprise, so new territory counts for nothing. Student's t takes the traces as independent.
+Centring within a small stratum ties its traces together, so there it takes the strata.
 """
 
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from smtl.analysis.scores import Floats
 from smtl.traces.columns import Indices, Mask
 
 _FEWEST_UNITS = 3
+_SMALL_STRATUM = 10  # traces
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,24 +25,30 @@ class Overlap:
     chose: Mask  # the choice in question
     propensity: Floats  # the probability that a step in this situation is the new agent's
     odds: Floats  # of that choice, whichever agent it is
-    units: Indices  # each step's trace, or its stratum
-    is_stratified: bool
+    traces: Indices  # each step's
+    strata: Indices | None
 
     def test(self) -> tuple[float, float]:
         """By how much the new agent is likelier to make the choice; and a one-sided p-value."""
         from scipy.special import stdtr
 
-        distinct, units = np.unique(self.units, return_inverse=True)
-        if (count := len(distinct)) < _FEWEST_UNITS:
-            return 0, 1
+        units = _numbered(self.traces)
         side, choice = self.is_new - self.propensity, self.chose - self.odds
-        if self.is_stratified:
-            side, choice = (x - _means(x, units) for x in (side, choice))
+        if self.strata is not None and len(units):
+            strata = _numbered(self.strata)
+            side, choice = (x - _means(x, strata) for x in (side, choice))
+            units = strata if units.max() < _SMALL_STRATUM * (strata.max() + 1) else units
+        if (count := units.max(initial=-1) + 1) < _FEWEST_UNITS:
+            return 0, 1
         sums = np.bincount(units, side * choice)
         # A few steps that happen to agree would otherwise seem to have no variance at all.
         variance = max(count**2 / (count - 1) * sums.var(), ((side * choice) ** 2).sum()) + 0.01
         t = sums.sum() / np.sqrt(variance)
         return float(sums.sum() / ((side**2).sum() + 1e-9)), float(stdtr(count - 1, -t))
+
+
+def _numbered(units: Indices) -> Indices:
+    return np.unique(units, return_inverse=True)[1]
 
 
 def _means(values: Floats, units: Indices) -> Floats:

@@ -86,6 +86,11 @@ class Policy:
     variance: float  # of an amount
     blindness: Responsiveness | None = None  # why it may not read the state, if it may not
 
+    @property
+    def acts_throughout(self) -> bool:
+        """Whether every step has an action, but perhaps the last of a trace."""
+        return bool((np.delete(self.first_rules, self.traces.offsets[1:] - 1) >= 0).all())
+
     def value(self, place: int = 0) -> n.Expr:
         """What the list gives for one of the action's columns."""
         return n.Case(tuple(n.Branch(rule.gives[place], rule.condition) for rule in self.rules))

@@ -16,11 +16,16 @@ from smtl.traces.profile import profile
 class Question:
     """Checked values and formulas."""
 
-    roles: Roles
+    atoms: Atoms
     actions: tuple[n.Expr, ...]
     present: tuple[n.Expr, ...]
     earlier: tuple[n.Expr, ...] = ()  # such as rewards, which only later steps can have seen
     names: Mapping[n.Node, n.Name] = field(default_factory=dict)  # of the user's own values
+
+    @property
+    def roles(self) -> Roles:
+        """What each column is taken for."""
+        return self.atoms.roles
 
     def named(self, value: n.Expr) -> n.Expr:
         """With the user's names in place of what they stand for, for a sentence."""
@@ -59,7 +64,7 @@ def question_of(atoms: Atoms, actions: n.Node | None, conditions: n.Node | None)
     )
     explained, present = values(actions, roles.actions), values(conditions, roles.conditions)
     return Question(
-        roles,
+        atoms,
         tuple(atoms.given_actions or ()) if explained is None else explained,
         tuple(atoms.given_conditions or ()) if present is None else present,
         tuple(feedback),

@@ -214,8 +214,9 @@ def _positions(episodes: Episodes, inputs: Inputs) -> list[tuple[p.Observable, f
         if reading.surcharge or not np.isfinite(values).all():
             continue
         ranges = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
-        moves = np.diff(values)[whole.step_numbers[1:] > 0]
-        smoothness = 1 - (moves**2).mean() / (2 * values.var() + 1e-300) if len(moves) else 0
+        scaled = values / (np.abs(values).max() or 1)  # whose squares stay in range
+        moves = np.diff(scaled)[whole.step_numbers[1:] > 0]
+        smoothness = 1 - (moves**2).mean() / (2 * scaled.var() + 1e-300) if len(moves) else 0
         if np.median(ranges) and smoothness >= (
             _SMOOTH_CELLS if reading.has_few_values else _SMOOTH
         ):
