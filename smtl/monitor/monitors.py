@@ -5,8 +5,9 @@ from copy import deepcopy
 from typing import Any, Literal, Self
 
 from smtl.monitor.doubts import Doubt, Undecided, undecided
+from smtl.monitor.hindsight import HindsightRunner
 from smtl.monitor.rows import Row
-from smtl.monitor.runner import Runner, Task
+from smtl.monitor.runner import Task
 from smtl.monitor.states import Told
 from smtl.monitor.windows import ENDLESS
 from smtl.syntax.errors import Error
@@ -20,7 +21,7 @@ class _Watcher:
     """`step` is a function generated for the formula, unless a subclass has a `step` of its own."""
 
     def _start(self, task: Task, board: object = None) -> None:
-        self._runner = Runner(task, self._careful, board)
+        self._runner = HindsightRunner(task, self._careful, board)
         if type(self).step.__module__ == __name__:
             vars(self)["step"] = self._runner.step
 

@@ -6,6 +6,7 @@ for each type, with which the generated step function reads later rows by itself
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import lru_cache
 from math import nan
 from typing import Any
@@ -61,7 +62,7 @@ class RowReader:
             if value != value or (kind := _kind_of(value)) is (known := self.kinds.get(name)):
                 continue
             if known and Kind.LABEL in (known, kind):
-                raise Error(f"{place} was {known.value}, and now is {value!r:.60}", place.span)
+                raise Error(f"{place} was {known.phrase}, and now is {value!r:.60}", place.span)
             if known is not Kind.NUMBER:
                 changed[name] = kind
         if changed:
@@ -70,6 +71,16 @@ class RowReader:
             self._check_units(values)
             self._learn(changed)
         return [self._cast(name, given[name], value) for name, value in values.items()]
+
+    def unshown(self) -> list[str]:
+        """The columns whose sort neither their use nor any row has shown."""
+        groups = {name: self.sorts.group(name) for name in self.columns}
+        return [name for name, x in groups.items() if isinstance(x, str) and x not in self.blanks]
+
+    def needed_of(self, row: Row, clock: str | None) -> Row:
+        """A copy of the cells that a monitor looks at."""
+        names = [*self.columns, *_marks(tuple(row.keys())), *filter(None, [clock])]
+        return {name: copy(row[name]) for name in names}
 
     def blank(self, name: str) -> Any:
         group = self.sorts.group(name)

@@ -1,6 +1,6 @@
 """Compiles some formulas, or a value, and takes the rows that the step function hands on."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from math import nan
 from typing import Any
@@ -40,6 +40,15 @@ class Task:
 
 
 @dataclass
+class Backlog:
+    """A trace's first rows, to be read again, and their news, told and held back."""
+
+    rows: list[Row] = field(default_factory=list)
+    told: Told = field(default_factory=dict)
+    untold: Told = field(default_factory=dict)
+
+
+@dataclass
 class Progress:
     """All that a trace's rows have changed, which is what a pickled monitor holds.
 
@@ -54,6 +63,7 @@ class Progress:
     kinds: dict[str, Kind] = field(default_factory=dict)
     closing: Run | None = None
     held: tuple[Told, Told] = ({}, {})
+    backlog: Backlog | None = None
     is_done: bool = False  # nothing more is wanted of the rows
     is_finished: bool = False
 
@@ -119,7 +129,17 @@ class Runner:
             self._guards.append(is_gap)
 
     def reset(self) -> None:
-        self.restore(Progress(Run(self.program.start(), is_eager=self.task.last == 0)))
+        self.start_over({}, None)
+
+    def start_over(self, kinds: Mapping[str, Kind], clock: Clock | None) -> None:
+        """Goes back to before the first row, with this much known."""
+        run = Run(self.program.start(), is_eager=self.task.last == 0)
+        self.restore(Progress(run, clock=clock, kinds=dict(kinds)))
+
+    def keep(self, backlog: Backlog | None) -> None:
+        """While there is a backlog, every row goes the careful way."""
+        self.progress.backlog = backlog
+        self._allow()
 
     def saved(self) -> Progress:
         progress = self.progress
@@ -137,7 +157,7 @@ class Runner:
     def stop(self) -> None:
         """From now on rows are only checked and counted."""
         self.progress.is_done = True
-        self._allow()
+        self.keep(None)
 
     def read(self, row: Row) -> Told:
         """What any row settles. One that is refused changes nothing."""
@@ -193,7 +213,7 @@ class Runner:
         news = progress.run.advance(*step, values, GapLevel.ALL if has_gap else counted)
         if progress.closing:
             other = progress.closing.advance(*step, self._as_closing(values), counted)
-            agreed = {key: x for key, x in news.items() if _is_same(x, other.get(key, nan))}
+            agreed = {key: x for key, x in news.items() if is_same(x, other.get(key, nan))}
             own, others = ({k: x[k] for k in x if k not in agreed} for x in (news, other))
             news, progress.held = agreed, (own, others)
         return earlier | news
@@ -211,10 +231,12 @@ class Runner:
         progress = self.progress
         is_single = progress.run.twin is None and progress.closing is None and self._is_guarded
         is_ready = not progress.is_finished and (bool(progress.clock) or not self.is_timed)
+        is_ready = is_ready and progress.backlog is None
         self._stepper.allow(
             is_ready and is_single and not progress.is_done, is_ready and progress.is_done
         )
 
 
-def _is_same(a: Any, b: Any) -> bool:
+def is_same(a: Any, b: Any) -> bool:
+    """Whether two runs tell the same."""
     return bool(a == b) or (isinstance(a, Doubt) and isinstance(b, Doubt))

@@ -85,6 +85,41 @@ def test_an_empty_label_equals_nothing_but_on_the_closing_row():
     assert on_the_trace('G(action = "move")', rows) is False
 
 
+@pytest.mark.parametrize(("a", "b"), [("look", "move"), (3, 4)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "G(tool != prev(tool))",
+        "tool != id",
+        "F[0,1](id != prev(id))",
+        "F[0,1s](tool != prev(tool))",
+        "forall r in id: !(id = r)",
+        "forall t in tool: count(tool != t) > 2",
+    ],
+)
+def test_empty_cells_before_the_first_value_are_read_as_check_reads_them(text, a, b):
+    cells = [(None, None), (None, None), (a, None), (b, a), (a, b)]
+    rows = [{"time": t, "tool": tool, "id": id_} for t, (tool, id_) in enumerate(cells)]
+    traces = smtl.load(pl.DataFrame(rows))
+    assert at_each_step(text, rows) == smtl.evaluate(text, traces)[0].tolist()
+    monitor = Monitor(text, missing="fail" if isinstance(a, str) else "skip")
+    monitor.step(rows[0])
+    assert run(pickle.loads(pickle.dumps(monitor)), rows[1:]) == smtl.check(text, traces)[0]
+
+
+def test_a_number_that_was_missing_before_its_first_value_is_a_gap():
+    monitor = Monitor("G(z != prev(z))")
+    assert monitor.step({"z": None}) is None
+    with pytest.raises(Undecided, match="z is missing at step 0"):
+        monitor.step({"z": 1})
+
+
+def test_a_failure_does_not_wait_for_a_column_to_show_its_sort():
+    monitor = Monitor("G(!crash & id != prev(id))")
+    assert monitor.step({"crash": False, "id": None}) is None
+    assert monitor.step({"crash": True, "id": None}) is False
+
+
 def test_what_holds_whether_or_not_a_row_closes_is_told_at_once():
     assert Monitor('F(done | action = "stop")').step({"done": True, "action": None}) is True
 
