@@ -4,8 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from smtl.analysis.explaining.explanation import Line
 from smtl.analysis.explaining.witnesses import FALSE, TRUE, UNKNOWN
+from smtl.display.explanation import Line
 from smtl.traces.columns import Indices
 
 

@@ -12,7 +12,7 @@ from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
 
 if TYPE_CHECKING:
-    from smtl.analysis.explaining.explanation import Explanation
+    from smtl.display.explanation import Explanation
 
 
 Asked = s.Explain | s.ExplainRow
@@ -27,7 +27,7 @@ def bind(command: Asked, options: Options, binder: Binder) -> None:
 
 
 def run(command: Asked, options: Options, workspace: Workspace) -> "Result[Explanation]":
-    from smtl.analysis.explaining.explanation import explain
+    from smtl.display.explanation import explain
     from smtl.display.sentences.explanations import on_first_failure
     from smtl.engine.search import holds
     from smtl.statements.framework.sets import position_of

@@ -1,1 +1,1 @@
-"""Why a formula holds or fails along one trace."""
+"""The steps and values that make a formula hold or fail along one trace."""

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from smtl.analysis.checking import hit_and_trial
-from smtl.analysis.explaining.explanation import explain
 from smtl.analysis.explaining.rows import typical
 from smtl.analysis.findings import Finding
+from smtl.display.explanation import explain
 from smtl.display.timeline import COLORS, Cell, cells_of, edges_over
 from smtl.engine.search import holds
 from smtl.syntax import nodes as n

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from smtl.analysis.explaining.explanation import Explanation
+from smtl.display.explanation import Explanation
 from smtl.display.pictures.style import INK, label, new_figure
 from smtl.display.result import Result
 from smtl.display.timeline import COLORS, MEANINGS, Cell, cells_of, edges_around, edges_over

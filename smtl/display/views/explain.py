@@ -4,7 +4,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from smtl.analysis.explaining.explanation import Explanation, Line
+from smtl.display.explanation import Explanation, Line
 from smtl.display.result import Result
 from smtl.display.timeline import MEANINGS, Cell, cells_of, edges_around, edges_over
 from smtl.display.views.layout import flowed, wrapped_formula

@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from smtl.analysis.explaining.explanation import explain
 from smtl.analysis.steps import trace_table, values_behind
+from smtl.display.explanation import explain
 from smtl.display.notebook import shown
 from smtl.display.result import Display, Result
 from smtl.display.sentences import checks as sentences

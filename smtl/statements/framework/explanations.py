@@ -5,15 +5,12 @@ from typing import TYPE_CHECKING
 from smtl.display.result import Display, Result
 
 if TYPE_CHECKING:
-    from smtl.analysis.explaining.explanation import Explanation
+    from smtl.display.explanation import Explanation
 
 TIMELINE = Display("One trace of {}, step by step", view="explain", picture="explain")
 
 
 def result_of(explanation: "Explanation", *notes: str) -> "Result[Explanation]":
     """An explanation, with its sentences."""
-    from smtl.analysis.explaining.explanation import MOST_LINES
-
-    if not explanation.is_complete:
-        notes += (f"Some subformulas are left out: at most {MOST_LINES} are shown.",)
+    notes += explanation.notes
     return Result(explanation.table(), (explanation.headline,), notes, explanation)

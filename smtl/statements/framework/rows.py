@@ -1,8 +1,8 @@
 """Explains a row of the last table, on the set that its statement ran on."""
 
-from smtl.analysis.explaining.explanation import Explanation, explain
 from smtl.analysis.explaining.rows import at_step, claim_of, typical
 from smtl.analysis.rule import triggering
+from smtl.display.explanation import Explanation, explain
 from smtl.display.sentences.explanations import on_row
 from smtl.engine.search import holds
 from smtl.feedback import counted

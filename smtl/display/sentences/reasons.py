@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from smtl.analysis.explaining.readings import LONGEST, STATES, Readings, named, short
 from smtl.analysis.explaining.witnesses import FALSE, TRUE, UNKNOWN, Evidence, Signal, operands_of
+from smtl.display.sentences.readings import LONGEST, STATES, Readings, named, short
 from smtl.engine.rows import column_of
 from smtl.feedback import counted
 from smtl.syntax import nodes as n

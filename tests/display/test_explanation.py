@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import smtl
-from smtl.analysis.explaining.explanation import MOST_LINES, explain
 from smtl.analysis.explaining.witnesses import TRUE, UNKNOWN
+from smtl.display.explanation import MOST_LINES, explain
 from smtl.engine import reference
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n

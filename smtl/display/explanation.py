@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from smtl.analysis.explaining.readings import shown
-from smtl.analysis.explaining.reasons import Reasons
 from smtl.analysis.explaining.witnesses import TRUE, UNKNOWN, Evidence, Signal
+from smtl.display.sentences.readings import shown
+from smtl.display.sentences.reasons import Reasons
 from smtl.syntax import nodes as n
 from smtl.syntax.words import quote
 from smtl.traces.columns import Mask
@@ -55,6 +55,11 @@ class Explanation:
     @property
     def headline(self) -> str:
         return f"Trace {self.trace} {self.sentence}."
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        left_out = f"Some subformulas are left out: at most {MOST_LINES} are shown."
+        return () if self.is_complete else (left_out,)
 
     def atoms(self) -> list[Line]:
         """A line for each distinct atom, with the steps at which it decides anywhere."""
