@@ -70,7 +70,7 @@ def command(
         return
 
     from smtl.analysis.clustering.summary import ways_of_behaving
-    from smtl.analysis.search.plans.finding import plan_of
+    from smtl.analysis.search.plans.discovery import plan_of
     from smtl.display.briefing import Briefing, show_briefing
     from smtl.display.views.showing import console_on
 
