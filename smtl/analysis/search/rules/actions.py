@@ -103,7 +103,8 @@ def _shared(sets: Sequence[Traces], actions: Sequence[Action]) -> Choices:
         return Choices(values, tuple(dict.fromkeys(c for each in discrete for c in each.choices)))
     amounts = np.concatenate([column_of(each, values[0]).present() for each in sets])
     amounts = amounts[np.isfinite(amounts)].astype(float)
-    mean, reach = amounts.mean(), amounts.std() / 2
+    scale = np.abs(amounts).max() or 1  # the squares of large amounts would overflow
+    mean, reach = scale * (amounts / scale).mean(), scale * (amounts / scale).std() / 2
     low, high = (
         Threshold(roundest(cut, lambda x, cut=cut: -10 * ((x - cut) / reach) ** 2, 0.3))  # type: ignore[misc]
         for cut in (mean - reach, mean + reach)
