@@ -16,8 +16,8 @@ import numpy as np
 from smtl.analysis import scores
 from smtl.analysis.comparison import Comparison
 from smtl.analysis.own_past import OwnPast, Signals, centred
-from smtl.analysis.sampling import sampled
 from smtl.analysis.scores import Floats
+from smtl.analysis.subsampling import sampled
 from smtl.engine.rows import rows_where
 from smtl.engine.store import store_of
 from smtl.semantics.domains import columns_of

@@ -10,7 +10,7 @@ import numpy as np
 from smtl.analysis.independence import Dependence, covariances
 from smtl.analysis.late_logs import columns_logged_late
 from smtl.analysis.own_past import OwnPast, Signals, centred, codes_of, tracks_of
-from smtl.analysis.sampling import sampled
+from smtl.analysis.subsampling import sampled
 from smtl.analysis.thresholds import fitted_thresholds
 from smtl.semantics.roles import Roles
 from smtl.traces.columns import Column, Indices, Kind

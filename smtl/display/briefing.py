@@ -11,14 +11,14 @@ from smtl.analysis.findings import Findings
 from smtl.analysis.search.plans.stages import Plan
 from smtl.analysis.search.rules.policy import Policies
 from smtl.display.result import Result
-from smtl.display.roles import roles_line
 from smtl.display.sentences import findings as tactics
 from smtl.display.sentences.cluster import cluster_lines
 from smtl.display.sentences.figures import amount
 from smtl.display.sentences.plan import plan_lines
+from smtl.display.sentences.roles import roles_line
+from smtl.display.views.console import show_on
 from smtl.display.views.layout import plain, wrapped
 from smtl.display.views.rules import summary_table, trimmed
-from smtl.display.views.showing import show_on
 from smtl.semantics.domains import columns_of
 from smtl.syntax.source import printable
 

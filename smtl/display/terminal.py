@@ -28,6 +28,6 @@ def show(result: Result, format: str = "table") -> None:
 def show_for_people(result: Result, file: TextIO) -> None:
     """Prints a result's sentences and its view, unless it has nothing to show."""
     if not result.is_silent:
-        from smtl.display.views.showing import console_on, show_on  # rich is slow to import
+        from smtl.display.views.console import console_on, show_on  # rich is slow to import
 
         show_on(console_on(file), result)

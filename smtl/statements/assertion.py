@@ -6,7 +6,7 @@ from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
 from smtl.statements.framework.description import Description
-from smtl.statements.framework.searching import WITHIN
+from smtl.statements.framework.search_options import WITHIN
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 

@@ -3,12 +3,12 @@
 from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
-HOLDOUT = searching.holdout(0.3)
+HOLDOUT = search_options.holdout(0.3)
 
 
 def bind(command: s.Chains, options: Options, binder: Binder) -> None:
@@ -25,7 +25,7 @@ def run(command: s.Chains, options: Options, workspace: Workspace) -> Result:
     setup = set_up(workspace, command.subject, command.baseline, options)
     atoms = setup.atoms()
     comparison = setup.comparison(HOLDOUT, tuple(columns_of(*atoms.actions)))
-    found = chains(comparison, atoms, searching.count_of(command.top, 3) or 10**9)
+    found = chains(comparison, atoms, search_options.count_of(command.top, 3) or 10**9)
     headline, notes = sentences.headline(found), sentences.notes(found)
     return Result(sentences.table_of(found), tuple(headline), tuple(notes), found)
 
@@ -34,7 +34,7 @@ STATEMENT = Description(
     usage="chains on SET [against SET] [top K]",
     summary="Finds the plan: the events that most traces pass in one order.",
     example="chains on agent against random",
-    options=(*searching.TACTIC_OPTIONS, HOLDOUT, *searching.TEST_OPTIONS),
+    options=(*search_options.TACTIC_OPTIONS, HOLDOUT, *search_options.TEST_OPTIONS),
     bind=bind,
     run=run,
     display=Display("The plan of {}", view="findings", picture="chains"),

@@ -5,13 +5,13 @@ from dataclasses import replace
 from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import SEED, Options
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
-from smtl.statements.framework.searching import HORIZON, WITHIN
+from smtl.statements.framework.search_options import HORIZON, WITHIN
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
-PERMUTATIONS = replace(searching.PERMUTATIONS, about="for the test of `against … per step`")
+PERMUTATIONS = replace(search_options.PERMUTATIONS, about="for the test of `against … per step`")
 
 
 def bind(command: s.Check, options: Options, binder: Binder) -> None:

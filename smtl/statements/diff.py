@@ -3,12 +3,12 @@
 from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import SEED, Options
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
-HOLDOUT = searching.holdout(0.4)
+HOLDOUT = search_options.holdout(0.4)
 
 
 def bind(command: s.Diff, options: Options, binder: Binder) -> None:
@@ -17,8 +17,8 @@ def bind(command: s.Diff, options: Options, binder: Binder) -> None:
 
 def run(command: s.Diff, options: Options, workspace: Workspace) -> Result:
     from smtl.analysis.search.diff.changes import Differences, differences
-    from smtl.display.roles import roles_line
     from smtl.display.sentences import diff as sentences
+    from smtl.display.sentences.roles import roles_line
     from smtl.statements.framework.comparing import set_up
     from smtl.statements.framework.questioning import FEWEST_TO_HOLD_OUT, question_for
 
@@ -34,7 +34,7 @@ STATEMENT = Description(
     usage="diff NEW against OLD",
     summary="Finds the situations in which two agents act differently.",
     example="diff agent against random",
-    options=(*searching.TACTIC_OPTIONS, searching.WITHIN, HOLDOUT, SEED),
+    options=(*search_options.TACTIC_OPTIONS, search_options.WITHIN, HOLDOUT, SEED),
     bind=bind,
     run=run,
     display=Display("What changed in {}", view="diff", picture="diff"),

@@ -4,7 +4,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
@@ -29,7 +29,7 @@ def run(command: s.Find, options: Options, workspace: Workspace) -> Result:
     columns = options[COLUMNS]
     values = reading.shown(columns) if columns else steps.values_behind(formula, subject.traces)
     counts = kept = steps.occurrences(formula, subject.traces)
-    if command.top and (most := searching.count_of(command.top, 0)):
+    if command.top and (most := search_options.count_of(command.top, 0)):
         is_per_trace = command.top.per is not None
         kept = (
             counts.clip(max=most)

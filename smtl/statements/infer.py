@@ -12,7 +12,7 @@ from smtl.semantics.candidates import count_candidates
 from smtl.semantics.options import Options
 from smtl.semantics.scope import Expander, Scope
 from smtl.semantics.symbols import Symbol
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
@@ -28,8 +28,10 @@ if TYPE_CHECKING:
 
 RANK = o.choice("rank", '"kl" ranks as the paper does', ["score", "kl"], "score")
 REPEATS = o.flag("repeats", "keep candidates that give two formula parameters one value", False)
-ACTIONS = replace(searching.ACTIONS, about="what the agent does, for the English and `q_shifted`")
-HOLDOUT = searching.holdout(0)
+ACTIONS = replace(
+    search_options.ACTIONS, about="what the agent does, for the English and `q_shifted`"
+)
+HOLDOUT = search_options.holdout(0)
 
 Parameters = dict[str, s.Binding]
 
@@ -40,7 +42,7 @@ def bind(command: s.Infer, options: Options, binder: Binder) -> None:
         hint = "it counts traces unless you write `per step`; `check … per trace` lists them"
         binder.refuse("`infer` takes no `per trace`", command, hint)
     is_conditional = command.unit == "step" or any(isinstance(q, n.Given) for q in command.queries)
-    if searching.WITHIN in options and (command.baseline is None or is_conditional):
+    if search_options.WITHIN in options and (command.baseline is None or is_conditional):
         hint = "add `against`; in place of `given`, filter both sets with `where`"
         binder.refuse("`within` compares the shares of whole traces in two sets", command, hint)
     if command.having:
@@ -58,7 +60,7 @@ def run(command: s.Infer, options: Options, workspace: Workspace) -> Result:
     setup = set_up(workspace, command.subject, command.baseline, options)
     targets = _targets(command, setup.reading, options[REPEATS])
     selection = Selection(
-        searching.count_of(command.top, 10),
+        search_options.count_of(command.top, 10),
         command.top.per.name if command.top and command.top.per else None,
         command.having and Expander(Scope()).formula(command.having),
         options[RANK],
@@ -201,7 +203,7 @@ STATEMENT = Description(
     "[having COND] [top K [per P]]",
     summary="Searches for the best ways to fill in a template.",
     example='infer G[0.9](A given obstacle) for A in features("action") on agent against random',
-    options=(RANK, REPEATS, ACTIONS, HOLDOUT, *searching.TEST_OPTIONS),
+    options=(RANK, REPEATS, ACTIONS, HOLDOUT, *search_options.TEST_OPTIONS),
     bind=bind,
     run=run,
     display=Display("Patterns in {}", view="findings", picture="findings"),

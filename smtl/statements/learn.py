@@ -4,7 +4,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
@@ -17,7 +17,7 @@ ROUNDS = o.whole(
     least=1,
     most=12,
 )
-HOLDOUT = searching.holdout(0.2)
+HOLDOUT = search_options.holdout(0.2)
 
 
 def bind(command: s.Learn, options: Options, binder: Binder) -> None:
@@ -29,12 +29,12 @@ def bind(command: s.Learn, options: Options, binder: Binder) -> None:
 
 def run(command: s.Learn, options: Options, workspace: Workspace) -> Result:
     from smtl.analysis.search.enumeration.learner import MOST_ROWS, Limits, learn
-    from smtl.display.roles import roles_line
     from smtl.display.sentences import learn as sentences
+    from smtl.display.sentences.roles import roles_line
     from smtl.statements.framework.comparing import set_up
 
     setup = set_up(workspace, command.subject, command.baseline, options)
-    top = min(searching.count_of(command.top, 5) or MOST_ROWS, MOST_ROWS)
+    top = min(search_options.count_of(command.top, 5) or MOST_ROWS, MOST_ROWS)
     limits = Limits(options[SECONDS], options[ROUNDS], top)
     learned = learn(setup.comparison(HOLDOUT), setup.atoms(command.domain), limits)
     findings = learned.findings
@@ -46,7 +46,7 @@ STATEMENT = Description(
     usage="learn [from DOMAIN] on SET against SET [top K]",
     summary="Finds formulas that tell two sets apart, with no template.",
     example='learn from features("action", "obstacle") on agent against random with rounds = 1',
-    options=(SECONDS, ROUNDS, HOLDOUT, *searching.TEST_OPTIONS),
+    options=(SECONDS, ROUNDS, HOLDOUT, *search_options.TEST_OPTIONS),
     bind=bind,
     run=run,
     display=Display("What sets apart {}", view="findings", picture="findings"),

@@ -4,7 +4,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
 from smtl.statements.framework.description import Description
-from smtl.statements.framework.searching import HORIZON
+from smtl.statements.framework.search_options import HORIZON
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error

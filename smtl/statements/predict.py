@@ -5,7 +5,7 @@ from smtl.semantics import options as o
 from smtl.semantics.binder import REST, Binder
 from smtl.semantics.options import SEED, Options
 from smtl.semantics.scope import Scope
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
@@ -25,7 +25,7 @@ MIN_GAIN = o.number(
 )
 BALANCED = o.flag("balanced", "weigh the labels equally, however rare", False)
 TEST = o.trace_set("test", "the set to score the tree on, in place of held-out traces")
-HOLDOUT = searching.holdout(0.25)
+HOLDOUT = search_options.holdout(0.25)
 PER = o.choice(
     "per", "by default a value goes by step, and a formula by trace", ["step", "trace"], None
 )

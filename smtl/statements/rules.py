@@ -4,7 +4,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import SEED, Options
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
@@ -12,7 +12,7 @@ from smtl.syntax.errors import Error
 from smtl.syntax.parser import parse_script
 
 SIZE = o.whole("size", "the most rules in a list, the last included", 8, least=1, most=64)
-HOLDOUT = searching.holdout(0.25)
+HOLDOUT = search_options.holdout(0.25)
 
 
 def bind(command: s.Rules, options: Options, binder: Binder) -> None:
@@ -23,8 +23,8 @@ def bind(command: s.Rules, options: Options, binder: Binder) -> None:
 
 def run(command: s.Rules, options: Options, workspace: Workspace) -> Result:
     from smtl.analysis.search.rules.policy import Policies, policies
-    from smtl.display.roles import roles_line
     from smtl.display.sentences import rules as sentences
+    from smtl.display.sentences.roles import roles_line
     from smtl.statements.framework.comparing import set_up
     from smtl.statements.framework.questioning import FEWEST_TO_HOLD_OUT, question_for
 
@@ -53,7 +53,7 @@ STATEMENT = Description(
     usage="rules on SET [as NAME]",
     summary="Says what the agent does, as a short list in which the first rule that fits applies.",
     example="rules on agent",
-    options=(*searching.TACTIC_OPTIONS, SIZE, HOLDOUT, searching.HORIZON, SEED),
+    options=(*search_options.TACTIC_OPTIONS, SIZE, HOLDOUT, search_options.HORIZON, SEED),
     bind=bind,
     run=run,
     display=Display("The rules of {}", view="rules", picture="rules", more_suffixes=(".smtl",)),

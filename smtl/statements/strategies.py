@@ -6,7 +6,7 @@ from smtl.display.result import Display, Result
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
@@ -16,7 +16,7 @@ METHOD = o.choice(
     "method", '"paper" gives the paper\'s table, with no tests', ["guarded", "paper"], "guarded"
 )
 WHOLE = o.flag("whole", "for clusters, put the whole set's rows in the table too", False)
-HOLDOUT = searching.holdout(0)
+HOLDOUT = search_options.holdout(0)
 
 
 def bind(command: s.Strategies, options: Options, binder: Binder) -> None:
@@ -34,12 +34,12 @@ def run(command: s.Strategies, options: Options, workspace: Workspace) -> Result
     from smtl.analysis.search.paper import papers_table
     from smtl.analysis.search.strategies import strategies
     from smtl.analysis.search.tactics import EVERY_ROW
-    from smtl.display.roles import roles_line
     from smtl.display.sentences.findings import tactics_table
+    from smtl.display.sentences.roles import roles_line
     from smtl.statements.framework.comparing import result_of, set_up
 
     setup = set_up(workspace, command.subject, command.baseline, options)
-    atoms, top = setup.atoms(), searching.count_of(command.top, 3) or EVERY_ROW
+    atoms, top = setup.atoms(), search_options.count_of(command.top, 3) or EVERY_ROW
     needs_conditions = options[METHOD] == "paper" or not setup.baseline
     if atoms.actions and needs_conditions and not (atoms.conditions or atoms.outcomes):
         raise Error("there are no conditions: every column is an action, or was passed over")
@@ -67,7 +67,7 @@ STATEMENT = Description(
     usage="strategies on SET [against SET] [top K]",
     summary="Finds what the agent does, and when.",
     example='strategies on agent against random with actions = features("action")',
-    options=(*searching.TACTIC_OPTIONS, METHOD, WHOLE, HOLDOUT, *searching.TEST_OPTIONS),
+    options=(*search_options.TACTIC_OPTIONS, METHOD, WHOLE, HOLDOUT, *search_options.TEST_OPTIONS),
     bind=bind,
     run=run,
     display=Display("Tactics in {}", view="findings", picture="findings"),

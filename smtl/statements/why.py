@@ -5,12 +5,12 @@ from dataclasses import replace
 from smtl.display.result import Display, Result
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import SEED, Options
-from smtl.statements.framework import searching
+from smtl.statements.framework import search_options
 from smtl.statements.framework.description import Description
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 
-HOLDOUT = searching.holdout(0.4)
+HOLDOUT = search_options.holdout(0.4)
 
 
 def bind(command: s.Why, options: Options, binder: Binder) -> None:
@@ -21,8 +21,8 @@ def bind(command: s.Why, options: Options, binder: Binder) -> None:
 def run(command: s.Why, options: Options, workspace: Workspace) -> Result:
     from smtl.analysis.search.why.episodes import event_of, failing_and_rest
     from smtl.analysis.search.why.signs import Diagnoses, diagnoses
-    from smtl.display.roles import roles_line
     from smtl.display.sentences import why as sentences
+    from smtl.display.sentences.roles import roles_line
     from smtl.statements.framework.comparing import set_up
     from smtl.statements.framework.questioning import FEWEST_TO_HOLD_OUT, question_for
 
@@ -42,7 +42,7 @@ STATEMENT = Description(
     usage="why φ on SET",
     summary="Finds what comes before φ in the traces that satisfy it, and not in the others.",
     example='why F(status = "crashed") on random',
-    options=(*searching.TACTIC_OPTIONS, searching.WITHIN, HOLDOUT, SEED),
+    options=(*search_options.TACTIC_OPTIONS, search_options.WITHIN, HOLDOUT, SEED),
     bind=bind,
     run=run,
     display=Display("What comes before failure in {}", view="why", picture="why"),

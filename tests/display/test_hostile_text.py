@@ -11,7 +11,7 @@ import pytest
 
 import smtl
 from smtl.display.files import write_result
-from smtl.display.views.showing import console_on, show_on
+from smtl.display.views.console import console_on, show_on
 from smtl.syntax.source import printable
 from smtl.syntax.words import quote
 from tests.display.browser import Page

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import smtl
-from smtl.display.roles import roles_line
+from smtl.display.sentences.roles import roles_line
 from smtl.semantics.roles import assign_roles
 from smtl.traces.profile import final_values
 from smtl.traces.sets import TraceSet

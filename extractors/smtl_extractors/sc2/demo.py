@@ -35,7 +35,7 @@ def command(seed: int, format: str, report: Path | None) -> None:
     """Recover a scripted agent's rules, in a built-in simulation of combat."""
     from smtl.display.briefing import Briefing, show_briefing
     from smtl.display.progress import TerminalListener
-    from smtl.display.views.showing import console_on
+    from smtl.display.views.console import console_on
     from smtl.feedback import listening, notice
     from smtl.statements.framework.session import Session
     from smtl.syntax.words import quote

@@ -9,7 +9,7 @@ import numpy as np
 
 from smtl.analysis.comparison import Comparison
 from smtl.analysis.own_past import Signals, codes_of, quantity_of, tracks_of
-from smtl.analysis.sampling import sampled
+from smtl.analysis.subsampling import sampled
 from smtl.analysis.thresholds import Threshold, fitted_thresholds, number
 from smtl.engine.rows import steps_where
 from smtl.feedback import counted, notice

@@ -10,7 +10,6 @@ from smtl.analysis.assess import examined
 from smtl.analysis.independence import signals_of
 from smtl.analysis.own_past import Signals
 from smtl.analysis.rule import Rule
-from smtl.analysis.sampling import sampled
 from smtl.analysis.scores import SIGNIFICANCE
 from smtl.analysis.search.grids import best_numbers
 from smtl.analysis.search.proxies import Claim, Source, proxies
@@ -23,6 +22,7 @@ from smtl.analysis.search.tactics import (
     Tactics,
     of_features,
 )
+from smtl.analysis.subsampling import sampled
 from smtl.engine.search import Search
 from smtl.syntax import nodes as n
 from smtl.traces.traces import Traces

@@ -72,7 +72,7 @@ def command(
     from smtl.analysis.clustering.summary import ways_of_behaving
     from smtl.analysis.search.plans.discovery import plan_of
     from smtl.display.briefing import Briefing, show_briefing
-    from smtl.display.views.showing import console_on
+    from smtl.display.views.console import console_on
 
     traces, seed = job.session.sets["agent"].cut(horizon or 0).traces, options["seed"] or 0
     if job.reports:

@@ -127,7 +127,7 @@ class Repl:
 
     def _command(self, word: str, argument: str) -> None:
         from smtl.cli.repl.help import help_on, listing
-        from smtl.display.views.showing import console_on
+        from smtl.display.views.console import console_on
 
         console = console_on(sys.stdout)
         match word:

@@ -4,11 +4,11 @@ import polars as pl
 
 from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT
 from smtl.analysis.search.plans.chains import ChainFindings
-from smtl.display.roles import roles_line
 from smtl.display.sentences.figures import group_prefix
 from smtl.display.sentences.findings import CAVEATS, MOST_GROUPS
 from smtl.display.sentences.plan import plan_lines, route_sentence
 from smtl.display.sentences.responsiveness import why_no_response
+from smtl.display.sentences.roles import roles_line
 from smtl.feedback import counted
 
 NARROW = 80  # columns: a headline is made before its terminal is known

@@ -8,7 +8,7 @@ from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT, Comparison, Design, com
 from smtl.display.result import Result
 from smtl.semantics.options import CUTS, SEED, Options, Setting
 from smtl.semantics.reading import Reading
-from smtl.statements.framework.searching import (
+from smtl.statements.framework.search_options import (
     ACTIONS,
     CONDITIONS,
     HORIZON,

@@ -9,7 +9,7 @@ from smtl.analysis.estimates import Estimates, of_groups
 from smtl.display.result import Result
 from smtl.display.sentences import checks as sentences
 from smtl.statements.framework.comparing import Setup
-from smtl.statements.framework.searching import HORIZON
+from smtl.statements.framework.search_options import HORIZON
 
 
 def counted_result(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from smtl.analysis.search.rules.question import Question, question_of
 from smtl.statements.framework.comparing import Setup
-from smtl.statements.framework.searching import ACTIONS, CONDITIONS
+from smtl.statements.framework.search_options import ACTIONS, CONDITIONS
 from smtl.syntax.errors import Error
 
 FEWEST_TO_HOLD_OUT = 4  # traces: these searches adapt so freely that nothing else can test them

@@ -8,7 +8,7 @@ from smtl.engine.search import holds
 from smtl.feedback import counted
 from smtl.semantics.options import Options
 from smtl.semantics.reading import Reading
-from smtl.statements.framework.searching import HORIZON
+from smtl.statements.framework.search_options import HORIZON
 from smtl.statements.framework.sets import position_of, set_of
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n

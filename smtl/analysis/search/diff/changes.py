@@ -8,7 +8,6 @@ import numpy as np
 
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.responsiveness import late_columns
-from smtl.analysis.sampling import affordable
 from smtl.analysis.scores import SIGNIFICANCE, Floats, z_score
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
@@ -17,12 +16,13 @@ from smtl.analysis.search.decision_lists.black_box import TREES, BoxInputs, boos
 from smtl.analysis.search.decision_lists.learner import best_region
 from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
+from smtl.analysis.search.diff.agents import FittedAgent
 from smtl.analysis.search.diff.overlap import Overlap
-from smtl.analysis.search.diff.sides import FittedAgent
 from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices, spelled_out
 from smtl.analysis.search.rules.fitting import effort_for, fit_list
 from smtl.analysis.search.rules.policy import FEWEST_TRACES, LEARNED_STEPS
 from smtl.analysis.search.rules.question import Question
+from smtl.analysis.subsampling import affordable
 from smtl.feedback import progress
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n

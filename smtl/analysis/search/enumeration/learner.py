@@ -11,12 +11,12 @@ from smtl.analysis.assess import HOLDOUT_COLUMNS, assess
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.findings import Candidates, Findings
 from smtl.analysis.samples import Samples
-from smtl.analysis.sampling import sample_of
 from smtl.analysis.search.enumeration import inspection
 from smtl.analysis.search.enumeration.sample import UNIT, PackedSides, leaves_for
 from smtl.analysis.search.enumeration.search import Fit, Harvest, Stop, prepare, search
 from smtl.analysis.search.enumeration.terms import CodedTerm, formula_of, leaves_of
 from smtl.analysis.search.enumeration.tuning import telling_atoms
+from smtl.analysis.subsampling import sample_of
 from smtl.engine.search import holds
 from smtl.feedback import progress
 from smtl.semantics.atoms import Atoms

@@ -9,7 +9,6 @@ import numpy as np
 from smtl.analysis import scores
 from smtl.analysis.repeats import without_repeats
 from smtl.analysis.responsiveness import Driver, Responsiveness, responsiveness
-from smtl.analysis.sampling import sample_of
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.plans.events import (
     FEWEST_TRACES,
@@ -23,6 +22,7 @@ from smtl.analysis.search.plans.events import (
 from smtl.analysis.search.plans.routes import Ordering, RouteSearch
 from smtl.analysis.search.plans.stages import Plan, Route, Stage
 from smtl.analysis.search.plans.tallies import ActionTallies
+from smtl.analysis.subsampling import sample_of
 from smtl.engine.search import holds
 from smtl.semantics.atoms import Atoms
 from smtl.semantics.domains import columns_of

@@ -8,7 +8,6 @@ import numpy as np
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.independence import Pairs, dependence
 from smtl.analysis.responsiveness import Driver, Responsiveness, responsiveness
-from smtl.analysis.sampling import affordable
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists import black_box
 from smtl.analysis.search.decision_lists import predicates as p
@@ -30,6 +29,7 @@ from smtl.analysis.search.rules.fitting import (
     fit_list,
 )
 from smtl.analysis.search.rules.question import Question
+from smtl.analysis.subsampling import affordable
 from smtl.analysis.thresholds import Numbers
 from smtl.engine.rows import column_of, steps_where
 from smtl.feedback import progress

@@ -16,6 +16,7 @@ from smtl.analysis.search.why.situations import EntrySearch
 from smtl.analysis.thresholds import number
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
+from smtl.traces.masks import latest_among
 
 _LONGEST_CYCLE, _FEWEST_ROUNDS = 6, 3
 _TELLING = 0.25  # the least lead of the failures' share over the others'
@@ -139,8 +140,7 @@ def _still(positions: list[tuple[p.Observable, float]], steps: int) -> n.Expr:
 
 def _run_lengths(steps: Mask) -> Indices:
     """For each step, how many in a row up to it are among these."""
-    rows = np.arange(len(steps))
-    return rows - np.maximum.accumulate(np.where(steps, -1, rows))
+    return np.arange(len(steps)) - latest_among(~steps)
 
 
 def _rotations(pattern: tuple) -> list[tuple]:  # type: ignore[type-arg]

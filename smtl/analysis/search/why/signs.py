@@ -8,7 +8,6 @@ import numpy as np
 from smtl.analysis.assess import examined
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.findings import Candidates
-from smtl.analysis.sampling import affordable
 from smtl.analysis.scores import SIGNIFICANCE
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.rules.actions import Choice, Choices
@@ -24,6 +23,7 @@ from smtl.analysis.search.why.episodes import (
 )
 from smtl.analysis.search.why.exceptions import Departure
 from smtl.analysis.search.why.proposals import Stopping, episodes_of, first_action, proposals
+from smtl.analysis.subsampling import affordable
 from smtl.engine.rows import steps_where
 from smtl.engine.search import holds
 from smtl.feedback import progress
