@@ -176,6 +176,9 @@ class _Evidence:
         if names.is_end_flag(stem) or stem.casefold() in names.ENDING_NAMES:
             ends = all(_only_ends(traces, name) for traces in self.loaded)
             return "end flag" if type_.is_boolean and ends else None
+        is_verdict = names.folded(name).removeprefix("is") in names.VERDICT_NAMES
+        if is_verdict and type_.is_boolean and self._is_fact(name):
+            return "how the trace came out"
         if stem != name and (
             stem in self.schema or copies.foretells(self.loaded[0], name, self.schema.names)
         ):

@@ -25,6 +25,7 @@ END_NAMES = (
     *("terminations", "islast", "isterminal", "isdone", "nextdone", "episodeend", *TIMEOUT_NAMES),
 )
 ENDING_NAMES = ("timeout", "success", "is_success")  # how it ended; these are not folded
+VERDICT_NAMES = ("resolved", "solved", "succeeded", "passed", "failed", "won", "win", "correct")
 START_NAMES = ("isfirst", "episodestart", "episodestarts")
 # Second ids: of environments that run side by side, and of runs that follow one another.
 ENVIRONMENT_NAMES = ("env", "envid", "envidx", "envindex", "envnum", "environmentid")

@@ -83,6 +83,11 @@ def test_a_name_is_believed_only_where_the_values_bear_it_out(name):
     assert name in assign_roles(smtl.load(frame)).conditions
 
 
+def test_a_verdict_on_the_trace_is_an_outcome_but_a_state_of_that_name_is_not():
+    frame = log(resolved=pl.col("episode") % 3 == 0, solved=pl.col("x") > 0)
+    assert assign_roles(smtl.load(frame)).outcomes == ("resolved",)
+
+
 def test_outcomes_and_their_copies():
     reward, last = pl.col("reward"), pl.col("step") == 9
     frame = log(
@@ -103,16 +108,16 @@ def test_outcomes_and_their_copies():
 def test_what_picked_the_sets_is_an_outcome_with_its_copies():
     won = pl.col("episode") % 3 == 0
     frame = log(
-        won=won,
+        ahead=won,
         verdict=pl.when(won).then(pl.lit("win")).otherwise(pl.lit("loss")),
         points=won * 100 + pl.col("episode") * 7 % 11,
         flag=won & (pl.col("step") == 9),
         level=pl.col("episode") % 2,
     )
     traces = smtl.load(frame)
-    assert "won" in assign_roles(traces).conditions
-    roles = assign_roles(*where(traces, "won"))
-    assert roles.picked == set(roles.outcomes) == {"won", "verdict", "points", "flag"}
+    assert "ahead" in assign_roles(traces).conditions
+    roles = assign_roles(*where(traces, "ahead"))
+    assert roles.picked == set(roles.outcomes) == {"ahead", "verdict", "points", "flag"}
     assert "cue" in assign_roles(*where(traces, "cue")).conditions
 
 

@@ -116,6 +116,25 @@ def test_a_few_large_strata_hide_no_change(strata):
     assert compared(agent(0), agent(1), options).table.is_empty()
 
 
+def cooling(seed, pause):
+    """It answers a low or a high load, unless it has done so lately."""
+    rng, rows = np.random.default_rng(seed), []
+    for episode in range(100):
+        load, since = 50.0, 99
+        for _ in range(60):
+            load += rng.normal(0, 8) + (50 - load) / 10
+            action = "hold" if since <= pause or 30 < load < 70 else "up" if load > 50 else "down"
+            since = since + 1 if action == "hold" else 1
+            rows.append((episode, round(load), action))
+    return pl.DataFrame(rows, ["episode", "load", "action"], orient="row")
+
+
+def test_a_longer_pause_is_found_after_each_action():
+    table = compared(cooling(1, pause=5), cooling(0, pause=3)).table
+    assert sorted(table.select("old", "new").rows()) == [("down", "hold"), ("up", "hold")]
+    assert all("O[1,5]" in condition for condition in table["condition"])
+
+
 def test_a_continuous_action_is_compared_by_level():
     def steering(seed, limit):
         frame = stochastic(seed)

@@ -262,3 +262,16 @@ def test_the_headline_of_groups_speaks_of_groups():
     assert result.headline == (
         "Each group has its own list. On unseen episodes the share right is 100%.",
     )
+
+
+def test_an_agent_with_no_state_may_answer_its_last_calls_error():
+    rng, rows = np.random.default_rng(0), []
+    for episode in range(200):
+        calls = [("search", False)] * rng.integers(1, 4)
+        for failed in [*[True] * rng.integers(3), False]:
+            calls += [("edit", False), ("test", failed)]
+        rows += [(episode, *call) for call in [*calls, ("submit", False)]]
+    policy = policy_of(pl.DataFrame(rows, ["episode", "tool", "error"], orient="row"))
+    assert policy.blindness is None
+    assert "error" in columns_of(*(rule.condition for rule in policy.rules))
+    assert [rule.right for rule in policy.rules if rule.gives[0].text == "submit"] == [1]

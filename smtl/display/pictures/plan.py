@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
-from smtl.analysis.search.plans.stages import Plan, Route
+from smtl.analysis.search.plans.stages import Route
 from smtl.display.pictures.style import BLUE, GREY, INK, PALE, label, new_figure
 from smtl.display.sentences.plan import clause, deed
 from smtl.feedback import counted
@@ -22,12 +22,6 @@ MOST_COMPANIONS = 2
 # In inches, which are also the axes' units.
 ROW, MARGIN, ARROW, BOX, BOX_HEIGHT = 1.65, 0.15, 1.6, 1.75, 0.7
 OVERHANG = 0.55  # of the small print under the last box
-
-
-def plan_figure(plan: Plan) -> Figure:
-    """A row for each route."""
-    titles = ["Its plan", *["Or else"] * len(plan.routes)]
-    return routes_figure(list(zip(titles, plan.routes, strict=False)), plan.actions)
 
 
 def routes_figure(rows: Sequence[tuple[str, Route]], actions: Sequence[str]) -> Figure:

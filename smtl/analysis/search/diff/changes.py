@@ -203,12 +203,19 @@ class _Pair:
         if changed.sum() < least:
             return
         pool = CandidatePool(sample, [*(t for r in self.inputs.rules for t in r), *self._present])
-        taken = np.zeros((len(self.new.action.choices), len(sample)), bool)
+        kinds = len(self.new.action.choices) + 1
+        taken = np.zeros((kinds, len(sample)), bool)
+        taken[-1] = True  # the rare choices, which have no name
+        # Exact lists also tell which choice was given up, and each such swap has its own region.
+        is_exact = self.old.is_exact and self.new.is_exact
+        swaps = classes + kinds * self.old.fitted.codes(sample) * is_exact
         for _ in range(_MOST_REGIONS):
-            wanted = changed & (classes == np.arange(len(taken))[:, None]) & ~taken
-            if wanted[gained := int(wanted.sum(axis=1).argmax())].sum() < least:
+            left = changed & ~taken[classes, np.arange(len(sample))]
+            counts = np.bincount(swaps[left], minlength=1)
+            if counts.max() < least:
                 return
-            region = best_region(pool, np.where(taken[gained], -1, wanted[gained]))
+            gained, wanted = int(counts.argmax()) % kinds, left & (swaps == counts.argmax())
+            region = best_region(pool, np.where(taken[gained], -1, wanted))
             inside = sample.where(region)
             if taken[gained][inside].mean() < _OVERLAPPING and (region or not taken[gained].any()):
                 yield region, gained

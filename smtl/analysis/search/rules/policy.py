@@ -183,10 +183,14 @@ def _responds(
     action, own = fitted.action, set(question.roles.actions)
     if verdict.is_scant and verdict.driver is Driver.NOTHING:
         return _reads_state(fitted, question)
+
+    def is_of_the_world(test: p.Predicate) -> bool:
+        return bool(read := columns_of(p.formula_of(test))) and own.isdisjoint(read)
+
     rules = [
-        (condition, choice)
-        for condition, choice in zip(_formulas(fitted), fitted.gives, strict=False)
-        if (read := columns_of(condition)) and own.isdisjoint(read)
+        (p.condition_of(tests), choice)
+        for rule, choice in zip(fitted.rules, fitted.gives, strict=False)
+        if (tests := list(filter(is_of_the_world, rule)))
     ]
     if not rules or isinstance(action, Amount):
         return False
