@@ -1,5 +1,7 @@
 """`diff` names the changes between checkpoints, and none where there is none."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -135,12 +137,47 @@ def test_a_longer_pause_is_found_after_each_action():
     assert all("O[1,5]" in condition for condition in table["condition"])
 
 
-def test_a_continuous_action_is_compared_by_level():
-    def steering(seed, limit):
-        frame = stochastic(seed)
-        return frame.with_columns(action=pl.when(pl.col("y") > limit).then(-2).otherwise("x"))
+def steering(seed, gain=0.8, bias=0.0, start=0.4):
+    """A car keeps its lane, so the state makes up for most of any change."""
+    rng, frames = np.random.default_rng(seed), []
+    offset, heading, speed = rng.normal(0, start, 120), np.zeros(120), rng.uniform(10, 30, 120)
+    for step in range(60):
+        curve = rng.normal(0, 0.07, 120)
+        action = (
+            curve - gain * offset - 2 * heading + bias * (speed > 25) + rng.normal(0, 0.03, 120)
+        )
+        state = {"offset": offset, "heading": heading, "curve": curve, "speed": speed}
+        frames.append(
+            pl.DataFrame({"episode": range(120), "step": step, **state, "action": action})
+        )
+        heading = heading + 0.2 * (action - curve)
+        offset = offset + 0.03 * heading * speed
+    return pl.concat(frames).sort("episode", "step")
 
-    table = compared(steering(1, limit=1), steering(0, limit=9)).table
+
+def test_a_change_of_gain_gives_both_formulas():
+    result = compared(steering(1, gain=0.5), steering(0))
+    assert set(result.table["new"]) == {"action higher", "action lower"}
+    assert re.search(r"was .*0\.8 \* offset.* is now .*0\.5 \* offset", result.notes[0])
+
+
+def test_a_bias_is_found_with_its_place_and_size():
+    row = compared(steering(1, bias=0.3), steering(0)).table.row(0, named=True)
+    assert (row["condition"], row["new"]) == ("speed > 25", "action higher")
+    assert "a shift of +0.3 on average" in row["english"]
+
+
+def test_a_controller_that_starts_further_out_has_not_changed():
+    assert compared(steering(1, start=1.2), steering(0)).table.is_empty()
+
+
+def test_an_amount_that_no_rule_gives_is_compared_by_level():
+    def noisy(seed, limit):
+        frame = stochastic(seed)
+        noise = pl.Series(np.random.default_rng(seed + 9).normal(size=len(frame)))
+        return frame.with_columns(action=pl.when(pl.col("y") > limit).then(-2).otherwise(noise))
+
+    table = compared(noisy(1, limit=1), noisy(0, limit=9)).table
     assert "y > 1" in table["condition"][0]
     assert table["new"][0].startswith("action <=")
 

@@ -275,3 +275,10 @@ def test_an_agent_with_no_state_may_answer_its_last_calls_error():
     assert policy.blindness is None
     assert "error" in columns_of(*(rule.condition for rule in policy.rules))
     assert [rule.right for rule in policy.rules if rule.gives[0].text == "submit"] == [1]
+
+
+def test_a_formula_may_read_a_column_that_has_gaps_elsewhere():
+    frame = made_up(action=lambda _: pl.when(FLAG).then(0).otherwise(2 * X - Y))
+    result = ruled(frame.with_columns(x=pl.when(~FLAG).then(X)).drop("flag"))
+    assert sorted(result.table["action"]) == ["0", "2 * x - y"]
+    assert result.details.lists[0].score == pytest.approx(1)

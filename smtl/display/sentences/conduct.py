@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 from smtl.analysis.search.decision_lists.witnesses import Witness
-from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
+from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices, Departures
 from smtl.analysis.search.rules.question import Question
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
@@ -12,11 +12,16 @@ from smtl.syntax.conditions import short_clause
 from smtl.syntax.phrases import NAME_MARK, fact_of, listed, rounded
 from smtl.traces.sets import Key
 
+_LEVELS = {"<=": "to at most", ">": "above"}
+_DEPARTURES = "lower", "higher", "as before"
+
 
 def choice_text(action: Action, choice: Choice) -> str:
     """As short as is clear: "left", "steer 15, throttle 1", or the flags that are raised."""
     if isinstance(action, Amount):
         return _limited(rounded(choice[0]))
+    if isinstance(action, Departures):
+        return f"{action.values[0]} {_DEPARTURES[action.choices.index(choice)]}"
     action, choice = in_full(action, choice)
     # Of columns that always agree, one will do.
     patterns = [tuple(each[i] for each in (choice, *action.choices)) for i in range(len(choice))]
@@ -67,6 +72,13 @@ def _limited(amount: n.Expr) -> str:
 def verb_of(action: Action, choice: Choice) -> tuple[str, str]:
     """The choice as a bare verb phrase and as one for "it": "turn left", "turns left"."""
     match action.values, choice:
+        case _ if isinstance(action, Departures):
+            return f"set {choice_text(action, choice)}", f"sets {choice_text(action, choice)}"
+        case (value,), (n.Compare(operator, _, limit),) if isinstance(action, Choices):
+            told = f"{value} {_LEVELS[operator]} {limit}"
+            return f"set {told}", f"sets {told}"
+        case (value,), (n.And((n.Compare(right=low), n.Compare(right=high))),):
+            return f"keep {value} within {low} to {high}", f"keeps {value} within {low} to {high}"
         case (value,), (n.Label() as literal,):
             column = value if isinstance(value, n.Name) else n.Name("action")
             fact = fact_of(n.Compare("=", column, literal), [column.name])

@@ -8,6 +8,7 @@ import polars as pl
 from smtl.analysis.groups import group_column
 from smtl.analysis.responsiveness import Driver, Responsiveness
 from smtl.analysis.search.diff.changes import LEAST_CHANGE, Change, Difference, Differences
+from smtl.analysis.search.rules.actions import Amount, Departures
 from smtl.display.sentences.conduct import choice_text, verb_of, where, witness_text
 from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.responsiveness import why_no_response
@@ -54,7 +55,9 @@ def english(change: Change, found: Differences) -> str:
     place = "Overall" if is_everywhere else f"When {where(change.condition, question)}"
     old, new = (verb_of(change.action, choice) for choice in (change.old, change.new))
     (old_before, old_now), (new_before, new_now) = change.old_rates, change.new_rates
-    if min(old_before, new_now) > _USUAL:
+    if isinstance(change.action, Departures):
+        told = _departure(change, change.action)
+    elif min(old_before, new_now) > _USUAL:
         told = f"it used to {old[0]} ({percent(old_before)}) and now {new[1]} ({percent(new_now)})"
     else:
         told = (
@@ -66,6 +69,21 @@ def english(change: Change, found: Differences) -> str:
         part = "all" if change.departures == 1 else percent(change.departures)
         extent += f", and {part} of the difference"
     return f"{place}, {told}.{extent}{'.' * bool(extent)}"
+
+
+def _departure(change: Change, action: Departures) -> str:
+    before, now = map(percent, change.new_rates)
+    value, side = action.values[0], action.choices.index(change.new)
+    if side == 2:
+        return (
+            f"it now keeps {value} within {action.reach:g} of the old agent's rules more often "
+            f"({now}, from {before})"
+        )
+    shift, way = float(f"{change.shift:.2g}"), ("below", "above")[side]
+    return (
+        f"it now sets {value} over {action.reach:g} {way} the old agent's rules more often "
+        f"({now}, from {before}), a shift of {shift:+g} on average"
+    )
 
 
 def example(change: Change, found: Differences) -> str:
@@ -102,10 +120,17 @@ def _missable(group: Difference) -> str:
 
 
 def notes(found: Differences) -> Iterator[str]:
-    """New territory, which is no change of behaviour."""
+    """What belongs to no one situation, and new territory, which is no change of behaviour."""
     for group in found.groups:
         if group.late_columns:
             yield why_no_response(Responsiveness(Driver.OWN_EFFECT, 0, 0, 0, group.late_columns))
+        for value, old_rule, new_rule in group.formulas:
+            old, new = (choice_text(Amount(value), (rule,)) for rule in (old_rule, new_rule))
+            if old != new:
+                yield (
+                    f"{group_prefix(group.key, found.keys)}The formula that fits {value} was "
+                    f'"{old}", and is now "{new}".'
+                )
         if (mix := group.mix) and sum(change.size for change in group.changes) < np.ptp(
             mix.shares
         ) / 2:

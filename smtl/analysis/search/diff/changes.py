@@ -17,12 +17,21 @@ from smtl.analysis.search.decision_lists.learner import best_region
 from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.diff.agents import FittedAgent
+from smtl.analysis.search.diff.departures import departures_from, gap
 from smtl.analysis.search.diff.overlap import Overlap
-from smtl.analysis.search.rules.actions import Choice, Choices, shared_choices, spelled_out
+from smtl.analysis.search.rules.actions import (
+    Amount,
+    Choice,
+    Choices,
+    Departures,
+    shared_choices,
+    spelled_out,
+)
 from smtl.analysis.search.rules.fitting import effort_for, fit_list
 from smtl.analysis.search.rules.policy import FEWEST_TRACES, LEARNED_STEPS
 from smtl.analysis.search.rules.question import Question
 from smtl.analysis.subsampling import affordable
+from smtl.engine.rows import column_of
 from smtl.feedback import progress
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
@@ -57,6 +66,7 @@ class Change:
     departures: float | None  # its share of the steps that break the old list, if that is exact
     p_value: float | None  # None with no holdout
     witnesses: tuple[Witness | None, Witness | None]  # in the old set, and in the new
+    shift: float | None  # of an amount there, on average, against the old agent's rules
 
     @property
     def size(self) -> float:
@@ -93,6 +103,7 @@ class Difference:
     is_tested: bool  # otherwise those are the ones that were searched
     numbers: tuple[n.Expr, ...]  # that the agents may read, the most telling first
     late_columns: tuple[str, ...]  # logged after the action, so that no situation can be told
+    formulas: tuple[tuple[n.Expr, ...], ...]  # an amount that changed, its old one and its new
 
     @property
     def missable(self) -> float:
@@ -144,6 +155,10 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
     if not actions:
         raise Error("the two sets have no action in common", hint="name it with actions")
     effort = replace(effort_for(4 * len(actions), 8, seed), is_thorough=False)
+    actions = [
+        departures_from(learned[0], each, question, effort) if each.are_levels else each
+        for each in actions
+    ]
 
     def agent(side: int, action: Choices) -> FittedAgent:
         fitted = fit_list(learned[side], action, question, effort)
@@ -154,6 +169,12 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
     tested = (pair.tested(region, gained, len(tried)) for pair, region, gained in tried)
     changes = sorted(filter(None, tested), key=lambda change: -change.size)
     changes = changes if is_tested else [replace(change, p_value=None) for change in changes]
+    formulas = tuple(
+        (action.values[0], action.rule, new.value())
+        for action in dict.fromkeys(change.action for change in changes)
+        if isinstance(action, Departures) and not isinstance(action.rule, n.Case)
+        if not (new := fit_list(learned[1], Amount(*action.values), question, effort)).rules
+    )
     numbers = tuple(reading.value for reading in pairs[0].inputs.inputs.readings)
     return Difference(
         contrast.key,
@@ -164,6 +185,7 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
         is_tested,
         numbers,
         late,
+        formulas,
     )
 
 
@@ -305,7 +327,18 @@ class _Pair:
             float(inside[1][departs].mean()) if departs.any() else None,
             p_value * tests,
             (old, new),
+            self._shift(inside),
         )
+
+    def _shift(self, inside: list[Mask]) -> float | None:
+        if not isinstance(action := self.new.action, Departures):
+            return None
+        excess = gap(action.values[0], action.rule)
+        old, new = (
+            column_of(agent.held_out, excess).floats()[agent.unseen.rows[steps]]
+            for agent, steps in zip((self.old, self.new), inside, strict=True)
+        )
+        return float(new[np.isfinite(new)].mean() - old[np.isfinite(old)].mean())
 
     def _departures(self) -> Mask:
         departs = self.old.fitted.codes(self.new.unseen) != self.new.unseen_classes

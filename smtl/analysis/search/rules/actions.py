@@ -42,6 +42,19 @@ class Choices:
             codes[steps_where(traces, self.formula(choice))] = code
         return codes
 
+    @property
+    def are_levels(self) -> bool:
+        """Whether they stand for ranges of an amount."""
+        return isinstance(self.choices[0][0], n.Compare)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Departures(Choices):
+    """An amount is more than `reach` below what `rule` gives, as far above it, or near it."""
+
+    rule: n.Expr
+    reach: float
+
 
 @dataclass(frozen=True)
 class Amount:

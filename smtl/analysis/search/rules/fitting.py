@@ -22,6 +22,7 @@ from smtl.analysis.search.rules.linear import LinearCode
 from smtl.analysis.search.rules.memory import MemorySearch
 from smtl.analysis.search.rules.question import Question
 from smtl.engine.rows import column_of
+from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 from smtl.traces.traces import Traces
 
@@ -64,6 +65,12 @@ class FittedList:
     def without_rules(self) -> "FittedList":
         """The list of one rule."""
         return replace(self, rules=(), gives=(self.usual,))
+
+    def value(self) -> n.Expr:
+        """What it gives for the action's first column."""
+        conditions = *map(p.condition_of, self.rules), n.TRUE
+        branches = (n.Branch(g[0], c) for g, c in zip(self.gives, conditions, strict=True))
+        return n.Case(tuple(branches)) if self.rules else self.gives[0][0]
 
     def first_rules(self, sample: StepSample) -> Indices:
         """The place of the first rule that fits at each step of any sample."""

@@ -29,10 +29,12 @@ class LinearFit:
     weights: Floats
     intercept: float
     limits: tuple[float, float] = (-np.inf, np.inf)
+    fallback: float = 0
 
     def predict(self, table: Floats) -> Floats:
-        """For each row of the table."""
-        return np.clip(table[:, self.columns] @ self.weights + self.intercept, *self.limits)
+        """For each row of the table. Where a term is missing, it gives `fallback`."""
+        line = np.clip(table[:, self.columns] @ self.weights + self.intercept, *self.limits)
+        return np.where(np.isnan(line), self.fallback, line)
 
 
 class LinearCode(ListCode):
@@ -44,7 +46,7 @@ class LinearCode(ListCode):
         known = np.isfinite(amounts)
         super().__init__(sample, np.where(known, 0, -1), candidates)
         self.amounts, self.steps = np.where(known, amounts, 0).astype(float), int(known.sum())
-        self.terms = [term for term in terms if (np.abs(sample.values(term)) < 1e30).all()]
+        self.terms = [term for term in terms if not (np.abs(sample.values(term)) > 1e30).any()]
         self.table = (
             np.array([sample.values(t) for t in self.terms], float).reshape(-1, len(known)).T
         )
@@ -179,10 +181,13 @@ class LinearCode(ListCode):
 
 
 def _least_squares(table: Floats, amounts: Floats) -> Iterator[LinearFit]:
-    if not table.shape[1] or len(amounts) < 5 * MOST_TERMS:
+    """On the columns that have no gap in these rows."""
+    whole = np.flatnonzero(~np.isnan(table).any(axis=0))
+    if not len(whole) or len(amounts) < 5 * MOST_TERMS:
         return
-    both = np.column_stack([table, amounts])
+    both = np.column_stack([table[:, whole], amounts])
     gram, means = np.cov(both.T), both.mean(axis=0)
     for columns, _ in best_subsets(gram, MOST_TERMS):
         weights = least_squares_weights(gram, columns)
-        yield LinearFit(columns, weights, float(means[-1] - means[columns] @ weights))
+        intercept = float(means[-1] - means[columns] @ weights)
+        yield LinearFit(whole[columns], weights, intercept, fallback=means[-1])
