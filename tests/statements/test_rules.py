@@ -282,3 +282,22 @@ def test_a_formula_may_read_a_column_that_has_gaps_elsewhere():
     result = ruled(frame.with_columns(x=pl.when(~FLAG).then(X)).drop("flag"))
     assert sorted(result.table["action"]) == ["0", "2 * x - y"]
     assert result.details.lists[0].score == pytest.approx(1)
+
+
+def test_win_stay_lose_shift():
+    rng, rows = np.random.default_rng(0), []
+    for episode in range(60):
+        odds, arm = rng.random(2), rng.integers(2)
+        for _ in range(40):
+            reward = int(rng.random() < odds[arm])
+            rows.append((episode, "AB"[arm], reward))
+            arm = arm if reward else 1 - arm
+    policy = policy_of(pl.DataFrame(rows, ["episode", "action", "reward"], orient="row"))
+    assert policy.score > 0.98  # the first pull is a toss
+
+
+def test_a_grudge_has_no_time_limit():
+    ever = FLAG.shift(fill_value=False).cum_max().over("episode")
+    result = ruled(made_up(steps=12, action=left_if(ever)))
+    assert result.table["condition"][0].lstrip("!") == "O[1,inf] flag"
+    assert result.details.leave_nothing

@@ -79,13 +79,14 @@ def command(
         (plan,) = job.run(f"chains on agent{with_options(**own)}").details.plans
     else:  # with no table to score
         plan = plan_of(traces, rules.details.question.atoms, seed=seed)
-    ways = ways_of_behaving(traces, rules.details.telling_roles(), seed)
+    found = rules.details
+    ways = [] if found.leave_nothing else ways_of_behaving(traces, found.telling_roles(), seed)
     if ways and job.reports:
         _cluster(job, search)
     contrast = None
     if against or job.reports:
-        found = job.run(f"strategies on agent{tactics}{with_options(**search)}")
-        contrast = found.details if against else None
+        tactical = job.run(f"strategies on agent{tactics}{with_options(**search)}")
+        contrast = tactical.details if against else None
     briefing = Briefing(rules, plan, ways, contrast, _mean_returns(job))
     show_briefing(console_on(sys.stdout), briefing)
 

@@ -137,8 +137,8 @@ def size_of(predicate: Predicate) -> float:
             return size_of(operand) + _NEGATION
         case Ago(operand, steps):
             return size_of(operand) + _MEMORY * (0.6 if steps == 1 else 1)
-        case Lately(operand):
-            return size_of(operand) + 1.2 * _MEMORY
+        case Lately(operand, steps):
+            return size_of(operand) + (1.2 if steps else 1.1) * _MEMORY
         case Latch(trigger, hold):
             return size_of(trigger) + size_of(hold) + _MEMORY
     assert_never(predicate)

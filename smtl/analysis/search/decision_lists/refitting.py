@@ -237,7 +237,7 @@ def _tuned(
         case p.Latch():
             return inside(inside(test, "trigger"), "hold")
         case p.Lately(_, int(steps)):
-            spans = range(max(1, steps // 2), 2 * steps + 1)
+            spans = None, *range(max(1, steps // 2), 2 * steps + 1)
             return inside(max((replace(test, steps=span) for span in spans), key=whole), "operand")
         case p.Negation() | p.Ago() | p.Lately():
             return inside(test, "operand")

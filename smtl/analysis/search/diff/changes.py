@@ -134,7 +134,10 @@ def _difference(comparison: Comparison, contrast: Contrast, question: Question) 
     seed, is_tested = comparison.design.seed, bool(comparison.design.holdout)
     held = contrast.held_out if is_tested else contrast.searched
     if held is None or not held.sizes.sum(axis=1).all():
-        hint = "a change is chosen on some episodes of each agent, and tested on others"
+        hint = (
+            "a change is chosen on some episodes of each agent, and tested on others; "
+            "to cut a long run, number its stretches in a column, and name that with trace"
+        )
         raise Error("there are too few traces to hold any out", hint=hint)
 
     def sampled(side: Mask) -> Traces:

@@ -43,6 +43,7 @@ from smtl.traces.traces import Traces
 
 LEARNED_STEPS, SCORED_STEPS, FEWEST_TRACES = 40_000, 60_000, 100
 _FEW_CONDITIONS = 40
+_EXACT = 0.99
 _TRIED = 10_000  # about as many conditions as a search weighs, for Bonferroni's correction
 
 
@@ -108,6 +109,11 @@ class Policies:
     def has_several_actions(self) -> bool:
         """Whether the action columns have a list each."""
         return len({policy.action.values for policy in self.lists}) > 1
+
+    @property
+    def leave_nothing(self) -> bool:
+        """Whether the lists are all there is to the agent, so that it has one way of behaving."""
+        return all(min(each.score, each.at_changes or 0) >= _EXACT for each in self.lists)
 
     def telling_roles(self) -> Roles:
         """The roles, with only the few numbers that bear most on each action, if there are many."""
@@ -184,18 +190,20 @@ def _responds(
     if verdict.is_scant and verdict.driver is Driver.NOTHING:
         return _reads_state(fitted, question)
 
-    def is_of_the_world(test: p.Predicate) -> bool:
-        return bool(read := columns_of(p.formula_of(test))) and own.isdisjoint(read)
-
-    rules = [
-        (p.condition_of(tests), choice)
-        for rule, choice in zip(fitted.rules, fitted.gives, strict=False)
-        if (tests := list(filter(is_of_the_world, rule)))
-    ]
-    if not rules or isinstance(action, Amount):
+    if isinstance(action, Amount):
         return False
-    places = np.arange(len(rules))
-    pairs = Pairs([c for c, _ in rules], places, [action.formula(c) for _, c in rules], places)
+    # What a rule reads of the agent's own past joins the response, as in "win, stay; lose, shift".
+    triggers, responses = [], []
+    for rule, choice in zip(fitted.rules, fitted.gives, strict=False):
+        reads = {test: set(columns_of(test)) for test in map(p.formula_of, rule)}
+        if world := [test for test, read in reads.items() if read and not read & own]:
+            recalled = [test for test, read in reads.items() if read and read <= own]
+            triggers.append(n.conjunction(world))
+            responses.append(n.conjunction([*recalled, action.formula(choice)]))
+    if not triggers:
+        return False
+    places = np.arange(len(triggers))
+    pairs = Pairs(triggers, places, responses, places)
     return bool(dependence(comparison, traces, pairs, question.roles).is_shown(_TRIED).any())
 
 
