@@ -182,8 +182,15 @@ class _Writer:
         stretch, operand = Stretch.of(node.bounds, True, "now"), node.operand
         low, high, is_once = stretch.low, stretch.high, node.op == "O"
         if high is None and low in (0, 1):
-            often = "at some point" if is_once else "at every step"
-            return f"{self._past(operand)} {often} {'before' if low else 'so far'}"
+            often, when = (
+                "at some point" if is_once else "at every step",
+                "before" if low else "so far",
+            )
+            is_denial = isinstance(operand, n.Not) or getattr(operand, "op", "") == "!="
+            never = is_denial and not is_once and self._stated(_denied(operand), "was never")
+            if never and " never " in never:  # "not at every step" would read as "not always"
+                return f"{never} {when}"
+            return f"{self._past(operand)} {often} {when}"
         length = f"{high}" if stretch.is_timed else steps(high or 0)
         if low == high:
             past = self._past(operand)

@@ -31,7 +31,7 @@ def test_the_example_suite_shows_the_offending_calls():
     assert sorted(outcomes(screen).values()) == ["FAILED"] * 3 + ["PASSED"] * 2
     assert outcomes(screen)["No voucher is worth more than 50"] == "FAILED"
     calls = re.findall(r"(?m)^ +(\d+) +\d+ +(cancel_order|send_voucher) ", screen)
-    assert sorted((int(trace), tool) for trace, tool in calls) == [
+    assert sorted({(int(trace), tool) for trace, tool in calls}) == [  # in CI, pytest repeats them
         (7, "cancel_order"),
         (19, "cancel_order"),
         (26, "send_voucher"),

@@ -301,3 +301,11 @@ def test_a_grudge_has_no_time_limit():
     result = ruled(made_up(steps=12, action=left_if(ever)))
     assert result.table["condition"][0].lstrip("!") == "O[1,inf] flag"
     assert result.details.leave_nothing
+
+
+def test_a_controllers_derivative_term():
+    rate = X - X.shift().over("episode")
+    frame = made_up(action=lambda _: (X + 2 * rate).fill_null(0) - Y)
+    result = ruled(smtl.load(frame, observed="before"))
+    assert result.details.lists[0].score == pytest.approx(1)
+    assert "prev(x)" in result.table["action"][-1]

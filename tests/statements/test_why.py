@@ -106,3 +106,26 @@ def test_deepracers_wheels_warn_before_it_leaves_the_track():
     table = diagnosed(logs, 'F(episode_status = "off_track")').table
     assert "!all_wheels_on_track" in table["condition"]
     assert table["lead"].min() >= 4
+
+
+def test_a_skipped_call_is_named_with_the_call_that_needed_it():
+    rng, rows = np.random.default_rng(0), []
+    for episode in range(400):
+        intent, verifies = rng.choice(["refund", "exchange", "info"]), rng.random() < 0.65
+        calls = ["greet", *["verify"] * verifies, *["lookup"] * rng.integers(1, 3), intent, "close"]
+        success = rng.random() < (0.1 if intent == "refund" and not verifies else 0.9)
+        rows += [(episode, str(tool), str(intent), success) for tool in calls]
+    frame = pl.DataFrame(rows, ["episode", "tool", "intent", "success"], orient="row")
+    (row,) = diagnosed(frame, "!success").table.filter(kind="situation").iter_rows(named=True)
+    assert "refund" in row["condition"]
+    assert "it was never calling verify before" in row["english"]
+
+
+def test_turning_back_is_not_standing_still():
+    rng, rows = np.random.default_rng(0), []
+    for episode in range(150):
+        turns, way = episode % 5 == 0, np.arange(rng.integers(60, 80))
+        place = np.minimum(way, 80 - way) if turns else way
+        rows += [(episode, x + rng.normal(0, 0.01), "fly", turns) for x in place]
+    frame = pl.DataFrame(rows, ["episode", "x", "action", "lost"], orient="row")
+    assert "loop" not in diagnosed(frame, "lost").table["kind"]

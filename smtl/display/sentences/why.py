@@ -89,7 +89,9 @@ def english(sign: WarningSign, found: Diagnoses) -> str:
     told = f"At some point {where(sign.condition, question)}: in {shares}{early}."
     if isinstance(detail, Conduct) and detail.share >= _MOSTLY:
         does = verb_of(detail.action, detail.choice)[1]
-        told += f" There it {does} ({percent(detail.share)} of those steps)."
+        tests = sign.condition.operands if isinstance(sign.condition, n.And) else [sign.condition]
+        if detail.action.formula(detail.choice) not in tests:
+            told += f" There it {does} ({percent(detail.share)} of those steps)."
     return told
 
 

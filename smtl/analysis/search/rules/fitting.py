@@ -16,11 +16,12 @@ from smtl.analysis.search.decision_lists.coding import (
 )
 from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
 from smtl.analysis.search.decision_lists.sample import StepSample, thinned
-from smtl.analysis.search.decision_lists.vocabulary import Inputs
+from smtl.analysis.search.decision_lists.vocabulary import STEP_NUMBER, Inputs, changes_of
 from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
 from smtl.analysis.search.rules.linear import LinearCode
 from smtl.analysis.search.rules.memory import MemorySearch
 from smtl.analysis.search.rules.question import Question
+from smtl.analysis.thresholds import Threshold
 from smtl.engine.rows import column_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
@@ -30,6 +31,8 @@ SEARCHED_STEPS, _FEWEST_STEPS = 16_384, 3000
 _MOST_READINGS = 24
 _HAS_BOUNDARIES = 0.6  # an agent that no list gets right this often has none for a sum to trace
 _ODDS_ALONE = 0.01  # a test that mends less than this share of the mistakes only grades the odds
+# Of the error that is left without them. Changes of state also echo the agent's own noise.
+_WITH_RATES = 0.2
 _QUICK_SIZE = 4  # rules for each of many amounts, which nobody would read more of
 _SETTLED = 0.02  # of a continuous action's variance; so little is not worth a further search
 
@@ -118,7 +121,7 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
 def _inputs(sample: StepSample, question: Question, classes: Indices) -> Inputs:
     inputs = vocabulary.inputs_of(sample, question.present)
     inputs = vocabulary.most_telling(sample, inputs, classes, _MOST_READINGS)
-    return replace(inputs, readings=(*inputs.readings, vocabulary.STEP_NUMBER))
+    return replace(inputs, readings=(*inputs.readings, STEP_NUMBER))
 
 
 def _tidied(code: ListCode, rules: Conjunctions) -> Conjunctions:
@@ -186,6 +189,15 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
         classes = ListCode(sample, labelling(), len(pool.predicates))
         proposer = replace(judge, code=classes, is_thorough=False, tried=set())
         best = min(best, judge.finished(proposer.learn()), key=code.length)
+    if effort.is_thorough and size > 1 and (left := code.unexplained(best)) > _SETTLED:
+        # A controller's derivative terms, which the first step lacks.
+        rates = LinearCode(
+            sample, amounts, [*code.terms, *changes_of(inputs)], len(pool.predicates)
+        )
+        opening = (sample.test(p.negated(p.Intervals(STEP_NUMBER, (Threshold(0),)))),)
+        starts = (opening,), (opening, *best[: size - 2])
+        if rates.unexplained(start := min(starts, key=rates.length)) < _WITH_RATES * left:
+            code, best = rates, replace(judge, code=rates).finished(start)
     gives = tuple((formula,) for formula in code.formulas(best))
     return FittedList(action, _predicates(best), gives, sample, inputs, (*code.formulas(()),))
 

@@ -25,6 +25,7 @@ _SMOOTH, _MOST_POSITIONS = 0.9, 3  # a number this correlated with its last valu
 _SMOOTH_CELLS = 0.6  # on a small grid, one move is a long way
 _STILL = 0.1  # of a position's usual range
 _FEWEST_STILL = 5
+_ROOM = 2  # the others mostly go over so many reaches in that time, or turning back would do
 _UNUSUAL = 0.15  # of the others' steps; to move so little in that time is otherwise just its pace
 
 
@@ -113,8 +114,13 @@ def standstill(episodes: Episodes, pool: CandidatePool, inputs: Inputs) -> Lead 
     typical = int(np.median(traces.lengths[episodes.fails]))
     spans = {max(_FEWEST_STILL, typical // part) for part in (12, 6, 3)} if positions else set()
     stills = {sample.test(p.Flag(_still(positions, steps))): steps for steps in sorted(spans)}
-    others = ~episodes.fails[sample.owners]
-    unusual = [(test,) for test in stills if sample.unpack(test.bits)[others].mean() < _UNUSUAL]
+    others, roomy = ~episodes.fails[sample.owners], [(at, _ROOM * reach) for at, reach in positions]
+    unusual = [
+        (test,)
+        for test, steps in stills.items()
+        if sample.unpack(test.bits)[others].mean() < _UNUSUAL
+        and sample.where([p.Flag(_still(roomy, steps))])[others].mean() < 0.5
+    ]
     rule = EntrySearch(episodes, pool, episodes.fails).best(unusual, 1)
     if not rule:
         return None

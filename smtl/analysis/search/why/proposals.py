@@ -102,7 +102,7 @@ def _along_the_way(episodes: Episodes, question: Question) -> Iterator[Lead]:
     tests = list(vocabulary.present_tests(sample, replace(inputs, readings=apart)))
     if not vocabulary.changing(sample, inputs):  # among calls, what was done is the situation
         earlier = vocabulary.inputs_of(sample, question.earlier, with_missing=False).atoms
-        tests += [*earlier, *choices]
+        tests += [*earlier, *choices, *(p.Lately(choice, None) for choice in choices)]
     pool = CandidatePool(sample, tests)
     is_foretold = False
     for region, merit in situations(episodes, pool, _MOST_SITUATIONS):

@@ -7,6 +7,7 @@ of the other episodes that ever do.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -52,7 +53,8 @@ class EntrySearch:
         found = [rule for rule in beam if rule]
         for _ in range(depth if self.pool.predicates else 0):
             options = {self._bits(r).tobytes(): r for own in beam for r in self._extended(own)}
-            beam = sorted(options.values(), key=self.net)[-_WIDTH:]
+            ranked = sorted(options.values(), key=self.net, reverse=True)
+            beam = list(islice(filter(self._is_tight, ranked), _WIDTH))[::-1]
             found += [self._fitted(rule) for rule in beam[-1:]]
         best = max(found, key=self.net, default=None)
         return best if best and self.net(best) > _LEAST_MERIT else None
@@ -61,6 +63,11 @@ class EntrySearch:
         """Which episodes do."""
         owners = self.sample.owners[self.sample.unpack(self._bits(rule))]
         return np.bincount(owners, minlength=len(self.sample.traces)) > 0
+
+    def _is_tight(self, rule: Conjunction) -> bool:
+        """A test that rules no episode out only dresses a start up as a situation."""
+        entering, fewer = self.enters(rule), combinations(rule, len(rule) - 1)
+        return len(rule) == 1 or all((self.enters(others) != entering).any() for others in fewer)
 
     def _bits(self, rule: Conjunction) -> Bits:
         return reduce(np.bitwise_and, (test.bits for test in rule), self._everywhere)
