@@ -5,6 +5,7 @@ python -m benchmarks.diff_and_why [false_alarms [SEEDS] | times]
 
 import sys
 import time
+from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -33,9 +34,8 @@ def reports(statement, **sets):
 
 def false_alarms(seeds=100):
     """Each seed draws its episodes from one log of the agent. The agents take turns."""
-    counts = dict.fromkeys(
-        ["diff, same starts", "diff, other starts", "why, failures by a coin"], 0
-    )
+    cases = "diff, same starts", "diff, other starts", "why, failures by a coin"
+    counts = {case: Counter() for case in cases}
     for seed in range(seeds):
         name, start = list(STARTS.items())[seed % len(STARTS)]
         frame, rng = pl.read_parquet(zoo(name)), np.random.default_rng(seed)
@@ -46,13 +46,13 @@ def false_alarms(seeds=100):
         orders = rng.permutation(ids), ids[shifted]
         for case, order in zip(counts, orders, strict=False):
             old, new = (episodes_of(frame, part) for part in (order[:EPISODES], order[-EPISODES:]))
-            counts[case] += reports("diff new against old", new=new, old=old)
+            counts[case][name] += reports("diff new against old", new=new, old=old)
         losers = rng.permutation(ids)[: len(ids) // 3].tolist()
         failed = pl.col("episode").is_last_distinct() & pl.col("episode").is_in(losers)
         some = episodes_of(frame, rng.permutation(ids)[: 2 * EPISODES]).with_columns(failed=failed)
-        counts["why, failures by a coin"] += reports("why F failed on t", t=some)
+        counts[cases[2]][name] += reports("why F failed on t", t=some)
     for case, count in counts.items():
-        print(f"{case}: {count} of {seeds}")
+        print(f"{case}: {count.total()} of {seeds}", dict(+count))
 
 
 def times():

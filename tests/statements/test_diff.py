@@ -182,6 +182,23 @@ def test_an_amount_that_no_rule_gives_is_compared_by_level():
     assert table["new"][0].startswith("action <=")
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_taxi_that_starts_in_other_rows_has_not_changed(seed):
+    frame = pl.read_parquet(zoo("taxi"))
+    firsts = frame.filter(step=0).sample(fraction=1, shuffle=True, seed=seed)
+    starts = (firsts.filter(side).head(50) for side in (pl.col("row") > 2, pl.col("row") < 2))
+    assert compared(*(frame.join(own, "episode", "semi") for own in starts)).table.is_empty()
+
+
+def test_a_schedule_that_comes_sooner_is_a_change():
+    def timed(seed, turn):
+        step, frame = pl.int_range(pl.len()).over("episode"), stochastic(seed)
+        return frame.with_columns(action=pl.when(step < turn).then(0).otherwise(1))
+
+    (condition,) = compared(timed(1, turn=4), timed(0, turn=8)).table["condition"]
+    assert "step()" in condition
+
+
 def test_too_few_traces_are_refused():
     with pytest.raises(smtl.Error, match="too few traces"):
         compared(stochastic(0).head(80), stochastic(1))

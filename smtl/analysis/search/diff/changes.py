@@ -18,7 +18,7 @@ from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.diff.agents import FittedAgent
 from smtl.analysis.search.diff.departures import departures_from, gap
-from smtl.analysis.search.diff.overlap import Overlap
+from smtl.analysis.search.diff.overlap import Overlap, matched_difference
 from smtl.analysis.search.rules.actions import (
     Amount,
     Choice,
@@ -296,6 +296,21 @@ class _Pair:
             strata,
         )
 
+    def _matched(self, region: Region, gained: int) -> float:
+        """On all the steps, as it only vetoes. The old agent may get to a like step later."""
+        timeless = [test for test in region if columns_of(p.formula_of(test))]
+        parts = [
+            (self.inputs.table(sample)[at], np.full(at.sum(), agent is self.new), classes[at])
+            for agent, tests in ((self.old, timeless), (self.new, region))
+            for sample, classes in (
+                (agent.seen, agent.seen_classes),
+                (agent.unseen, agent.unseen_classes),
+            )
+            for at in [sample.where(tests)]
+        ]
+        situations, is_new, classes = map(np.concatenate, zip(*parts, strict=True))
+        return matched_difference(situations, is_new, classes == gained)
+
     def tested(self, region: Region, gained: int, tests: int) -> Change | None:
         """By Bonferroni's rule. A quarter of the difference must remain in like situations."""
         agents, choices = (self.old, self.new), self.new.action.choices
@@ -311,6 +326,7 @@ class _Pair:
         if (
             effect < max(LEAST_CHANGE, (now[gained] - before[gained]) / 4)
             or p_value * tests > SIGNIFICANCE
+            or self._matched(region, gained) < max(LEAST_CHANGE, effect / 2)
         ):
             return None
         lost, departs = int((before - now).argmax()), self._departures()

@@ -15,6 +15,7 @@ from smtl.traces.columns import Indices, Mask
 
 _FEWEST_UNITS = 3
 _SMALL_STRATUM = 10  # traces
+_MOST_MATCHED, _CLOSEST, _FEWEST_PAIRS = 1000, 0.1, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,30 @@ class Overlap:
         variance = max(count**2 / (count - 1) * sums.var(), ((side * choice) ** 2).sum()) + 0.01
         t = sums.sum() / np.sqrt(variance)
         return float(sums.sum() / ((side**2).sum() + 1e-9)), float(stdtr(count - 1, -t))
+
+
+def matched_difference(situations: Floats, is_new: Mask, chose: Mask) -> float:
+    """By how much the new agent is likelier to make the choice, in the most alike pairs of steps.
+
+    Models of a few hundred steps are too coarse to tell a maze's squares apart, and then pass the
+    test for an agent that only starts elsewhere. Where the two meet, that agent does as it did.
+    """
+    from scipy.spatial.distance import cdist
+
+    old, new = (np.flatnonzero(side) for side in (~is_new, is_new))
+    old, new = (rows[:: 1 + len(rows) // _MOST_MATCHED] for rows in (old, new))
+    ranks = np.column_stack([_midranks(each) for each in situations[np.concatenate([old, new])].T])
+    distances = cdist(ranks[len(old) :], ranks[: len(old)], "cityblock")
+    nearest = distances.min(axis=1)
+    are_nearest = distances == nearest[:, None]
+    excess = chose[new] - are_nearest @ chose[old].astype(float) / are_nearest.sum(axis=1)
+    count = min(len(new), max(_FEWEST_PAIRS, round(_CLOSEST * len(new))))
+    return float(excess[nearest <= np.sort(nearest)[count - 1]].mean())
+
+
+def _midranks(values: Floats) -> Floats:
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - counts / 2)[which]
 
 
 def _numbered(units: Indices) -> Indices:
