@@ -1,7 +1,8 @@
 """Writes `recorded/` with each library's own writer: the same two episodes in every format.
 
 Run it as `python tests/traces/record_fixtures.py [NAME…]` with the libraries installed. The
-files there now are from d3rlpy 2.8.1, Minari 0.6.0, Ray 2.61.0 and LeRobot 0.4.4.
+files there now are from d3rlpy 2.8.1, Minari 0.6.0, EnvLogger 1.2 with TFDS 4.9.10, Ray 2.61.0
+and LeRobot 0.4.4.
 """
 
 import os
@@ -77,6 +78,34 @@ def minari(scratch):
         )
 
 
+def rlds(scratch):
+    """EnvLogger writes the dataset, and its steps are saved as arrays."""
+    import dm_env
+    import tensorflow_datasets as tfds
+    from envlogger.backends.tfds_backend_writer import TFDSBackendWriter
+    from envlogger.step_data import StepData
+
+    config = tfds.rlds.rlds_base.DatasetConfig(
+        name="two",
+        observation_info=tfds.features.Tensor(shape=(2,), dtype=np.float32),
+        action_info=np.int64,
+        reward_info=np.float32,
+        discount_info=np.float64,
+    )
+    writer = TFDSBackendWriter(str(scratch), config, split_name="train")
+    for e in episodes():
+        writer.record_step(StepData(dm_env.restart(e.states[0]), None), is_new_episode=True)
+        for t, action in enumerate(e.actions):
+            ending = dm_env.termination if e.terminated[t] else dm_env.truncation
+            step = ending if t == len(e.actions) - 1 else dm_env.transition
+            after = step(e.rewards[t], e.states[t + 1])
+            writer.record_step(StepData(after, action), is_new_episode=False)
+    writer.close()
+    dataset = tfds.builder_from_directory(scratch).as_dataset(split="train")
+    steps = list(tfds.as_numpy(dataset.flat_map(lambda episode: episode["steps"])))
+    np.savez(RECORDED / "rlds.npz", **{name: [step[name] for step in steps] for name in steps[0]})
+
+
 def rllib(scratch):
     import pandas as pd
     from ray.rllib.env.single_agent_episode import SingleAgentEpisode
@@ -146,7 +175,7 @@ def lerobot(scratch):
 
 
 if __name__ == "__main__":
-    for record in (d3rlpy, minari, rllib, lerobot):
+    for record in (d3rlpy, minari, rlds, rllib, lerobot):
         if record.__name__ in sys.argv or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as folder:
                 record(Path(folder))

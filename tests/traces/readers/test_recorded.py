@@ -38,6 +38,12 @@ def test_minari_without_its_images_keeps_its_infos_and_final_states(folder, name
     assert "observation" in notices[0]
 
 
+def test_rlds_closes_each_episode_with_a_step_of_padding():
+    traces = smtl.load(RECORDED / "rlds.npz")
+    assert along(traces, "action") == [[*actions, None] for actions in ACTIONS]
+    assert along(traces, "reward") == [[*steps, None] for steps in STEPS]
+
+
 def test_rllib_batches_are_joined_into_episodes():
     traces = smtl.load(RECORDED / "rllib.json")
     assert (along(traces, "action"), along(traces, "observation_1")) == (ACTIONS, STEPS)
