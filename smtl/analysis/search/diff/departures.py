@@ -8,6 +8,7 @@ import numpy as np
 
 from smtl.analysis.search.rules.actions import Amount, Choices, Departures
 from smtl.analysis.search.rules.fitting import Effort, fit_list
+from smtl.analysis.search.rules.linear import LARGEST_TERM
 from smtl.analysis.search.rules.question import Question
 from smtl.analysis.thresholds import number
 from smtl.engine.rows import column_of
@@ -21,6 +22,8 @@ _LOOSE = 0.7  # rules that leave so much of the deviation are no yardstick
 def departures_from(old: Traces, levels: Choices, question: Question, effort: Effort) -> Choices:
     """The `levels` of an amount stay, if no list gives the old agent's well enough."""
     (value,) = levels.values
+    if (np.abs(column_of(old, value).floats()) > LARGEST_TERM).any():
+        return levels
     rule = fit_list(old, Amount(value), question, effort).value()
     spread, left = (_deviation(old, each) for each in (value, gap(value, rule)))
     if not left < _LOOSE * spread:

@@ -15,6 +15,7 @@ from smtl.analysis.thresholds import number, roundest
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 
+LARGEST_TERM = 1e30  # least squares would overflow
 _POINT_MASS = 0.03  # a value at this share of the steps is a setting of its own, such as a limit
 _FLOOR = 0.005  # of the variance; explaining less than this is not worth a word
 _RELEVANCE = 0.005  # nats a step: a test must take a hundredth off the squared error
@@ -46,7 +47,9 @@ class LinearCode(ListCode):
         known = np.isfinite(amounts)
         super().__init__(sample, np.where(known, 0, -1), candidates)
         self.amounts, self.steps = np.where(known, amounts, 0).astype(float), int(known.sum())
-        self.terms = [term for term in terms if not (np.abs(sample.values(term)) > 1e30).any()]
+        self.terms = [
+            term for term in terms if not (np.abs(sample.values(term)) > LARGEST_TERM).any()
+        ]
         self.table = (
             np.array([sample.values(t) for t in self.terms], float).reshape(-1, len(known)).T
         )
