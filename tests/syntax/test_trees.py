@@ -54,7 +54,8 @@ def test_parsing_loads_nothing_but_lark_and_the_standard_library():
         smtl.parse("F(c & X a)"), smtl.semantics.imports.standard("std/strategy")
         print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
     """
-    assert set(python(code, text=True).split()) == {"lark", "smtl", "smtl_grammar"}
+    unlisted = {"_missing_stdlib_info"}  # Python 3.15's own, which its list of names leaves out
+    assert set(python(code, text=True).split()) - unlisted == {"lark", "smtl", "smtl_grammar"}
 
 
 def test_every_public_name_is_there():
