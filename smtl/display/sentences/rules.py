@@ -8,7 +8,7 @@ import polars as pl
 
 from smtl.analysis.groups import group_column
 from smtl.analysis.search.rules.actions import Amount, Choices
-from smtl.analysis.search.rules.policy import Policies, Policy, PolicyRule
+from smtl.analysis.search.rules.policy import EXACT_SCORE, Policies, Policy, PolicyRule
 from smtl.analysis.search.rules.question import Question
 from smtl.display.sentences.conduct import choice_text, in_full, verb_of, where
 from smtl.display.sentences.figures import group_prefix, percent
@@ -22,7 +22,7 @@ from smtl.syntax.words import spell_name
 _SURE = 0.85  # a rule that is right less often shows its odds
 _MOST_ODDS, _LEAST_ODDS, _DOMINANT = 3, 0.1, 0.6
 _NARROW = 30  # characters, past which three actions would crowd a cell
-_EXACT, _NEAR = 0.99, 0.02  # a score that leaves nothing to explain; one as good as another
+_NEAR = 0.02  # a score so near another is as good
 _FEW_STEPS = 100
 _SCHEMA = {
     "rule": pl.Int64,
@@ -175,7 +175,7 @@ def remainder(policy: Policy) -> list[str]:
         return [
             f"These figures rest on only {counted(steps, 'step')}: more episodes may show more."
         ]
-    if policy.score >= _EXACT or marks.black_box is None:
+    if policy.score >= EXACT_SCORE or marks.black_box is None:
         return []
     if (marks.repeating or 0) > max(policy.score, marks.black_box) + 4 * _NEAR:
         return [

@@ -212,10 +212,14 @@ class _Pair:
         rules = [rule for fit in fits for rule in fit.rules]
         if not vocabulary.changing(self.new.seen, self.new.fitted.inputs):
             atoms += [p.Ago(p.Flag(action.formula(choice)), 1) for choice in action.choices]
-        elif not (self.old.is_exact and self.new.is_exact):
+        elif not self._are_exact:
             own = set(columns_of(*action.values))
             rules = [r for r in rules if own.isdisjoint(columns_of(*map(p.formula_of, r)))]
         return BoxInputs(Inputs(tuple(dict.fromkeys(atoms)), readings), rules)
+
+    @property
+    def _are_exact(self) -> bool:
+        return self.old.is_exact and self.new.is_exact
 
     @cached_property
     def _present(self) -> list[p.Predicate]:
@@ -232,8 +236,7 @@ class _Pair:
         taken = np.zeros((kinds, len(sample)), bool)
         taken[-1] = True  # the rare choices, which have no name
         # Exact lists also tell which choice was given up, and each such swap has its own region.
-        is_exact = self.old.is_exact and self.new.is_exact
-        swaps = classes + kinds * self.old.fitted.codes(sample) * is_exact
+        swaps = classes + kinds * self.old.fitted.codes(sample) * self._are_exact
         for _ in range(_MOST_REGIONS):
             left = changed & ~taken[classes, np.arange(len(sample))]
             counts = np.bincount(swaps[left], minlength=1)
@@ -299,14 +302,15 @@ class _Pair:
     def _matched(self, region: Region, gained: int) -> float:
         """On all the steps, as it only vetoes. The old agent may get to a like step later."""
         timeless = [test for test in region if columns_of(p.formula_of(test))]
+        seen = np.split(self._tables[0], [len(self.old.seen)])
+        unseen = np.split(self._tables[1], [len(self.old.unseen)])
         parts = [
-            (self.inputs.table(sample)[at], np.full(at.sum(), agent is self.new), classes[at])
-            for agent, tests in ((self.old, timeless), (self.new, region))
-            for sample, classes in (
-                (agent.seen, agent.seen_classes),
-                (agent.unseen, agent.unseen_classes),
+            (table[at], np.full(at.sum(), agent is self.new), classes[at])
+            for side, (agent, tests) in enumerate(((self.old, timeless), (self.new, region)))
+            for table, at, classes in (
+                (seen[side], agent.seen.where(tests), agent.seen_classes),
+                (unseen[side], agent.unseen.where(tests), agent.unseen_classes),
             )
-            for at in [sample.where(tests)]
         ]
         situations, is_new, classes = map(np.concatenate, zip(*parts, strict=True))
         return matched_difference(situations, is_new, classes == gained)
@@ -361,7 +365,7 @@ class _Pair:
 
     def _departures(self) -> Mask:
         departs = self.old.fitted.codes(self.new.unseen) != self.new.unseen_classes
-        return departs & self.old.is_exact & self.new.is_exact
+        return departs & self._are_exact
 
     def mixes(self) -> Mix | None:
         """The choice whose share of all steps differs most, if that is a great deal."""

@@ -55,21 +55,18 @@ def matched_difference(situations: Floats, is_new: Mask, chose: Mask) -> float:
     test for an agent that only starts elsewhere. Where the two meet, that agent does as it did.
     """
     from scipy.spatial.distance import cdist
+    from scipy.stats import rankdata
 
     old, new = (np.flatnonzero(side) for side in (~is_new, is_new))
     old, new = (rows[:: 1 + len(rows) // _MOST_MATCHED] for rows in (old, new))
-    ranks = np.column_stack([_midranks(each) for each in situations[np.concatenate([old, new])].T])
+    chosen = situations[np.concatenate([old, new])]
+    ranks = rankdata(np.where(np.isnan(chosen), np.inf, chosen), axis=0)
     distances = cdist(ranks[len(old) :], ranks[: len(old)], "cityblock")
     nearest = distances.min(axis=1)
     are_nearest = distances == nearest[:, None]
     excess = chose[new] - are_nearest @ chose[old].astype(float) / are_nearest.sum(axis=1)
     count = min(len(new), max(_FEWEST_PAIRS, round(_CLOSEST * len(new))))
     return float(excess[nearest <= np.sort(nearest)[count - 1]].mean())
-
-
-def _midranks(values: Floats) -> Floats:
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[which]
 
 
 def _numbered(units: Indices) -> Indices:

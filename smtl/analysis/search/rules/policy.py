@@ -43,7 +43,7 @@ from smtl.traces.traces import Traces
 
 LEARNED_STEPS, SCORED_STEPS, FEWEST_TRACES = 40_000, 60_000, 100
 _FEW_CONDITIONS = 40
-_EXACT = 0.99
+EXACT_SCORE = 0.99  # which leaves nothing to explain
 _TRIED = 10_000  # about as many conditions as a search weighs, for Bonferroni's correction
 
 
@@ -92,9 +92,9 @@ class Policy:
         """Whether every step has an action, but perhaps the last of a trace."""
         return bool((np.delete(self.first_rules, self.traces.offsets[1:] - 1) >= 0).all())
 
-    def value(self, place: int = 0) -> n.Expr:
-        """What the list gives for one of the action's columns."""
-        return n.Case(tuple(n.Branch(rule.gives[place], rule.condition) for rule in self.rules))
+    def value(self) -> n.Expr:
+        """What the list gives for the action's first column."""
+        return n.Case(tuple(n.Branch(rule.gives[0], rule.condition) for rule in self.rules))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,7 @@ class Policies:
     @property
     def leave_nothing(self) -> bool:
         """Whether the lists are all there is to the agent, so that it has one way of behaving."""
-        return all(min(each.score, each.at_changes or 0) >= _EXACT for each in self.lists)
+        return all(min(each.score, each.at_changes or 0) >= EXACT_SCORE for each in self.lists)
 
     def telling_roles(self) -> Roles:
         """The roles, with only the few numbers that bear most on each action, if there are many."""
