@@ -30,7 +30,6 @@ MAX_COPIES = 10**7
 BATCH_STEPS = 1 << 21
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Inherited(n.Expr):
     """A part of a body that does not read the variable, and is evaluated once on the originals."""
 

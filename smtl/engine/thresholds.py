@@ -6,7 +6,6 @@ plan tests it against a candidate's with three ready rows, one from each of thre
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import inf, isqrt
 
 import numpy as np
@@ -30,7 +29,6 @@ FEWEST = 64  # thresholds; with fewer, a row for each is as cheap
 TESTS = ("not above", "not below", "low not below")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Digit(n.Expr):
     """One of the `TESTS` of the steps at which `formula` has some value. An input of a plan."""
 

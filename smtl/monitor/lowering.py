@@ -6,7 +6,6 @@ never turned into code.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -36,7 +35,6 @@ from smtl.syntax.kinds import Kind
 from smtl.syntax.traversal import fold
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class CountedGap(n.Expr):
     """True where `source` is unknown, if the monitor counts gaps of this level: a `GapLevel`."""
 

@@ -16,12 +16,12 @@ from smtl.semantics.scope import DOMAIN_FUNCTIONS, Expander, Scope
 from smtl.semantics.symbols import Symbol, Symbols
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
-from smtl.syntax.bounds import range_size, window_of
+from smtl.syntax.bounds import with_sound_numbers
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.expansion import Definition, callee
 from smtl.syntax.functions import FUNCTIONS
 from smtl.syntax.kinds import check_kinds
-from smtl.syntax.traversal import parameters_of, walk
+from smtl.syntax.traversal import walk
 
 REST = n.Name("rest")
 SET_FUNCTIONS = {"sample": "count or share", "shifted": "DOMAIN"}  # and their second arguments
@@ -125,9 +125,7 @@ class Binder:
         self._mention(written)
         if self.faults == before:
             with self.attempt(written):
-                expanded = Expander(self.scope).domain(written)
-                _check_numbers(expanded)
-                return expanded
+                return with_sound_numbers(Expander(self.scope).domain(written))
         return None
 
     def is_domain(self, written: n.Node) -> bool:
@@ -188,8 +186,7 @@ class Binder:
             with self.attempt(self.statement.command):
                 found = self.scope.definition(self.statement)
                 if not is_domain and found.draft.expanded:  # a large body is built when it is used
-                    _check_numbers(found.body)
-                    check_kinds(found.body, {}, is_value=True)
+                    check_kinds(with_sound_numbers(found.body), {}, is_value=True)
                 self.defined.append(found)
         kind = "domain" if is_domain else self.statement.command.keyword
         self.symbols.add(Symbol(name.name, kind, name.span, found, is_sound=not self.faults))
@@ -216,8 +213,7 @@ class Binder:
         if self.faults == before:
             with self.attempt(written):
                 expanded = Expander(self.scope).formula(written, parameters)
-                _check_numbers(expanded)
-                check_kinds(expanded, {}, is_value)
+                check_kinds(with_sound_numbers(expanded), {}, is_value)
                 return expanded
         return None
 
@@ -351,9 +347,3 @@ def way_to_use(template: Definition) -> str:
     """The hint for a template that is named with no arguments."""
     holes = ", ".join(str(parameter.name) for parameter in template.parameters)
     return f"fill it in, as {n.Name(template.name)}({holes}), or search it with `infer`"
-
-
-def _check_numbers(expanded: n.Node) -> None:
-    for node in walk(expanded):
-        if isinstance(node, n.Bounds | n.Range) and not parameters_of(node):
-            _ = window_of(node) if isinstance(node, n.Bounds) else range_size(node)

@@ -7,10 +7,11 @@ from smtl.semantics.domains import members
 from smtl.semantics.features import columns_like
 from smtl.semantics.options import CUTS
 from smtl.semantics.scope import Expander, Scope
-from smtl.semantics.types import Schema, Type
+from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
+from smtl.syntax.kinds import Type
 from smtl.traces.traces import Traces
 
 

@@ -2,15 +2,12 @@
 
 from collections.abc import Collection, Container
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.expansion import Definition, Draft, define, draft, reachable, refuse_repeats
-from smtl.syntax.traversal import walk, with_children
-
-N = TypeVar("N", bound=n.Node)
+from smtl.syntax.traversal import N, walk, with_children
 
 DOMAIN_FUNCTIONS = ("features", "literals", "comparisons")
 

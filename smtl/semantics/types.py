@@ -1,49 +1,33 @@
 """Checks an expanded tree against the columns of the data, and settles its bare words."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import assert_never
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
 
 from smtl.feedback import notice
 from smtl.semantics.depth import make_room_for
 from smtl.semantics.patterns import fitting
 from smtl.semantics.units import check_units
 from smtl.syntax import nodes as n
-from smtl.syntax.bounds import range_values, window_of
-from smtl.syntax.errors import Error, abridged, suggest
-from smtl.syntax.functions import FUNCTIONS, Function, Sort
-from smtl.syntax.traversal import fold, parameters_of, walk, with_children
+from smtl.syntax.bounds import with_sound_numbers
+from smtl.syntax.errors import Error, suggest
+from smtl.syntax.functions import Function
+from smtl.syntax.kinds import BOOLEAN, Type, TypeChecker, Typed
+from smtl.syntax.traversal import parameters_of, with_children
 from smtl.traces.clock_units import SECOND, unit_of
 from smtl.traces.columns import Kind
 from smtl.traces.traces import Traces
 
 
-@dataclass(frozen=True)
-class Type:
-    """A kind of None fits anywhere: a parameter, or a column with no values."""
-
-    kind: Kind | None
-    is_boolean: bool = False
-    labels: frozenset[str] = frozenset()
-    written: str | None = None  # for a column that was named in another letter case
-
-
-BOOLEAN = Type(Kind.BOOLEAN, is_boolean=True)
-NUMBER = Type(Kind.NUMBER)
-ANY = Type(None, is_boolean=True)
-
-# A bare word that is no column has no type until it is compared with labels.
-Typed = tuple[n.Node, Type | None]
-Variables = Mapping[str, Type]
-
-
-class Schema:
+class Schema(TypeChecker):
     """The columns that all of one statement's trace sets have."""
 
+    _opaque = (*TypeChecker._opaque, n.Quantifier)
+
     def __init__(self, *sets: Traces) -> None:
+        super().__init__({})
         self.sets = sets
-        self._types: dict[str, Type] = {}
+        self._variables: dict[str, Type] = {}
         # By identity, as backticks change a word's meaning but not a tree's equality.
         self._formulas: dict[int, tuple[n.Expr, n.Expr]] = {}
 
@@ -80,25 +64,19 @@ class Schema:
     def formula(self, root: n.Expr) -> n.Expr:
         """`root`, checked as a formula. Atoms that hold parameters wait until those are filled."""
         if id(root) not in self._formulas:
-            self._formulas[id(root)] = root, _with_sound_bounds(self.instance(root))
+            self._formulas[id(root)] = root, with_sound_numbers(self.instance(root))
         return self._formulas[id(root)][1]
-
-    def instance(self, root: n.Expr) -> n.Expr:
-        """Like `formula`, for a part of a template's candidate, whose windows may be empty."""
-        typed = self._typed(root, {})
-        self._need_formula(typed)
-        return typed[0]  # type: ignore[return-value]
 
     def value(self, root: n.Expr) -> tuple[n.Expr, Type]:
         """`root`, checked as a value or a formula, and its type."""
-        typed = self._typed(root, {})
-        return _with_sound_bounds(typed[0]), self._settled(typed)  # type: ignore[arg-type]
+        typed = self._typed(root)
+        return with_sound_numbers(typed[0]), self._settled(typed)  # type: ignore[return-value]
 
-    def _typed(self, root: n.Node, variables: Variables) -> Typed:
+    def _typed(self, root: n.Node) -> Typed:
         make_room_for(root)
-        return fold(root, partial(self._check, variables), opaque=(n.Quantifier, n.Bounds))
+        return super()._typed(root)
 
-    def _check(self, variables: Variables, node: n.Node, parts: list[Typed]) -> Typed:
+    def _check(self, node: n.Node, parts: list[Typed]) -> Typed:
         match node:
             case n.Name(name) if name in self:
                 return node, self.type_of(name)
@@ -106,130 +84,47 @@ class Schema:
                 return replace(node, name=column), replace(self.type_of(column), written=name)
             case n.Name():
                 return node, None
-            case n.Parameter():
-                return node, ANY
-            case n.Number():
-                return node, NUMBER
-            case n.Label(text):
-                return node, Type(Kind.LABEL, labels=frozenset([text]))
             case n.Variable(name):
-                if name not in variables:
+                if name not in self._variables:
                     raise Error(f"no forall or exists gives {node} its values", node.span)
-                return node, variables[name]
+                return node, self._variables[name]
+            case n.Compare() | n.Member() if parameters_of(node):  # it waits for their values
+                return with_children(node, [part for part, _ in parts]), BOOLEAN
             case n.Quantifier():
-                return self._quantifier(node, variables), BOOLEAN
-            case n.Bounds() | n.Range() | n.Enumeration():
-                return node, ANY
-            case n.Compare(op):
-                compared = with_children(node, list(self._compared(op, *parts)))
-                check_units(compared, self._unit_of)
-                return compared, BOOLEAN
-            case n.Member(_, choices):
-                return self._member(node, parts[0], choices, variables), BOOLEAN
-        return with_children(node, [part for part, _ in parts]), self._result(node, parts)
+                return self._quantifier(node), BOOLEAN
+            case n.Branch(n.Name(name) as word) if parts[0][1] is None:
+                hint = f'for a label write "{name}"; {suggest(name, self.names, "columns")}'
+                raise Error(f"there is no column {word}", word.span, hint)
+        checked, type_ = super()._check(node, parts)
+        if isinstance(checked, n.Compare):
+            check_units(checked, self._unit_of)
+        return checked, type_
 
-    def _result(self, node: n.Node, parts: list[Typed]) -> Type:
-        match node:
-            case n.Minus() | n.Arithmetic():
-                for part in parts:
-                    self._need_number(part)
-                return NUMBER
-            case n.Call(name, arguments):
-                return self._call(FUNCTIONS[name], parts[: len(arguments)])
-            case n.Branch():
-                self._need_formula(parts[1])
-                return self._branch_value(parts[0])
-            case n.Case(branches):
-                return _either([b.label for b in branches], list(map(self._settled, parts)))
-        for part in parts:
-            self._need_formula(part)
-        return BOOLEAN
-
-    def _call(self, function: Function, arguments: list[Typed]) -> Type:
-        for place, argument in enumerate(arguments):
-            match function.sort_at(place):
-                case Sort.NUMBER:
-                    self._need_number(argument)
-                case Sort.FORMULA:
-                    self._need_formula(argument)
-                case Sort.ANY | Sort.LABEL:
-                    self._settled(argument)
-                case Sort.TEXT:
-                    self._check_text(function.name, arguments[0], argument[0])
-                case other:
-                    assert_never(other)
-        if function.result is Sort.ANY:
-            return replace(self._settled(arguments[0]), written=None)
-        return BOOLEAN if function.result is Sort.FORMULA else NUMBER
-
-    def _check_text(self, test: str, text: Typed, pattern: n.Node) -> None:
+    def _check_text(self, test: Function, text: Typed, pattern: n.Node) -> None:
+        super()._check_text(test, text, pattern)
         value, type_ = text[0], self._settled(text)
-        if type_.kind not in (Kind.LABEL, None):
-            raise Error(f"{test} needs labels, and {value} has none", value.span)
-        if not isinstance(pattern, n.Label | n.Parameter):
-            what, example = ("a glob", "Error*") if test == "matches" else ("text", "Error")
-            raise Error(f"{test} takes {what} in quotes", pattern.span, f'such as "{example}"')
-        if isinstance(pattern, n.Parameter) or parameters_of(value):
+        if not isinstance(pattern, n.Label) or parameters_of(value):
             return
-        if not any(fitting(test, pattern, type_.labels)):
-            why = _why_nothing_fits(test, pattern, type_)
-            notice(f"{test}({value}, {pattern}) is never true; {why}")
+        if not any(fitting(test.name, pattern, type_.labels)):
+            why = _why_nothing_fits(test.name, pattern, type_)
+            notice(f"{test.name}({value}, {pattern}) is never true; {why}")
 
-    def _branch_value(self, value: Typed) -> Type:
-        if value[1] is None and isinstance(word := value[0], n.Name):
-            hint = f'for a label write "{word.name}"; {suggest(word.name, self.names, "columns")}'
-            raise Error(f"there is no column {word}", word.span, hint)
-        return self._settled(value)
-
-    def _quantifier(self, node: n.Quantifier, variables: Variables) -> n.Quantifier:
+    def _quantifier(self, node: n.Quantifier) -> n.Quantifier:
         if parameters_of(node.domain):
             return node
-        domain = self._typed(node.domain, {})
-        type_ = replace(self._settled(domain), written=None)
-        body = self._typed(node.body, {**variables, node.variable.name: type_})
-        self._need_formula(body)
-        return with_children(node, [node.variable, domain[0], body[0]])
-
-    def _member(
-        self, node: n.Member, value: Typed, choices: n.Enumeration, variables: Variables
-    ) -> n.Member:
-        if parameters_of(node):
-            return node
-        items: list[n.Node] = []
-        for item in choices.items:
-            if isinstance(item, n.Range):
-                self._need_number(value)
-                range_values(item)
-                items.append(item)
-            else:
-                items.append(self._compared("=", value, self._typed(item, variables))[1])
-        self._settled(value)
-        return with_children(node, [value[0], with_children(choices, items)])
+        domain, type_ = self.value(node.domain)
+        inner = copy(self)
+        inner._variables = self._variables | {node.variable.name: replace(type_, written=None)}
+        return with_children(node, [node.variable, domain, inner.instance(node.body)])
 
     def _compared(self, op: str, left: Typed, right: Typed) -> tuple[n.Node, n.Node]:
-        if parameters_of(left[0]) or parameters_of(right[0]):
-            return left[0], right[0]
         left, right = self._word(left, right), self._word(right, left)
-        kinds = self._settled(left).kind, self._settled(right).kind
-        if Kind.LABEL not in kinds or None in kinds:
-            return left[0], right[0]
-        (labelled, labels), (other, _) = (left, right) if kinds[0] is Kind.LABEL else (right, left)
-        if kinds[0] is not kinds[1]:
-            if isinstance(labelled, n.Label):
-                hint = f"missing({other}) tests for no value; numbers and true go without quotes"
-                raise Error(
-                    f"{other} has no labels to compare {labelled} with", labelled.span, hint
-                )
-            hint = f"its labels are {_quoted(labels)}"
-            raise Error(f"{labelled} holds labels, and {other} is not one", other.span, hint)
-        if op not in ("=", "!="):
-            hint = f"use =, != or in; the labels are {_quoted(labels)}"
-            raise Error(f"labels have no order, so {op} cannot compare them", labelled.span, hint)
+        sides = super()._compared(op, left, right)
         for (label, _), (column, type_) in ((left, right), (right, left)):
-            known = type_.labels if type_ and not isinstance(column, n.Label) else None
+            known = type_.labels if type_ and type_.kind and type(column) is not n.Label else None
             if isinstance(label, n.Label) and known is not None and label.text not in known:
                 notice(f"{column} is never {label}; {suggest(label.text, sorted(known), 'labels')}")
-        return left[0], right[0]
+        return sides
 
     def _word(self, side: Typed, other: Typed) -> Typed:
         """A bare word beside labels, as the label that it spells."""
@@ -276,50 +171,10 @@ class Schema:
                 return f"it is a label: write {n.Compare('=', n.Name(name), n.Label(word))}"
         return suggest(word, self.names, "columns")
 
-    def _need_formula(self, typed: Typed) -> None:
-        type_, node = self._settled(typed), typed[0]
-        if type_.is_boolean:
-            return
-        example = f'= "{min(type_.labels)}"' if type_.labels else "> 0"
-        what = "a label" if type_.kind is Kind.LABEL else "a number"
-        hint = f"compare it, as in {node} {example}"
-        if isinstance(node, n.Label | n.Number):
-            hint = f"compare a column with it, as in x = {node}; names are quoted in `backticks`"
-        raise Error(f"{node} is {what}, where true or false is needed", node.span, hint)
-
-    def _need_number(self, typed: Typed) -> None:
-        if (type_ := self._settled(typed)).kind is Kind.LABEL:
-            hint = f"its labels are {_quoted(type_)}"
-            raise Error(f"{typed[0]} is a label, where a number is needed", typed[0].span, hint)
-
-
-def _with_sound_bounds(root: n.Expr) -> n.Expr:
-    for node in walk(root):
-        if isinstance(node, n.Bounds) and not parameters_of(node):
-            window_of(node)
-    return root
-
-
-def _either(values: list[n.Expr], types: list[Type]) -> Type:
-    """The type of a `case` whose branches give these values."""
-    kinds = {type_.kind: value for value, type_ in zip(values, types, strict=True) if type_.kind}
-    if Kind.LABEL in kinds and len(kinds) > 1:
-        label, other = kinds.pop(Kind.LABEL), kinds.popitem()[1]
-        message = f"one branch of this case gives a label, {label}, and {other} is not one"
-        raise Error(message, other.span, "give labels in all its branches, or in none")
-    kind = Kind.NUMBER if Kind.NUMBER in kinds else next(iter(kinds), None)
-    labels = frozenset(label for type_ in types for label in type_.labels)
-    return Type(kind, all(type_.is_boolean for type_ in types), labels)
-
 
 def _why_nothing_fits(test: str, pattern: n.Label, type_: Type) -> str:
     if test == "matches" and any(fitting("contains", pattern, type_.labels)):
         return "a glob must fit the whole label, while contains looks inside it"
     if test == "regex" and any(fitting(test, n.Label(f"(?i){pattern.text}"), type_.labels)):
         return "begin it with (?i) for any letter case"
-    return f"the labels are {_quoted(type_)}" if type_.labels else "it has no labels"
-
-
-def _quoted(type_: Type | None) -> str:
-    labels: Sequence[str] = sorted(type_.labels) if type_ else ()
-    return abridged(f'"{label[:40]}"' for label in labels)
+    return type_.listing or "it has no labels"

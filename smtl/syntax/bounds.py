@@ -22,7 +22,7 @@ from smtl.syntax.nodes import (
     Range,
 )
 from smtl.syntax.source import Span
-from smtl.syntax.traversal import walk
+from smtl.syntax.traversal import N, parameters_of, walk
 
 # Seconds to a unit.
 UNITS = {
@@ -258,3 +258,11 @@ def _range(node: Range) -> tuple[Fraction, Fraction, Fraction]:
             raise Error("this range mixes times with bare numbers", node.span, "give each a unit")
     step = Fraction(1) if node.step is None else constant(node.step)
     return constant(node.first), constant(node.last), step
+
+
+def with_sound_numbers(root: N) -> N:
+    """`root`, unless it is expanded and one of its windows or ranges makes no sense."""
+    for node in walk(root):
+        if isinstance(node, Bounds | Range) and not parameters_of(node):
+            _ = window_of(node) if isinstance(node, Bounds) else range_size(node)
+    return root

@@ -7,7 +7,7 @@ or a bare label, and a `Call` is a built-in function.
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
@@ -17,8 +17,6 @@ from smtl.syntax.limits import MAX_NODES
 from smtl.syntax.parser import parse, parse_script
 from smtl.syntax.traversal import fill, fold, rewrite, settled, too_large, walk, within_limits
 from smtl.syntax.wellformed import check_form
-
-N = TypeVar("N", bound=n.Node)
 
 # A larger body is built only when it is used. Until then its size alone is known, so a tower of
 # templates that doubles at each storey is refused without building any of the upper ones.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from functools import singledispatch
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from smtl.syntax.errors import Error
 from smtl.syntax.operators import OPERATORS, Operator, Shape
@@ -17,15 +17,22 @@ from smtl.syntax.source import Span
 T = TypeVar("T")
 
 
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 @dataclass(frozen=True, eq=False, repr=False)
 class Node:
-    """Any part of a tree. Nodes are equal by their structure, wherever in a text they stood."""
+    """Any part of a tree. Nodes are equal by their structure, wherever in a text they stood.
+
+    Every subclass is a frozen dataclass too.
+    """
 
     span: Span | None = field(default=None, kw_only=True)
     size: int = field(init=False)
     depth: int = field(init=False)
     _hash: int = field(init=False)
     _is_level: ClassVar[bool] = True  # of nesting
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, frozen=True, eq=False, repr=False)
 
     def __post_init__(self) -> None:
         # Stored once, so that asking is cheap even where expansion shares subtrees.
@@ -159,12 +166,10 @@ def _restore(records: list[_Record]) -> Node:
     return nodes[-1]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Expr(Node):
     """A formula or a value."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Name(Expr):
     """A column, a definition, a parameter or a bare label. In backticks it is never a label."""
 
@@ -172,21 +177,18 @@ class Name(Expr):
     quoted: bool = field(default=False, kw_only=True)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Parameter(Expr):
     """A hole in an expanded template. The parser never makes one, so no name can capture it."""
 
     name: str
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Variable(Expr):
     """A name that a quantifier binds. It is never a column, a label or a definition."""
 
     name: str
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Number(Expr):
     """An exact decimal."""
 
@@ -198,35 +200,30 @@ class Number(Expr):
         return self.value == self.value.to_integral_value()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Duration(Number):
     """A number of seconds, written with a unit. In bounds it measures the clock, not steps."""
 
     unit: str = field(default="s", kw_only=True)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Label(Expr):
     """Text in quotes."""
 
     text: str
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Truth(Expr):
     """`true` or `false`."""
 
     value: bool
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Minus(Expr):
     """`-x`. A minus before a number is part of that `Number`."""
 
     operand: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Arithmetic(Expr):
     """`left op right`, on numbers."""
 
@@ -235,7 +232,6 @@ class Arithmetic(Expr):
     right: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Call(Expr):
     """A built-in function, or before expansion a template. Only an aggregate has bounds."""
 
@@ -244,7 +240,6 @@ class Call(Expr):
     bounds: "Bounds | None" = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Branch(Node):
     """`label` is what the `case` gives where `condition` holds. It may be any value."""
 
@@ -253,14 +248,12 @@ class Branch(Node):
     condition: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Case(Expr):
     """The value of the first branch whose condition holds."""
 
     branches: tuple[Branch, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Compare(Expr):
     """`left op right`, an atom."""
 
@@ -269,7 +262,6 @@ class Compare(Expr):
     right: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Range(Expr):
     """`first..last by step`, inside braces or as an option."""
 
@@ -278,14 +270,12 @@ class Range(Expr):
     step: Expr | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Enumeration(Node):
     """Values and ranges in braces."""
 
     items: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Member(Expr):
     """`value in {…}`."""
 
@@ -293,14 +283,12 @@ class Member(Expr):
     choices: Enumeration
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Not(Expr):
     """`!φ`."""
 
     operand: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Chain(Expr):
     """Two or more operands under one connective, kept flat so that a long chain is not deep."""
 
@@ -314,17 +302,14 @@ class Chain(Expr):
         super().__post_init__()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class And(Chain):
     """`φ & ψ & …`."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Or(Chain):
     """`φ | ψ | …`."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Implies(Expr):
     """`φ -> ψ`."""
 
@@ -332,7 +317,6 @@ class Implies(Expr):
     right: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Iff(Expr):
     """`φ <-> ψ`."""
 
@@ -340,7 +324,6 @@ class Iff(Expr):
     right: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Quantifier(Expr):
     """`variable` takes each value that `domain` has in the trace. Several variables nest."""
 
@@ -350,7 +333,6 @@ class Quantifier(Expr):
     body: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Bounds(Node):
     """`[low,high;rate]`. A rate alone has no `low` or `high`; an endless `high` is `INFINITY`."""
 
@@ -360,7 +342,6 @@ class Bounds(Node):
     rate: Expr | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Given(Expr):
     """`formula given condition`: the operand of a rated `G` or `H`, or a whole query."""
 
@@ -369,7 +350,6 @@ class Given(Expr):
     condition: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Temporal(Expr):
     """A temporal operator and its operands. `op` is its letter, and `operator` its row."""
 
@@ -387,7 +367,6 @@ class Temporal(Expr):
         return OPERATORS[self.op]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Shift(Temporal):
     """An operator that reads one neighbouring step: X, WX or Y."""
 
@@ -395,7 +374,6 @@ class Shift(Temporal):
     operand: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Window(Temporal):
     """An operator that reads one operand over a window: F, G, O or H."""
 
@@ -404,7 +382,6 @@ class Window(Temporal):
     bounds: Bounds | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Until(Temporal):
     """An operator with two operands: U, R, W or S."""
 

@@ -1,12 +1,11 @@
 """The immutable tree of a script: statements, and the expressions that name sets and domains."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import ClassVar
 
 from smtl.syntax.nodes import Branch, Expr, Label, Name, Node, Number
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Option(Node):
     """`name = value`, after `with` or as an argument."""
 
@@ -14,7 +13,6 @@ class Option(Node):
     value: Node
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Apply(Node):
     """A function of sets or domains, such as `sample(runs, 100)` or `features("*")`."""
 
@@ -22,7 +20,6 @@ class Apply(Node):
     arguments: tuple[Node, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Where(Node):
     """The part of a set that satisfies a condition."""
 
@@ -30,7 +27,6 @@ class Where(Node):
     condition: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Except(Node):
     """A set or a domain, less another."""
 
@@ -38,7 +34,6 @@ class Except(Node):
     removed: Node
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Index(Node):
     """One group of a set that was split or clustered."""
 
@@ -46,7 +41,6 @@ class Index(Node):
     key: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Binding(Node):
     """A parameter, and the domain that it ranges over."""
 
@@ -54,7 +48,6 @@ class Binding(Node):
     domain: Node | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Top(Node):
     """How many rows to keep: in all, or for each value of a parameter."""
 
@@ -62,7 +55,6 @@ class Top(Node):
     per: Name | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Statement(Node):
     """A command with its `with` and `into`. `doc` is the comment on the lines just above it."""
 
@@ -73,14 +65,12 @@ class Statement(Node):
     doc: str = field(default="", kw_only=True)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Script(Node):
     """Statements in the order in which they run."""
 
     statements: tuple[Statement, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Command(Node):
     """A statement without its options.
 
@@ -94,29 +84,26 @@ class Command(Node):
     def __init_subclass__(cls) -> None:
         cls.keyword = cls.form.replace("[", " ").split()[0]
         cls.__doc__ = cls.__doc__ or cls.form  # or `dataclass` would make one, which is slow
+        super().__init_subclass__()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Import(Command):
     form = "import {path}"
     path: Label
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class DefineFormula(Command):
     form = "formula {name} = {body}"
     name: Name
     body: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class DefineValue(Command):
     form = "value {name} = {body}"
     name: Name
     body: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class DefineTemplate(Command):
     form = "template {name}({parameters}) = {body}"
     name: Name
@@ -124,34 +111,29 @@ class DefineTemplate(Command):
     body: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class DefineMilestones(Command):
     form = "milestones {name} = {{ {branches} }}"
     name: Name
     branches: tuple[Branch, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Let(Command):
     form = "let {name} = {body}"
     name: Name
     body: Node
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Load(Command):
     form = "load {path} as {name}"
     path: Label
     name: Name
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Describe(Command):
     form = "describe {subject}"
     subject: Node
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Check(Command):
     form = "check {queries} on {subject}[ against {baseline}][ per {unit}]"
     queries: tuple[Expr, ...]
@@ -160,7 +142,6 @@ class Check(Command):
     baseline: Node | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Assert(Command):
     form = "assert {formula} on {subject}[ against {baseline}]"
     formula: Expr
@@ -168,7 +149,6 @@ class Assert(Command):
     baseline: Node | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Explain(Command):
     form = "explain {formula} on {subject}[ trace {trace}]"
     formula: Expr
@@ -176,7 +156,6 @@ class Explain(Command):
     trace: Expr | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ExplainRow(Command):
     """Explains a row of the last table. Rows count from 1."""
 
@@ -185,7 +164,6 @@ class ExplainRow(Command):
     trace: Expr | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Find(Command):
     form = "find {formula} on {subject}[ top {top}]"
     formula: Expr
@@ -193,14 +171,12 @@ class Find(Command):
     top: Top | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Show(Command):
     form = "show {subject} trace {trace}"
     subject: Node
     trace: Expr
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Measure(Command):
     form = "measure {values} on {subject}[ per {unit}]"
     values: tuple[Expr, ...]
@@ -208,7 +184,6 @@ class Measure(Command):
     unit: str | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Split(Command):
     form = "split {subject} by {value} as {name}"
     subject: Node
@@ -216,7 +191,6 @@ class Split(Command):
     name: Name
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Cluster(Command):
     form = "cluster {subject}[ by {embeddings}] as {name}"
     subject: Node
@@ -224,7 +198,6 @@ class Cluster(Command):
     name: Name
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Infer(Command):
     form = (
         "infer {queries}[ for {bindings}] on {subject}[ against {baseline}][ per {unit}]"
@@ -239,14 +212,12 @@ class Infer(Command):
     top: Top | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Rules(Command):
     form = "rules on {subject}[ as {name}]"
     subject: Node
     name: Name | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Diff(Command):
     """`subject` is the new agent, and `baseline` the old."""
 
@@ -255,14 +226,12 @@ class Diff(Command):
     baseline: Node
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Why(Command):
     form = "why {formula} on {subject}"
     formula: Expr
     subject: Node
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Strategies(Command):
     form = "strategies on {subject}[ against {baseline}][ top {top}]"
     subject: Node
@@ -270,7 +239,6 @@ class Strategies(Command):
     top: Top | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Chains(Command):
     form = "chains on {subject}[ against {baseline}][ top {top}]"
     subject: Node
@@ -278,7 +246,6 @@ class Chains(Command):
     top: Top | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Learn(Command):
     form = "learn[ from {domain}] on {subject} against {baseline}[ top {top}]"
     domain: Node | None
@@ -287,7 +254,6 @@ class Learn(Command):
     top: Top | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Predict(Command):
     form = "predict {target} on {subject} from {domain}"
     target: Expr
@@ -295,13 +261,11 @@ class Predict(Command):
     domain: Node
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Occupancy(Command):
     form = "occupancy on {subject}"
     subject: Node
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Report(Command):
     form = "report"
 

@@ -179,7 +179,7 @@ def test_float32_is_compared_as_in_the_engine(formula):
         ("G x", {"x": 2}, "x is a number, where true or false is needed"),
         ("G prev(x)", {"x": "no"}, "is a label, where true or false is needed"),
         ("G(x > 1)", {"x": "2"}, "x is a label, where a number is needed"),
-        ('G(x != "a")', {"x": 3}, "is a label, where a number is needed"),
+        ('G(x != "a")', {"x": 3}, "x has no labels to compare"),
         ("G(x > 1)", {"x": np.zeros(2)}, "x is of type ndarray"),
         ("G(x > 1)", {"x": 10**400}, "does not fit in 64 bits"),
         ("G x", [1], "a row maps names to values"),
