@@ -31,7 +31,7 @@ FEWEST_PER_SIDE, STREAMED_STEPS = 200, 5_000_000  # a streamed set's sample must
 _IGNORED = 0.1  # the weakest permutations need no exact value: a p-value above 0.9 is given as 1
 _SMALL_GROUP, _MANY_GROUPS = 128, 16  # traces, whose count fits a byte; and groups
 _LINES_AT_ONCE, _SHARES_AT_ONCE = 256, 64  # so that their counts stay in cache
-_DEALT_AT_ONCE = 250  # permutations, each of which takes four bytes for every trace
+_DEALT_AT_ONCE = 250  # permutations, each of which takes eight bytes for every trace
 
 
 class NullMaxima:
@@ -126,7 +126,7 @@ class MaxT:
             for test in tests:
                 test.see_shares(chunk.bits, *np.split(planes[:, first], 2))
             return
-        lines = np.flatnonzero(np.bincount(chunk.lines[0]))
+        lines = chunk.distinct_lines(0)
         for test in tests:
             test.see_verdicts(chunk.bits, lines)
         if self._small:
@@ -166,9 +166,9 @@ class _SmallGroups:
         best_of_small_groups.ready()
 
     @staticmethod
-    def dealt(groups: list[Samples], shuffles: NDArray[np.int32]) -> NDArray[np.int32]:
+    def dealt(groups: list[Samples], shuffles: Indices) -> NDArray[np.int32]:
         """By permutation, the traces that take the place of each group's own."""
-        takers = np.empty_like(shuffles)
+        takers = np.empty(shuffles.shape, np.int32)
         np.put_along_axis(takers, shuffles, np.arange(shuffles.shape[1], dtype=np.int32), axis=1)
         return takers.take(np.concatenate([np.flatnonzero(s.ours) for s in groups]), axis=1)
 
@@ -187,7 +187,7 @@ class _Test:
         self.samples, self.best = samples, best
         self.masks = search.pack(samples.masks)
         self.dealt = dealt
-        self._needs = -1.0, np.zeros(0, np.int64)
+        self._needs = -1.0, np.zeros(samples.sizes.sum() + 1, np.int64)
 
     @cached_property
     def by_trace(self) -> Masks:
@@ -235,16 +235,23 @@ class _Test:
     def _need_by_total(self) -> Indices:
         """For each count on both sides together, a count of ours below which the floor stands."""
         floor = self.best.floor
-        if floor > 1.03 * self._needs[0]:
-            both = np.arange(self.samples.sizes.sum() + 1)
-            low, high = np.zeros_like(both), np.full_like(both, 2 * len(both))
-            while (low + 1 < high).any():
-                middle = (low + high) // 2
-                beats = self.samples.evidence_of(middle, both) > floor
-                low, high = np.where(beats, low, middle), np.where(beats, middle, high)
-            # With strata, a count is adjusted by fractions, and may beat it just above `low`.
-            self._needs = floor, high if self.samples.strata is None else low
-        return self._needs[1]
+        if floor > 1.1 * self._needs[0]:
+            self._needs = floor, self._most_within(floor, self._needs[1])
+        # With strata, a count is adjusted by fractions, and may beat it by less than one.
+        return self._needs[1] + (self.samples.strata is None)
+
+    def _most_within(self, floor: float, known: Indices) -> Indices:
+        """For each total, the highest count that does not beat the floor. `known` ones do not."""
+        most, both = known.copy(), np.flatnonzero(known <= np.arange(len(known)))
+        steps, is_growing = np.ones_like(both), np.ones(len(both), bool)
+        while len(both):  # it seldom rises by much, so the steps double from 1, and then halve
+            own = most[both]
+            stands = (self.samples.evidence_of(own + steps, both) <= floor) & (own <= both)
+            most[both] = own + steps * stands
+            is_growing &= stands
+            steps = np.where(is_growing, 2 * steps, steps // 2)
+            both, steps, is_growing = (each[steps > 0] for each in (both, steps, is_growing))
+        return most
 
 
 def _sampled(comparison: Comparison, tests: list[Samples]) -> Mask:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from smtl.analysis import scores
 from smtl.analysis.scores import Counts, Floats
@@ -86,26 +85,25 @@ class Samples:
         """Equal for the sides, among those of one comparison, that can share their `shuffles`."""
         return self.paired, self.classes.any(axis=(0, 1)).tobytes()
 
-    def shuffles(self, count: int, rng: np.random.Generator) -> NDArray[np.int32]:
+    def shuffles(self, count: int, rng: np.random.Generator) -> Indices:
         """By permutation and trace, the trace whose side it takes."""
-        sources = np.tile(np.arange(len(self.ours), dtype=np.int32), (count, 1))
-        traces = np.flatnonzero(self.classes.any(axis=(0, 1))).astype(np.int32)
+        sources = np.tile(np.arange(len(self.ours)), (count, 1))
+        traces = np.flatnonzero(self.classes.any(axis=(0, 1)))
         if self.paired:
             ours, theirs = np.flatnonzero(self.ours), np.flatnonzero(self.theirs)
             steps = rng.integers(2, size=(count, len(ours)), dtype=np.int32) * (theirs - ours)
             sources[:, ours], sources[:, theirs] = ours + steps, theirs - steps
+        elif self.strata is None and len(traces) == len(self.ours):
+            rng.permuted(sources, axis=1, out=sources)
         elif self.strata is None:
-            shuffled = rng.permuted(np.tile(traces, (count, 1)), axis=1)
-            if len(traces) == len(self.ours):
-                return shuffled
-            sources[:, traces] = shuffled
+            sources[:, traces] = rng.permuted(sources.take(traces, axis=1), axis=1)
         else:
             traces = traces[np.argsort(self.strata[traces], kind="stable")]
             for row in sources:
                 row[traces] = traces[np.argsort(2 * self.strata[traces] + rng.random(len(traces)))]
         return sources
 
-    def dealt(self, shuffles: NDArray[np.int32]) -> Mask:
+    def dealt(self, shuffles: Indices) -> Mask:
         """By permutation and trace, the traces that are dealt to our side and counted."""
         dealt = self.classes[0].any(axis=0).take(shuffles)
         return dealt if self.counted is None else dealt & self.counted

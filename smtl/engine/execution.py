@@ -41,6 +41,13 @@ class Chunk:
     bits: Bits  # a line of words for each distinct result: a vector for each segment of each set
     lines: list[Indices]  # for each root, the line of each candidate
 
+    def distinct_lines(self, root: int) -> Indices:
+        """A root's lines in the order of the grid, where neighbours are mostly alike."""
+        owners = np.full(len(self.bits), -1)
+        owners[self.lines[root]] = self.candidates
+        used = np.flatnonzero(owners >= 0)
+        return used[np.argsort(owners[used], kind="stable")]
+
     def merged(self) -> "Chunk":
         """The same results, with one line for all that are equal."""
         factors = np.random.default_rng(0).integers(1 << 62, size=self.bits.shape[1]) * 2 + 1

@@ -1,7 +1,8 @@
 """The kernel of the permutation test: lines of verdicts against many masks of labels.
 
-A vector holds one trace's label in 512 masks, and the counts are bit-sliced. So a line costs one
-addition for each trace that satisfies it, or for each that does not if those are fewer.
+A vector holds one trace's label in 512 masks, and the counts are bit-sliced. Neighbouring
+candidates mostly agree, so a line starts from the counts of the nearest of the last few lines, or
+of the empty or the full one, and costs one addition for each trace on which the two differ.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ from smtl.engine.kernels.vectors import (
     BYTES,
     WORDS,
     Vector,
+    add_counts,
     any_set,
     count_set,
     load,
@@ -23,32 +25,31 @@ from smtl.engine.kernels.vectors import (
     set_word,
     spread,
     store,
+    sum_words,
     word,
 )
 from smtl.engine.layout import Bits, address, vectors
-from smtl.traces.columns import Indices, Mask
+from smtl.traces.columns import Indices
 
 _BATCH, _LOW_PLANES = 16, 4  # so many traces are added at once, in so many registers
+_FIXED, _KEPT = 2, 10  # lines whose counts are kept: the empty and the full, then the last few
+_FOUND_PER_MASK = 4  # entries in a batch: the fewer, the sooner the caller can raise the needs
 
 
 class Masks:
     """Many relabellings of the traces, laid out so that a line is counted under all at once."""
 
     def __init__(self, masks: Bits) -> None:
-        members = np.bitwise_or.reduce(masks)  # the traces that are in any
-        self._members = members[: np.flatnonzero(members).max(initial=0) + 1]
-        total = int(np.bitwise_count(members.view(np.uint64)).sum())
-        places = np.arange(max(_LOW_PLANES, total.bit_length()))
-        blocks = -(-len(masks) // BITS)
-        # A last vector of zeros pads the batches.
-        self._labels = _blocks(blocks, 64 * len(self._members) + 1)
-        self._lacking = _blocks(blocks, len(places))
-        for b in range(blocks):
-            block = np.zeros((BITS, len(self._members)), np.int64)
-            block[: len(masks) - b * BITS] = masks[b * BITS : (b + 1) * BITS, : block.shape[1]]
-            labels = np.unpackbits(block.view(np.uint8), axis=1, bitorder="little")
-            self._labels[b, :-1] = _packed(labels.view(bool).T)
-            self._lacking[b] = _packed((total - labels.sum(1, np.int64)) >> places[:, None] & 1)
+        self._members = np.bitwise_or.reduce(masks)  # the traces that are in any
+        traces, blocks = 64 * len(self._members), -(-len(masks) // BITS)
+        planes = max(_LOW_PLANES, int(_bits_in(self._members)).bit_length())
+        padded = np.pad(masks, ((0, blocks * BITS - len(masks)), (0, 0)))
+        self._labels = _blocks(blocks, traces + 1)  # a last vector of zeros pads the batches
+        self._sizes = _blocks(blocks, planes)
+        for b, block in enumerate(np.split(padded, blocks)):
+            self._labels[b, :-1] = _by_trace(block)
+            sizes = (_bits_in(block) >> np.arange(planes)[:, None] & 1).astype(bool)
+            self._sizes[b] = np.packbits(sizes, axis=1, bitorder="little").view(np.int64)
 
     def exceeding(
         self, bits: Bits, lines: Indices, needs_of: Callable[[Indices], Indices]
@@ -56,21 +57,19 @@ class Masks:
         """Rows of place in `lines`, mask and bits shared, wherever those reach the line's need.
 
         They come in batches. Before each, `needs_of` gives the needs at the places still to do,
-        all at least 1, so that the caller can raise them.
+        all at least 1, so that the caller can raise them. It is quickest with like lines together.
         """
-        blocks, planes, _ = self._lacking.shape
-        found = np.empty((16 * BITS * blocks, 3), np.int64)
-        work = vectors(planes + 1 + (64 * len(self._members) + _BATCH) // WORDS)
+        blocks, planes, _ = self._sizes.shape
+        found = np.empty((_FOUND_PER_MASK * BITS * blocks, 3), np.int64)
+        width = len(self._members) // WORDS
+        kept, counts = _blocks(_KEPT + 1, width), _blocks(_KEPT, blocks * planes)
+        kept[1], counts[1] = self._members.reshape(-1, WORDS), self._sizes.reshape(-1, WORDS)
+        work = vectors(1 + (BITS * width + _BATCH) // WORDS)
+        memory = tuple(map(address, (self._labels, kept, counts, work)))
         addresses, pending = address(bits) + lines * bits.strides[0], np.arange(len(lines))
         while len(pending):
             done, count = list_exceeding(
-                found,
-                addresses[pending],
-                needs_of(pending),
-                self._members,
-                self._labels,
-                self._lacking,
-                address(work),
+                found, addresses[pending], needs_of(pending), memory, (blocks, planes, width)
             )
             line, mask, shared = found[:count].T
             yield np.array([pending[line], mask, shared])
@@ -81,42 +80,64 @@ def _blocks(count: int, length: int) -> Bits:
     return vectors(count * length, zeroed=True).reshape(count, length, WORDS)
 
 
-def _packed(rows: Mask | Indices) -> Bits:
-    return np.packbits(np.ascontiguousarray(rows), axis=1, bitorder="little").view(np.int64)
+def _bits_in(lines: Bits) -> Indices:
+    return np.bitwise_count(lines.view(np.uint64)).sum(axis=-1, dtype=np.int64)
+
+
+def _by_trace(block: Bits) -> Bits:
+    """From a line for each of 512 masks, a vector for each trace."""
+    labels = np.unpackbits(block.view(np.uint8), axis=1, bitorder="little").reshape(BYTES, 8, -1)
+    packed = np.einsum("bit,i->bt", labels, 1 << np.arange(8, dtype=np.uint8))
+    return np.ascontiguousarray(packed.T).view(np.int64)
 
 
 @routine
-def _list_traces(line: int, flip: int, members: Any, listed: int) -> int:
-    """Lists the members in `line`, or with `flip` those not in it, in whole batches."""
+def _distance(a: int, b: int, width: int) -> int:
+    totals = spread(0)
+    for v in range(width):
+        totals = add_counts(totals, load(a, v) ^ load(b, v))
+    return sum_words(totals)
+
+
+@routine
+def _list_traces(line: int, other: int, words: int, listed: int) -> None:
+    """Lists the traces that are in `line` and not in `other`, padded to whole batches."""
     count = 0
-    for w in range(len(members)):
-        bits = (word(line, w) ^ flip) & members[w]
-        while bits:
-            set_word(listed, count, 64 * w + lowest_set(bits))
-            count += 1
-            bits &= bits - 1
-    while count % _BATCH:
-        set_word(listed, count, 64 * len(members))
-        count += 1
-    return count
+    for w in range(words):
+        bits, at = word(line, w) & ~word(other, w), count
+        count += count_set(bits)
+        while True:  # four at a time, as a wrong guess at the loop's end costs more than they do
+            for i in range(4):
+                set_word(listed, at + i, (64 * w + lowest_set(bits)) * BYTES)
+                bits &= bits - 1
+            at += 4
+            if not bits:
+                break
+    for i in range(_BATCH):
+        set_word(listed, count + i, 64 * words * BYTES)
 
 
 @routine
 def _add_four(
     labels: int, listed: int, at: int, ones: Vector, twos: Vector
 ) -> tuple[Vector, Vector, Vector]:
-    ones, first = add_bits(ones, load(labels, word(listed, at)), load(labels, word(listed, at + 1)))
-    ones, second = add_bits(
-        ones, load(labels, word(listed, at + 2)), load(labels, word(listed, at + 3))
-    )
+    a, b = load(labels + word(listed, at), 0), load(labels + word(listed, at + 1), 0)
+    c, d = load(labels + word(listed, at + 2), 0), load(labels + word(listed, at + 3), 0)
+    ones, first = add_bits(ones, a, b)
+    ones, second = add_bits(ones, c, d)
     twos, carry = add_bits(twos, first, second)
     return carry, twos, ones
 
 
 @routine
-def _add(labels: int, listed: int, count: int, counts: int, planes: int) -> None:
-    """Harley and Seal's carry-save sum of the listed traces' labels."""
-    ones, twos, fours, eights = load(counts, 0), load(counts, 1), load(counts, 2), load(counts, 3)
+def _add(out: int, start: int, planes: int, labels: int, listed: int, count: int) -> None:
+    """The complement of `start`, plus the listed traces' labels by Harley and Seal's sum.
+
+    Done twice, it subtracts the first list and adds the second: ~(~x + a) + b = x - a + b.
+    """
+    ones, twos, fours, eights = ~load(start, 0), ~load(start, 1), ~load(start, 2), ~load(start, 3)
+    for p in range(_LOW_PLANES, planes):
+        store(out, p, ~load(start, p))
     for at in range(0, count, _BATCH):
         a, twos, ones = _add_four(labels, listed, at, ones, twos)
         b, twos, ones = _add_four(labels, listed, at + 4, ones, twos)
@@ -125,11 +146,11 @@ def _add(labels: int, listed: int, count: int, counts: int, planes: int) -> None
         b, twos, ones = _add_four(labels, listed, at + 12, ones, twos)
         fours, second = add_bits(fours, a, b)
         eights, carry = add_bits(eights, first, second)
-        carry_into(counts, _LOW_PLANES, planes, carry)
-    store(counts, 0, ones)
-    store(counts, 1, twos)
-    store(counts, 2, fours)
-    store(counts, 3, eights)
+        carry_into(out, _LOW_PLANES, planes, carry)
+    store(out, 0, ones)
+    store(out, 1, twos)
+    store(out, 2, fours)
+    store(out, 3, eights)
 
 
 @routine
@@ -141,45 +162,66 @@ def _at_least(counts: int, planes: int, least: int) -> Vector:
     return reached
 
 
-@kernel("UniTuple(i8, 2)(i8[:, ::1], i8[::1], i8[::1], i8[::1], i8[:, :, ::1], i8[:, :, ::1], i8)")
-def list_exceeding(
-    out: Any, lines: Any, needs: Any, members: Any, labels: Any, lacking: Any, counts: int
-) -> tuple[int, int]:
-    """Stops before `out` could fill, and returns the lines done and the entries made."""
-    blocks, planes, _ = lacking.shape
-    listed, found, total = counts + (planes + 1) * BYTES, 0, 0
-    for w in range(len(members)):
-        total += count_set(members[w])
+@routine
+def _report(out: int, found: int, reached: int, number: int, planes: int, first_mask: int) -> int:
+    """Writes the masks in `reached` and their counts to `out`, and returns its next free row."""
+    for w in range(WORDS):
+        bits = word(reached, w)
+        while bits:
+            place, value = lowest_set(bits), 0
+            for p in range(planes):
+                value |= (word(number, p * WORDS + w) >> place & 1) << p
+            set_word(out, 3 * found + 1, first_mask + 64 * w + place)
+            set_word(out, 3 * found + 2, value)
+            found += 1
+            bits &= bits - 1
+    return found
+
+
+@kernel("UniTuple(i8, 2)(i8[:, ::1], i8[::1], i8[::1], UniTuple(i8, 4), UniTuple(i8, 3))")
+def list_exceeding(out: Any, lines: Any, needs: Any, memory: Any, sizes: Any) -> tuple[int, int]:
+    """Stops before `out` could fill, and returns the lines done and the entries made.
+
+    `kept` has earlier lines, and room for the current one. `counts` has theirs, by block and plane.
+    """
+    (labels, kept, counts, work), (blocks, planes, width) = memory, sizes
+    line_bytes, number_bytes, block_bytes = (
+        width * BYTES,
+        planes * BYTES,
+        (BITS * width + 1) * BYTES,
+    )
+    members, line, listed = kept + line_bytes, kept + _KEPT * line_bytes, work + BYTES
+    found, slot, rows = 0, _FIXED, np.int64(out.ctypes.data)
     for i in range(len(lines)):
         if found + blocks * BITS > len(out):
             return i, found
-        held = 0
-        for w in range(len(members)):
-            held += count_set(word(lines[i], w) & members[w])
+        for v in range(width):
+            store(line, v, load(lines[i], v) & load(members, v))
+        held = _distance(line, kept, width)
         if held < needs[i]:
             continue
-        # Flipped, it counts the members that the mask or the line lacks.
-        flip = -1 if 2 * held > total else 0
-        count = _list_traces(lines[i], flip, members, listed)
-        for b in range(blocks):
-            for p in range(planes):
-                store(counts, p, load(np.int64(lacking.ctypes.data), b * planes + p) & spread(flip))
-            _add(
-                np.int64(labels.ctypes.data) + b * labels.strides[0], listed, count, counts, planes
-            )
-            least = total - needs[i] + 1 if flip else needs[i]
-            reached = _at_least(counts, planes, least) ^ spread(flip)
-            if not any_set(reached):
-                continue
-            store(counts, planes, reached)
-            for w in range(WORDS):
-                bits = word(counts, planes * WORDS + w)
-                while bits:
-                    place, value = lowest_set(bits), 0
-                    for p in range(planes):
-                        value |= (word(counts, p * WORDS + w) >> place & 1) << p
-                    out[found, 0], out[found, 1] = i, b * BITS + 64 * w + place
-                    out[found, 2] = total - value if flip else value
-                    found += 1
-                    bits &= bits - 1
+        nearest, least = 0, held
+        for other in range(1, _KEPT):
+            distance = _distance(line, kept + other * line_bytes, width)
+            nearest, least = other if distance < least else nearest, min(distance, least)
+        near = kept + nearest * line_bytes
+        gained = (least + held - _distance(near, kept, width)) // 2
+        start, own = counts + nearest * blocks * number_bytes, counts + slot * blocks * number_bytes
+        for a, b, count in ((near, line, least - gained), (line, near, gained)):
+            if count:
+                _list_traces(a, b, WORDS * width, listed)
+            for block in range(blocks):
+                at = block * number_bytes
+                _add(own + at, start + at, planes, labels + block * block_bytes, listed, count)
+            start = own
+        for v in range(width):
+            store(kept, slot * width + v, load(line, v))
+        slot = slot + 1 if slot + 1 < _KEPT else _FIXED
+        for block in range(blocks):
+            number, first = own + block * number_bytes, found
+            store(work, 0, _at_least(number, planes, needs[i]))
+            if any_set(load(work, 0)):
+                found = _report(rows, found, work, number, planes, block * BITS)
+                for row in range(first, found):
+                    out[row, 0] = i
     return len(lines), found

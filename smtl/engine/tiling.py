@@ -9,6 +9,7 @@ from smtl.engine.plan import Step, rows_of
 
 Shape = tuple[int, ...]
 
+_NEARLY = 1.05  # times the least cost
 # Rough cycles for each vector of a row. They only steer the choice of axis.
 _COSTS = {
     Op.INPUT: 0,
@@ -69,7 +70,10 @@ def _step_cost(step: Step, tile: Shape) -> float:
 def choose_tile(
     steps: Sequence[Step], roots: set[Step], grid: Shape, most_rows: int, most_candidates: int
 ) -> Shape:
-    """Halves the grid along its cheapest axis, until a tile is within the limits."""
+    """Halves the grid along its cheapest axis, until a tile is within the limits.
+
+    Of those nearly as cheap it takes the first, which keeps neighbouring candidates together.
+    """
 
     def scratch(tile: Shape) -> int:
         return allocate(steps, roots, tile)[1][Place.SCRATCH]
@@ -86,7 +90,11 @@ def choose_tile(
             smaller = leaner
         elif prod(tile) <= most_candidates:
             break
-        tile = min(smaller, key=total_cost)
+        costs = {t: total_cost(t) for t in smaller}
+        tile = min(
+            (t for t in smaller if costs[t] <= _NEARLY * min(costs.values())),
+            key=lambda t: ([a == b for a, b in zip(t, tile, strict=True)], costs[t]),
+        )
     return tile
 
 

@@ -25,3 +25,18 @@ def test_it_lists_what_a_matrix_product_does(traces, mask_count, member_share):
     batches = Masks(packed(masks)).exceeding(packed(rows), lines, needs.take)
     places, chosen = np.nonzero(shared >= needs[:, None])
     assert np.array_equal(np.hstack(list(batches)), [places, chosen, shared[places, chosen]])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lines_that_drift_are_counted_from_their_neighbours(seed):
+    rng = np.random.default_rng(seed)
+    masks = rng.random((700, 1100)) < 0.5
+    changes = rng.random((300, 1100)) < rng.choice([0, 0.002, 0.03, 0.4], (300, 1))
+    rows = np.logical_xor.accumulate(changes.reshape(-1, seed + 1, 1100)).reshape(300, -1)
+    shared = rows.astype(float) @ masks.T
+    needs = np.quantile(shared, 0.9, axis=1).astype(int) + rng.choice([1, 1, 2000], 300)
+
+    batches = list(Masks(packed(masks)).exceeding(packed(rows), np.arange(300), needs.take))
+    places, chosen = np.nonzero(shared >= needs[:, None])
+    assert len(batches) > 1
+    assert np.array_equal(np.hstack(batches), [places, chosen, shared[places, chosen]])

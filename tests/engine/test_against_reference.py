@@ -1,3 +1,6 @@
+from dataclasses import replace
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -85,6 +88,38 @@ def test_traces_at_the_edges_of_a_vector(length):
         "G[0,9;0.5](a given b)",
     ):
         agrees(smtl.parse(text), rows)
+
+
+@pytest.mark.parametrize("rate", ["0.1", "0.5", "0.7", "0.8", "0.9", "0.97", "0.123457"])
+@pytest.mark.parametrize("length", [2, 3, 31, 140])
+def test_a_rated_until_somewhere_with_rare_goals_and_long_deficits(rate, length):
+    rng = np.random.default_rng(length)
+    steps = np.arange(length)
+    turns, shares = rng.integers(length, size=(2, 500, 1)), rng.choice([0, 0.5, 1, 1], (500, 1))
+    holds = (steps < turns[0]) & (rng.random((500, length)) <= shares)
+    goals = (steps == turns[1]) | (rng.random((500, length)) < 0.01)
+    traces = smtl.Traces.from_arrays(list(np.dstack([holds, goals])), ["a", "b"])
+    k, m = Fraction(rate).as_integer_ratio()
+    surplus = np.cumsum(m * holds - k, axis=1) - (m * holds - k)
+    meets = (surplus[:, None] >= surplus[..., None]) & goals[:, None] & (steps > steps[:, None])
+    expected = np.logical_or.accumulate(meets.any(axis=2)[:, ::-1], axis=1)[:, ::-1]
+    assert np.array_equal(smtl.evaluate(f"F(a U[1,999;{rate}] b)", traces), expected)
+
+
+@pytest.mark.parametrize("window", ["", "[0,63]", "[1,64]", "[70,199]", "[300,400]"])
+def test_a_join_sees_each_step_of_a_long_window(both_layouts, window):
+    rng = np.random.default_rng(3)
+    names, matrices = [f"c{i}" for i in range(11)], list(rng.random((40, 200, 11)) < 0.05)
+    for matrix in matrices:
+        matrix[:130, 5:9] = False
+    traces, atoms = smtl.Traces.from_arrays(matrices, names), list(map(n.Name, names))
+    template = smtl.parse(f"F{window} a")
+    template = replace(template, operand=n.And((n.Parameter("P"), n.Parameter("Q"))))
+    found = Search([template], [traces], Grid({"P": atoms[:5], "Q": atoms[5:]})).verdicts()[0]
+    low, high = map(int, (window or "[0,199]")[1:-1].split(","))
+    steps = np.array(matrices)[:, low : high + 1]
+    expected = (steps[..., :5, None] & steps[..., None, 5:]).any(axis=1)
+    assert np.array_equal(found, expected.reshape(40, -1).T)
 
 
 def test_more_traces_than_a_vector_holds():

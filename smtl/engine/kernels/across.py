@@ -190,28 +190,44 @@ def _endless_until(
 
 @routine
 def nearest_until(out: int, hold: int, goal: int, length: int, k: int, m: int, work: int) -> None:
-    """From the next step on, with a rate below 1. The surplus starts over at every goal. No step
-    then waits for the sign of the one before, so two are taken in each pass over the planes."""
-    planes, weights = bit_length(max(k, m - k) * length) + 1, work + PLANES * BYTES
-    _set_weights(weights, planes, (m - k) ^ -k, -k)
-    goal_ahead = spread(0)
-    store(out, length - 1, goal_ahead)
+    """Whether an until holds from here or any later step, with no bounds but 1 and a rate below 1.
+
+    Only the deficit up to the nearest goal is kept, less one. A trace that takes it below 0 is
+    settled, and one that overflows it could never make it up. Each pass takes two steps.
+    """
+    weights, mixed = work + PLANES * BYTES, bit_length(max(k - 1, m - k))
+    planes = bit_length(min(k, m - k) * length + m)
+    _set_weights(weights, mixed, (k - m - 1) ^ (k - 1), k - 1)
+    _set_number(work, planes, 0)
+    alive = settled = spread(0)
+    store(out, length - 1, settled)
     for t in range(length - 2, -1, -2):
         before = max(t - 1, 0)
         held, held_before = load(hold, t), load(hold, before)
-        fresh, fresh_before = load(goal, t + 1), load(goal, t)
-        carry = carry_before = sign = sign_before = spread(0)
-        for i in range(planes):
+        fresh, fresh_before, fresh_next = load(goal, t + 1), load(goal, t), load(goal, before)
+        carry, carry_before = ~fresh, ~fresh_before
+        for i in range(mixed):
             change, miss = spread(word(weights, 2 * i)), spread(word(weights, 2 * i + 1))
-            sign, carry = add_bits(load(work, i) & ~fresh, miss ^ (held & change), carry)
-            sign_before, carry_before = add_bits(
-                sign & ~fresh_before, miss ^ (held_before & change), carry_before
+            plane, carry = add_bits(load(work, i), miss ^ (held & change), carry)
+            plane, carry_before = add_bits(
+                plane & ~fresh_before, miss ^ (held_before & change), carry_before
             )
-            store(work, i, sign_before)
-        goal_ahead |= fresh
-        store(out, before, (goal_ahead | fresh_before) & ~sign_before)
-        store(out, t, goal_ahead & ~sign)
-        goal_ahead |= fresh_before
+            store(work, i, plane & ~fresh_next)
+        # Above the weights' own bits the number only goes up or down by one.
+        flips, flips_before = carry ^ held, carry_before ^ held_before
+        for i in range(mixed, planes):
+            plane = load(work, i)
+            between = (plane ^ flips) & ~fresh_before
+            store(work, i, (between ^ flips_before) & ~fresh_next)
+            flips &= plane ^ held
+            flips_before &= between ^ held_before
+        alive |= fresh
+        settled |= alive & flips & held
+        alive = (alive & ~flips) | fresh_before
+        settled_before = settled | (alive & flips_before & held_before)
+        store(out, before, settled_before)
+        store(out, t, settled)
+        alive, settled = alive & ~flips_before, settled_before
 
 
 @routine
