@@ -43,12 +43,10 @@ def converse(format: str, session: "Session | None" = None) -> None:
 
         Repl(format, session).run()
         return
+    from smtl.cli.editing.scripts import STDIN, text_of
     from smtl.statements.framework.session import Session
-    from smtl.syntax.limits import MAX_SCRIPT_BYTES
-    from smtl.syntax.parser import decode_script
 
-    text = decode_script(sys.stdin.buffer.read(MAX_SCRIPT_BYTES + 1), "the input")
-    show_all((session or Session()).execute(text, "<stdin>"), format)
+    show_all((session or Session()).execute(*text_of(STDIN)), format)
 
 
 def _name_for(file: str, session: "Session") -> str:

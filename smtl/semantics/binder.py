@@ -130,11 +130,7 @@ class Binder:
 
     def is_domain(self, written: n.Node) -> bool:
         """Whether the body of a `let` is a domain, and not a set of traces."""
-        while isinstance(written, s.Except):
-            written = written.source
-        if isinstance(written, n.Name) and self._is_in_doubt(written):
-            return True
-        return self.scope.is_domain(written)
+        return self.scope.is_domain(written, self._is_in_doubt)
 
     def traces(self, written: n.Node, baseline: n.Node | None = None) -> SetShape | None:
         """Binds a set, and any that it is compared with. Returns the first's shape, if known."""

@@ -11,7 +11,7 @@ from smtl.syntax import statements as s
 from smtl.syntax.bounds import range_values
 from smtl.syntax.errors import Error, suggest
 from smtl.syntax.operators import OPPOSITES
-from smtl.syntax.traversal import walk
+from smtl.syntax.traversal import needs_an_event, walk
 from smtl.traces.columns import Kind
 
 
@@ -25,14 +25,9 @@ def negation(formula: n.Expr) -> n.Expr:
     match formula:
         case n.Not(operand):
             return operand
-        case n.Compare(op, left, right) if not any(map(_is_strong, walk(formula))):
+        case n.Compare(op, left, right) if not needs_an_event(formula):
             return n.Compare(OPPOSITES[op], left, right)
     return n.Not(formula)
-
-
-def _is_strong(node: n.Node) -> bool:
-    """Whether any comparison that reads it is false where it has no value."""
-    return isinstance(node, n.Call) and node.name in ("upcoming", "last")
 
 
 def literals(formulas: list[n.Expr]) -> list[n.Expr]:

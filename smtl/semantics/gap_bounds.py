@@ -12,7 +12,6 @@ from smtl.syntax.functions import FUNCTIONS
 from smtl.traces.names import is_info
 
 _ZERO = n.Number(Decimal(0))
-_FORMULAS = (n.Not, n.Chain, n.Implies, n.Iff, n.Temporal, n.Quantifier)
 
 
 class Gaps:
@@ -137,7 +136,7 @@ class Gaps:
                 return _unless_false(self.read_by(value), lambda gap: n.Window(op, gap, bounds))
             case n.Case(branches):
                 return self._in_case(branches)
-            case _ if isinstance(node, _FORMULAS):
+            case _ if isinstance(node, n.COMPOUNDS):
                 return any_of(map(self._in_doubt, (node, n.Not(node))))
         operands = [child for child in node.children() if isinstance(child, n.Expr)]
         gaps = list(map(self.read_by, operands))

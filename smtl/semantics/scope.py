@@ -1,6 +1,6 @@
 """Names of formulas and of domains, and what they stand for. Needs no data."""
 
-from collections.abc import Collection, Container
+from collections.abc import Callable, Collection, Container
 from dataclasses import dataclass, field, replace
 
 from smtl.syntax import nodes as n
@@ -43,13 +43,13 @@ class Scope:
         """The formulas, and then the domains."""
         return [*self.formulas.values(), *self.domains.values()]
 
-    def is_domain(self, node: n.Node) -> bool:
+    def is_domain(self, node: n.Node, is_in_doubt: Callable[[n.Name], bool] | None = None) -> bool:
         """Whether the body of a `let` is a domain, and not a set of traces."""
         while isinstance(node, s.Except):
             node = node.source
         match node:
             case n.Name(name):
-                return name in self.domains
+                return name in self.domains or bool(is_in_doubt and is_in_doubt(node))
             case s.Apply(name):
                 return name in DOMAIN_FUNCTIONS
         return isinstance(node, n.Enumeration)

@@ -75,7 +75,7 @@ def time_interval(bounds: Bounds) -> TimeInterval:
     low = Fraction(0) if bounds.low is None else seconds_of(bounds.low)
     high = None if bounds.high is None or is_endless(bounds.high) else seconds_of(bounds.high)
     if high is not None and high < low:
-        raise _empty(bounds, bounds.low, bounds.high, "time")
+        raise empty_window(bounds.span, bounds.low, bounds.high, "time")
     return TimeInterval(low, high, None if bounds.rate is None else rate_of(bounds.rate))
 
 
@@ -86,14 +86,15 @@ def interval(bounds: Bounds | None) -> Interval:
     low = 0 if bounds.low is None else steps_of(bounds.low)
     high = None if bounds.high is None or is_endless(bounds.high) else steps_of(bounds.high)
     if high is not None and high < low:
-        raise _empty(bounds, low, high, "step")
+        raise empty_window(bounds.span, low, high)
     return Interval(low, high, None if bounds.rate is None else rate_of(bounds.rate))
 
 
-def _empty(bounds: Bounds, low: object, high: object, what: str) -> Error:
+def empty_window(span: Span | None, low: object, high: object, what: str = "step") -> Error:
+    """The error for bounds that end before they start."""
     return Error(
         f"this window is empty: it starts at {low} and ends at {high}",
-        bounds.span,
+        span,
         f"write the earlier {what} first: [{high},{low}]",
     )
 

@@ -20,7 +20,8 @@ from smtl.syntax.wellformed import refuse_two_readings
 from smtl.syntax.words import WORD_OPERATORS, unquote
 
 _COMMANDS = {kind.keyword: kind for kind in reversed(s.Command.__subclasses__())}
-_COMPARISONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
+# The last is rtamt's.
+COMPARISON_SPELLINGS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!=", "!==": "!="}
 
 
 def _letter(token: Token) -> str:
@@ -125,7 +126,7 @@ class FormulaBuilder(Transformer[Any, Any]):
         return within_limits(n.Arithmetic(str(op), left, right, span=span_of(left, right)))
 
     def compare(self, left: n.Expr, op: Token, right: n.Expr) -> n.Expr:
-        spelled = _COMPARISONS.get(op, str(op))
+        spelled = COMPARISON_SPELLINGS.get(op, str(op))
         return within_limits(n.Compare(spelled, left, right, span=span_of(left, right)))
 
     def member(self, value: n.Expr, choices: n.Enumeration) -> n.Expr:

@@ -17,11 +17,10 @@ from smtl.syntax.phrases import (
     ORDERS,
     fact_of,
     listed,
-    needs_an_event,
     noun_of,
 )
 from smtl.syntax.stretches import Stretch, steps
-from smtl.syntax.traversal import rewrite
+from smtl.syntax.traversal import needs_an_event, rewrite
 from smtl.syntax.verbs import gerund
 
 _TRENDS = {

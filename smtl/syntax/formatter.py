@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from smtl.syntax.builder import COMPARISON_SPELLINGS
 from smtl.syntax.line_breaking import Break, Word, lines_of
 from smtl.syntax.parser import as_span, read
 from smtl.syntax.tokens import Token
@@ -11,7 +12,7 @@ from smtl.syntax.words import LETTER_OPERATORS
 _SIGNS = {
     **{"&&": "&", "∧": "&", "||": "|", "∨": "|", "¬": "!"},
     **{"=>": "->", "→": "->", "<=>": "<->", "↔": "<->"},
-    **{"==": "=", "≤": "<=", "≥": ">=", "≠": "!="},
+    **COMPARISON_SPELLINGS,
 }
 _OPERAND_ENDS = {"NAME", "NUMBER", "DURATION", "STRING", "TRUTH", "RPAR", "RSQB", "RBRACE"}
 _CLAUSES = {"_ON", "_FOR", "_HAVING", "_TOP", "_FROM", "_WITH", "_INTO", "_BY"}
@@ -67,7 +68,7 @@ class _Writer:
             return
         else:
             role = self._role(token)
-            word = Word(_spelled(token), self._is_spaced(token, role), self._break(token, role))
+            word = Word(_spelled(token), self._is_spaced(token), self._break(token, role))
             word.starts_line = self.last_type == "_COMMA" and self._is_in_defined_branches()
             self._append(word, is_glued_back=token.type in ("_COMMA", "_SEMICOLON"))
             if token in ("(", "[", "{"):
@@ -138,7 +139,7 @@ class _Writer:
             return "branches" if self.last_type == "CASE" or is_milestones else ""
         return self.opened[-1][1] if token in ("]", "}") else ""
 
-    def _is_spaced(self, token: Token, role: str) -> bool:
+    def _is_spaced(self, token: Token) -> bool:
         last = self.words[-1].text if self.last_type else "("
         if token in (",", ";", ":", "..", ")", "]", "[") or last in ("(", "[", ".."):
             return False

@@ -391,6 +391,9 @@ class Until(Temporal):
     bounds: Bounds | None = None
 
 
+ATOMS = (Name, Compare, Member, Call, Case)  # what a formula is built on
+COMPOUNDS = (Not, Chain, Implies, Iff, Temporal, Quantifier)  # and what builds it
+
 TRUE = Truth(True)
 FALSE = Truth(False)
 INFINITY = Number(Decimal("Infinity"))

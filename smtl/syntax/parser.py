@@ -45,9 +45,14 @@ def parse_script(text: str | Span, name: str = "<input>") -> Script:
 
 def read_script(path: Path) -> str:
     """The text of a script's file. Any fault in reading it is an `Error`."""
+    return decode_script(read_bytes(path, MAX_SCRIPT_BYTES), str(path))
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's content, as far as is needed to see that it is over the limit."""
     try:
         with path.open("rb") as file:
-            return decode_script(file.read(MAX_SCRIPT_BYTES + 1), str(path))
+            return file.read(limit + 1)
     except (OSError, ValueError) as error:
         raise Error(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
 

@@ -10,7 +10,7 @@ from smtl.syntax.operators import OPPOSITES
 from smtl.syntax.printer import number_text
 from smtl.syntax.source import printable
 from smtl.syntax.stretches import Stretch, duration
-from smtl.syntax.traversal import rewrite, walk
+from smtl.syntax.traversal import needs_an_event, rewrite
 from smtl.syntax.verbs import as_verb, gerund, third_person
 
 NAME_MARK = "\0"  # leads users' words, which must not be capitalised; `printable` never emits it
@@ -65,12 +65,6 @@ class Fact:
 def negation_of(node: n.Expr) -> n.Expr:
     """The formula with a `!` added, or with its own taken away."""
     return node.operand if isinstance(node, n.Not) else n.Not(node)
-
-
-def needs_an_event(test: n.Expr) -> bool:
-    """Whether a comparison and its opposite are both false where some step never comes."""
-    calls = (node for node in walk(test) if isinstance(node, n.Call))
-    return any(call.name in ("upcoming", "last") and len(call.arguments) == 2 for call in calls)
 
 
 def fact_of(node: n.Expr, actions: Collection[str], moment: str = "now") -> Fact | None:

@@ -56,8 +56,9 @@ def _duration_text(node: n.Duration) -> str:
     return number_text(amount.normalize(EXACT)) + node.unit
 
 
-def _bounds_text(node: n.Bounds, texts: list[str]) -> str:
+def _bounds_text(node: n.Bounds, parts: list[Piece]) -> str:
     """A count of steps has no point and a lone rate has one, or the parser would refuse them."""
+    texts = [_at(part, Precedence.SUM) for part in parts]
     if node.low is None:
         return "[1.0]" if texts[0] == "1" else f"[{texts[0]}]"
     ends = (
@@ -69,6 +70,12 @@ def _bounds_text(node: n.Bounds, texts: list[str]) -> str:
 
 def _at(piece: Piece, level: Precedence) -> str:
     return piece[0] if piece[1] >= level else f"({piece[0]})"
+
+
+def _infixed(left: Piece, op: str, right: Piece, level: Precedence, leans: str = "") -> Piece:
+    """An operand of the same level needs parentheses, but on the side to which `op` `leans`."""
+    first, second = (Precedence(level + (side != leans)) for side in ("left", "right"))
+    return f"{_at(left, first)} {op} {_at(right, second)}", level
 
 
 def _listed(pieces: list[Piece]) -> str:
@@ -109,13 +116,11 @@ def _piece(node: n.Node, parts: list[Piece]) -> Piece:
         case n.Minus():
             return "-" + _at(parts[0], Precedence.POWER), Precedence.SIGNED
         case n.Arithmetic("^"):
-            return (
-                f"{_at(parts[0], Precedence.PRIMARY)} ^ {_at(parts[1], Precedence.SIGNED)}",
-                Precedence.POWER,
-            )
+            base, exponent = _at(parts[0], Precedence.PRIMARY), _at(parts[1], Precedence.SIGNED)
+            return f"{base} ^ {exponent}", Precedence.POWER
         case n.Arithmetic(op):
             level = Precedence.SUM if op in "+-" else Precedence.PRODUCT
-            return f"{_at(parts[0], level)} {op} {_at(parts[1], Precedence(level + 1))}", level
+            return _infixed(parts[0], op, parts[1], level, "left")
         case n.Call(name, _, n.Bounds()):
             return f"{spell_name(name)}{parts[-1][0]}({_listed(parts[:-1])})", Precedence.PRIMARY
         case n.Call(name) | s.Apply(name):
@@ -126,17 +131,14 @@ def _piece(node: n.Node, parts: list[Piece]) -> Piece:
             return f"case {{ {_listed(parts)} }}", Precedence.PRIMARY
         case n.Compare(op):
             parts = _with_bare_letters(node, parts) if op in ("=", "!=") else parts
-            return (
-                f"{_at(parts[0], Precedence.SUM)} {op} {_at(parts[1], Precedence.SUM)}",
-                Precedence.COMPARE,
-            )
+            return _infixed(parts[0], op, parts[1], Precedence.COMPARE)
         case n.Range():
             first, last, *step = (_at(part, Precedence.SUM) for part in parts)
             return " by ".join([f"{first}..{last}", *step]), Precedence.GIVEN
         case n.Enumeration():
             return f"{{{_listed(_with_bare_letters(node, parts))}}}", Precedence.PRIMARY
         case n.Member():
-            return f"{_at(parts[0], Precedence.SUM)} in {parts[1][0]}", Precedence.COMPARE
+            return _infixed(parts[0], "in", parts[1], Precedence.COMPARE)
         case n.Not():
             return _prefixed("!", parts[0])
         case n.And():
@@ -144,24 +146,16 @@ def _piece(node: n.Node, parts: list[Piece]) -> Piece:
         case n.Or():
             return " | ".join(_at(part, Precedence.AND) for part in parts), Precedence.OR
         case n.Implies():
-            return (
-                f"{_at(parts[0], Precedence.OR)} -> {_at(parts[1], Precedence.IMPLIES)}",
-                Precedence.IMPLIES,
-            )
+            return _infixed(parts[0], "->", parts[1], Precedence.IMPLIES, "right")
         case n.Iff():
-            return (
-                f"{_at(parts[0], Precedence.IFF)} <-> {_at(parts[1], Precedence.IMPLIES)}",
-                Precedence.IFF,
-            )
+            return _infixed(parts[0], "<->", parts[1], Precedence.IFF, "left")
         case n.Quantifier(op, _, _, body):
             binder, rest = f"{op} {parts[0][0]} in {_at(parts[1], Precedence.SUM)}", parts[2][0]
             if isinstance(body, n.Quantifier) and body.op == op:
                 return f"{binder},{rest.removeprefix(op)}", Precedence.QUANTIFIER
             return f"{binder}: {rest}", Precedence.QUANTIFIER
         case n.Bounds():
-            return _bounds_text(
-                node, [_at(part, Precedence.SUM) for part in parts]
-            ), Precedence.PRIMARY
+            return _bounds_text(node, parts), Precedence.PRIMARY
         case n.Given():
             return f"{parts[0][0]} given {parts[1][0]}", Precedence.GIVEN
         case n.Shift(op):
@@ -170,10 +164,7 @@ def _piece(node: n.Node, parts: list[Piece]) -> Piece:
             return _prefixed(op + (parts[1][0] if bounds else ""), parts[0])
         case n.Until(op, _, _, bounds):
             infix = op + (parts[2][0] if bounds else "")
-            return (
-                f"{_at(parts[0], Precedence.UNARY)} {infix} {_at(parts[1], Precedence.UNTIL)}",
-                Precedence.UNTIL,
-            )
+            return _infixed(parts[0], infix, parts[1], Precedence.UNTIL, "right")
         case s.Option():
             return f"{parts[0][0]} = {parts[1][0]}", Precedence.GIVEN
         case s.Binding():

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from smtl.syntax.errors import Error
 from smtl.syntax.limits import MAX_DEPTH, MAX_NODES
-from smtl.syntax.nodes import Expr, Minus, Name, Node, Number, Parameter, Quantifier, Variable
+from smtl.syntax.nodes import Call, Expr, Minus, Name, Node, Number, Parameter, Quantifier, Variable
 from smtl.syntax.nodes import fold as fold
 
 N = TypeVar("N", bound=Node)
@@ -116,3 +116,9 @@ def too_large(node: Node) -> Error:
         node.span,
         "look for definitions that use another one several times over",
     )
+
+
+def needs_an_event(test: Expr) -> bool:
+    """Whether a comparison and its opposite are both false where some step never comes."""
+    calls = (node for node in walk(test) if isinstance(node, Call))
+    return any(call.name in ("upcoming", "last") and len(call.arguments) == 2 for call in calls)

@@ -15,7 +15,7 @@ from smtl.traces.choices import check_options
 from smtl.traces.frames import as_polars
 from smtl.traces.labelling import labelled
 from smtl.traces.late_logs import realigned
-from smtl.traces.paths import find_files, natural
+from smtl.traces.paths import find_files, natural, short_names
 from smtl.traces.readers.base import Settings, Table, unreadable
 from smtl.traces.readers.packed import unpacked
 from smtl.traces.renaming import renamed
@@ -66,24 +66,10 @@ def load(
     if not isinstance(header, int | None) or not isinstance(rename, Mapping | None):
         raise Error("header is the number of a line, and rename a dictionary")
     check_options(options)
+    structure = Structure(None if trace is None else _names(trace), step, _names(end), recurring)
+    options |= {"missing": _names(missing), "text": _names(text)}
     settings = Settings(
-        Structure(
-            None if trace is None else _names(trace),
-            step,
-            _names(end),
-            recurring,
-        ),
-        format=format,
-        members=members,
-        steps=steps,
-        sheet=sheet,
-        encoding=encoding,
-        separator=separator,
-        header=header,
-        decimal=decimal,
-        dates=dates,
-        missing=_names(missing),
-        text=_names(text),
+        structure, **{k: options[k] for k in Settings.__match_args__ if k in options}
     )
     is_late = observed == "after"
     label_files = _files(labels, folder)
@@ -91,15 +77,9 @@ def load(
     # A glob may well match the labels too.
     beside = {path.resolve() for path in label_files}
     files = [path for path in files if path.resolve() not in beside] or files
-    is_plain = (
-        labels is None
-        and not rename
-        and not is_late
-        and settings == Settings(Structure(settings.structure.trace, step))
-    )
-    if stream is not False and (
-        found := streamed_if_due(files, settings.structure, is_plain, stream, time)
-    ):
+    has_no_more = labels is None and not rename and not is_late
+    is_plain = has_no_more and settings == Settings(Structure(structure.trace, step))
+    if stream is not False and (found := streamed_if_due(files, structure, is_plain, stream, time)):
         return replace(found, observed=observed)
     parts = _parts(source, files, settings)
     read = [*files, *label_files, *(path for part in parts for path in part.table.files)]
@@ -131,15 +111,13 @@ def _files(source: Any, folder: Path) -> list[Path]:
 def _parts(source: Any, files: Sequence[Path], settings: Settings) -> list[NamedTable]:
     if not files:
         return [NamedTable("the frame", Table(as_polars(source)))]
-    root = os.path.commonpath([path.absolute().parent for path in files])
     parts = []
     with progress("reading", len(files)) as advance:
-        for path in files:
+        for path, outer in zip(files, short_names(files), strict=True):
             try:
                 members = sorted(unpacked(path, settings.members), key=lambda m: natural(m[0]))
             except OSError as error:
                 raise unreadable(str(path), error) from None
-            outer = path.absolute().relative_to(root).as_posix()
             for member, file in members:
                 name = f"{outer}/{member}" if member and len(files) > 1 else member or outer
                 parts.append(NamedTable(name, readers.read(file, settings)))

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from smtl.syntax.errors import Error, suggest
@@ -47,3 +48,9 @@ def _minari_files(dataset: Path) -> list[Path]:
         if (data / "metadata.json").is_file() and (data / "0").is_dir():
             return [data / "metadata.json"]
     return []
+
+
+def short_names(files: Sequence[Path]) -> list[str]:
+    """Each file's path from the folder that they all share."""
+    root = os.path.commonpath([path.absolute().parent for path in files])
+    return [path.absolute().relative_to(root).as_posix() for path in files]

@@ -9,7 +9,7 @@ from smtl.syntax import Span, english, walk
 from smtl.syntax import nodes as n
 from smtl.syntax.functions import FUNCTIONS
 
-_FORMULAS = n.Not | n.Chain | n.Implies | n.Iff | n.Temporal | n.Quantifier | n.Compare | n.Member
+_FORMULAS = (*n.COMPOUNDS, n.Compare, n.Member)
 _LONGEST_READING = 200  # nodes
 
 

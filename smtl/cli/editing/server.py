@@ -42,14 +42,9 @@ _analyses: dict[str, Analysis] = {}  # of the open documents
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
-def opened(params: lsp.DidOpenTextDocumentParams) -> None:
-    """Publishes the diagnostics of a script that the editor has opened."""
-    _review(params.text_document.uri)
-
-
 @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
-def changed(params: lsp.DidChangeTextDocumentParams) -> None:
-    """Publishes a script's diagnostics again after an edit."""
+def changed(params: lsp.DidOpenTextDocumentParams | lsp.DidChangeTextDocumentParams) -> None:
+    """Publishes the diagnostics of a script that the editor has opened or changed."""
     _review(params.text_document.uri)
 
 

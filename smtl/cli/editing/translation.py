@@ -5,12 +5,13 @@ import re
 import sys
 from pathlib import Path
 
-from smtl.cli.editing.scripts import STDIN, text_of
+from smtl.cli.editing.scripts import text_of
 from smtl.semantics.imports import definitions_in
 from smtl.syntax import Error, ParseError, english, expand, from_json, parse, parse_script, to_json
 from smtl.syntax.dialects import from_dialect, to_dialect
 from smtl.syntax.limits import MAX_JSON_BYTES
 from smtl.syntax.nodes import Expr
+from smtl.syntax.parser import read_bytes
 from smtl.syntax.statements import Script
 from smtl.syntax.vocabulary import STATEMENT_WORDS
 
@@ -37,7 +38,9 @@ def translated(given: str, source: str, target: str, using: Path | None) -> str:
 def _tree(given: str, source: str) -> Expr | Script:
     is_file = _is_file(given)
     if source == "json" or given.lower().endswith(".json"):
-        return from_json(_bytes_of(Path(given)) if is_file else given)
+        if given == "-":
+            return from_json(sys.stdin.buffer.read(MAX_JSON_BYTES + 1))
+        return from_json(read_bytes(Path(given), MAX_JSON_BYTES) if is_file else given)
     text, name = text_of(Path(given)) if is_file else (given, "<command>")
     if source != "smtl":
         return from_dialect(text, source, name)
@@ -57,11 +60,3 @@ def _is_file(given: str) -> bool:
     if given == "-" or given.lower().endswith((".smtl", ".json")):
         return True
     return any(sign in given for sign in "./\\") and os.path.isfile(given)  # noqa: PTH113 (Path may raise)
-
-
-def _bytes_of(path: Path) -> bytes:
-    try:
-        with sys.stdin.buffer if path == STDIN else path.open("rb") as file:
-            return file.read(MAX_JSON_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise Error(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None

@@ -42,7 +42,7 @@ def atoms_of(formula: n.Expr) -> list[n.Expr]:
     """The outermost atoms, each once, in order of appearance."""
 
     def atoms(node: n.Node, parts: list[list[n.Expr]]) -> list[n.Expr]:
-        if isinstance(node, n.Name | n.Compare | n.Member | n.Call | n.Case):
+        if isinstance(node, n.ATOMS):
             return [node]
         return [] if isinstance(node, n.Bounds) else list(dict.fromkeys(chain(*parts)))
 

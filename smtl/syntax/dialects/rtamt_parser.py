@@ -52,10 +52,6 @@ class RtamtBuilder(DialectBuilder):
             return placed(n.Shift("X" if is_strong else "WX", operand), op, operand)
         return placed(n.Shift("Y", operand) if is_strong else _weak_previous(operand), op, operand)
 
-    def compare(self, left: n.Expr, op: Token, right: n.Expr) -> n.Expr:
-        spelled = {"==": "=", "!==": "!="}.get(op, str(op))
-        return placed(n.Compare(spelled, left, right), left, right)
-
     def arithmetic(self, left: n.Expr, op: Token, right: n.Expr) -> n.Expr:
         if (
             isinstance(right, n.Arithmetic)
@@ -64,7 +60,7 @@ class RtamtBuilder(DialectBuilder):
         ):
             message = f"rtamt reads a {op} b {right.op} c as a {op} (b {right.op} c)"
             raise Error(message, op.span, "add parentheses, to say which is meant")
-        return placed(n.Arithmetic(str(op), left, right), left, right)
+        return super().arithmetic(left, op, right)
 
     def function(self, name: Token, _: Token, operand: n.Expr, end: Token) -> n.Expr:
         match name:

@@ -9,6 +9,7 @@ from typing import ClassVar
 from lark import v_args
 
 from smtl.syntax import nodes as n
+from smtl.syntax.bounds import empty_window
 from smtl.syntax.dialects.lowering import steps
 from smtl.syntax.dialects.parsing import DialectBuilder, placed
 from smtl.syntax.errors import Error
@@ -52,8 +53,7 @@ class SpotBuilder(DialectBuilder):
         self, low: Token, high: Token | None, strong: Token | None
     ) -> tuple[int, int | None, bool]:
         if high and int(high) < int(low):
-            message = f"this window is empty: it starts at {low} and ends at {high}"
-            raise Error(message, span_of(low, high))
+            raise empty_window(span_of(low, high), low, high)
         return int(low), int(high) if high else None, bool(strong)
 
     def span(
@@ -66,7 +66,7 @@ class SpotBuilder(DialectBuilder):
 def _quoted(text: str) -> n.Expr:
     """The atom of SMTL that the text spells, or else the column of that name."""
     with suppress(Error):
-        if isinstance(atom := parse(text), n.Name | n.Compare | n.Member | n.Call | n.Case):
+        if isinstance(atom := parse(text), n.ATOMS):
             return rewrite(atom, lambda node: replace(node, span=None))
     return n.Name(text)
 

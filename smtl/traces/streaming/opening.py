@@ -1,6 +1,5 @@
 """Finds the traces in Parquet files without keeping their rows."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,6 +17,7 @@ from smtl.traces.boundaries.evidence import settled, witnesses
 from smtl.traces.columns import Indices, seconds
 from smtl.traces.names import FILE
 from smtl.traces.normalisation import SAMPLE, normalised, truths
+from smtl.traces.paths import short_names
 from smtl.traces.readers.base import decoding
 from smtl.traces.stacking import Stack
 from smtl.traces.streaming import workers
@@ -68,8 +68,7 @@ def _is_large(paths: Sequence[Path]) -> bool:
 
 def _streamed(paths: Sequence[Path], structure: Structure, time: str | None) -> Streamed:
     """Each trace must have its rows together and in order. It may run on into the next file."""
-    root = os.path.commonpath([path.absolute().parent for path in paths])
-    files = [File.at(path, path.absolute().relative_to(root).as_posix()) for path in paths]
+    files = list(map(File.at, paths, short_names(paths)))
     schema = _schema(paths[0])
     keys = structure.among(list(schema))
     _check_form(paths, files, schema, keys)
