@@ -9,11 +9,11 @@ import polars as pl
 from smtl.analysis.comparison import Comparison
 from smtl.analysis.counting import Census, Columns, Counted, Inquiry
 from smtl.analysis.findings import Candidates, Findings
+from smtl.analysis.formula_texts import formulas_and_english
 from smtl.analysis.groups import group_column
 from smtl.analysis.guards import GUARDS
 from smtl.analysis.guards.guard import Ruling
 from smtl.analysis.max_t import MaxT
-from smtl.analysis.wording import formulas_and_english
 from smtl.semantics.roles import Roles
 from smtl.traces.columns import Indices, Mask
 

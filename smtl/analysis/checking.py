@@ -106,7 +106,7 @@ def by_trace(queries: Queries, subject: TraceSet) -> pl.DataFrame:
     holds, is_decided = verdicts[::3][query, trace], verdicts[2::3][query, trace]
     table = pl.DataFrame(
         {
-            "group": group_column(subject.keys or (None,), groups[trace]),
+            "group": group_column(subject.keys, groups[trace]),
             "trace": traces.ids.gather(trace),
             "formula": pl.Series([text for text, _ in queries]).gather(query),
             "holds": holds,

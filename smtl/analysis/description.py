@@ -39,7 +39,7 @@ def describe(subject: TraceSet, roles: Roles) -> pl.DataFrame:
             role = {"role": given.role.value, "reason": given.reason or None}
             rows.append({"column": name, **_facts(column, _kind(traces.archetype(name))), **role})
         groups += [position] * (1 + len(traces.columns))
-    group = group_column(subject.keys or (None,), np.array(groups))
+    group = group_column(subject.keys, np.array(groups))
     return pl.DataFrame(rows, _SCHEMA).insert_column(0, group)
 
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
 from smtl.analysis import scores
-from smtl.analysis.groups import group_column, memberships
-from smtl.engine.rows import column_of
+from smtl.analysis.groups import group_column, memberships, results_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 from smtl.traces.sets import TraceSet
-from smtl.traces.traces import Traces, joined
+from smtl.traces.traces import Traces
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +26,7 @@ class Measurement:
 
 def measured(text: str, value: n.Expr, traces: Traces, per_step: bool = False) -> Measurement:
     """Evaluates a checked value or formula."""
-    results = joined(traces.map(partial(_results, value, per_step)))
-    if results.dtype == pl.Float32:  # through text, so that 0.1 stays 0.1
-        results = results.cast(pl.String).cast(pl.Float64)
-    owners = np.arange(len(traces))
+    results, owners = results_of(value, traces, per_step), np.arange(len(traces))
     return Measurement(text, results, traces.at_each_step(owners) if per_step else owners)
 
 
@@ -42,7 +37,7 @@ def results_by_trace(measurements: Sequence[Measurement], subject: TraceSet) -> 
     parts = [
         pl.DataFrame(
             {
-                "group": group_column(subject.keys or (None,), groups),
+                "group": group_column(subject.keys, groups),
                 "trace": subject.traces.ids,
                 "value": each.text,
                 "result": each.results.cast(kind),
@@ -65,11 +60,6 @@ def summaries(measurements: Sequence[Measurement], subject: TraceSet) -> pl.Data
     table = pl.concat(parts).sort("group", maintain_order=True).fill_nan(None)
     named = group_column(keys, table["group"].to_numpy())
     return table.select(named, "value", "mean", "low", "high", "median", "min", "max")
-
-
-def _results(value: n.Expr, per_step: bool, traces: Traces) -> pl.Series:
-    column = column_of(traces, value)
-    return (column if per_step else column.take(traces.offsets[:-1])).to_series()
 
 
 def _summary(measurement: Measurement, groups: Indices) -> pl.DataFrame:

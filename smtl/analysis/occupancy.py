@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from smtl.analysis.groups import group_column
+from smtl.analysis.groups import group_column, memberships
+from smtl.analysis.scores import Floats
 from smtl.syntax.errors import Error
 from smtl.traces.columns import Column, Indices
 from smtl.traces.sets import Key, TraceSet
 
-Floats = NDArray[np.float64]
 Point = tuple[Column, Column]  # the x and y of one thing at each step
 
 MOMENTS = 40  # the frames of an animation
@@ -97,7 +96,7 @@ def occupancy(
     """Up to the time `until`, with `cells` along the longer side; 0 lets the data choose."""
     traces = subject.traces
     x_axis, y_axis = _axes([point for points in forces.values() for point in points], cells)
-    membership = np.zeros(len(traces), int) if subject.membership is None else subject.membership
+    membership = memberships(subject)
     keys, group = subject.keys or (None,), traces.at_each_step(membership)
     time = traces.step_numbers() / traces.at_each_step(np.maximum(traces.lengths - 1, 1))
     moment = np.clip(np.ceil(time / until * MOMENTS) - 1, 0, MOMENTS - 1).astype(np.int64)

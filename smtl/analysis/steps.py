@@ -20,10 +20,10 @@ from smtl.traces.traces import Traces, joined
 
 MAX_CELLS = 200_000_000  # of a table of steps, which is held in memory
 
-Values = Mapping[str, n.Expr]  # each checked value, under its column's heading
+Headed = Mapping[str, n.Expr]  # each checked value, under its column's heading
 
 
-def values_behind(formula: n.Expr, traces: Traces) -> Values:
+def values_behind(formula: n.Expr, traces: Traces) -> Headed:
     """The actions, with a tool call's arguments, and the columns that a checked formula reads."""
     call = ["arguments"] if "arguments" in traces.columns else []
     names = [*action_columns(traces.columns), *call, *columns_of(formula)]
@@ -44,7 +44,7 @@ def first_of_each_group(counts: Indices, subject: TraceSet, most: int) -> Indice
 
 
 def steps_table(
-    formula: n.Expr, subject: TraceSet, counts: Indices, values: Values
+    formula: n.Expr, subject: TraceSet, counts: Indices, values: Headed
 ) -> pl.DataFrame:
     """The first `counts[i]` steps of trace i where `formula` holds: group, trace, step, values."""
     if counts.sum() * (len(values) + 3) > MAX_CELLS:
@@ -58,14 +58,14 @@ def steps_table(
     owners = np.repeat(chosen, counts[chosen])
     groups = memberships(subject)
     own = {
-        "group": group_column(subject.keys or (None,), groups[owners]),
+        "group": group_column(subject.keys, groups[owners]),
         "trace": subject.traces.ids.gather(owners),
         "step": steps,
     }
     return _beside(own, list(values), cells)[np.argsort(groups[owners], kind="stable")]
 
 
-def trace_table(traces: Traces, position: int, values: Values) -> pl.DataFrame:
+def trace_table(traces: Traces, position: int, values: Headed) -> pl.DataFrame:
     """The rows of one trace: step, and the values."""
     ((steps, *cells),) = traces.take(np.array([position])).map(
         partial(_rows, list(values.values()), None)

@@ -17,8 +17,8 @@ from smtl.display.sentences.figures import amount
 from smtl.display.sentences.plan import plan_lines
 from smtl.display.sentences.roles import roles_line
 from smtl.display.views.console import show_on
-from smtl.display.views.layout import plain, wrapped
-from smtl.display.views.rules import summary_table, trimmed
+from smtl.display.views.layout import plain, trimmed, wrapped
+from smtl.display.views.rules import summary_table
 from smtl.semantics.domains import columns_of
 from smtl.syntax.source import printable
 
@@ -38,7 +38,7 @@ class Briefing:
     returns: tuple[float, float] | None = None  # the mean of each
 
 
-def show_briefing(console: Console, briefing: Briefing, screen: int = SCREEN) -> None:
+def show_briefing(console: Console, briefing: Briefing) -> None:
     """Tactics are told as far as the screen has room, but one always is. Blank lines go last."""
     found, width = briefing.rules.details, console.width
     roles = wrapped(printable(roles_line(found.question.roles)), width)
@@ -48,14 +48,14 @@ def show_briefing(console: Console, briefing: Briefing, screen: int = SCREEN) ->
         _show_part(console, cluster_lines(briefing.clusters, found.question.roles.actions))
     with console.capture() as rest:
         if briefing.contrast:
-            room = screen - own.get().count("\n") - len(roles) - 2
+            room = SCREEN - own.get().count("\n") - len(roles) - 2
             told = [f"  {sentence}" for sentence in _tactics(briefing, briefing.contrast)]
             fitting = np.cumsum([len(_lines(sentence, width)) for sentence in told]) <= room
             _show_part(console, [_against(briefing), *told[: max(1, fitting.sum())]])
         for line in roles:
             console.print(plain(line, "dim"))
     text = own.get() + rest.get()
-    excess = text.count("\n") - screen
+    excess = text.count("\n") - SCREEN
     is_saved = 0 < excess <= text.count("\n\n")
     console.file.write(text.replace("\n\n", "\n", excess * is_saved))
 
@@ -72,7 +72,7 @@ def _show_rules(console: Console, rules: Result[Policies]) -> None:
         show_on(console, rules)
         return
     _show_part(console, rules.headline, spaced=False)
-    console.print(trimmed(summary_table(rules.details), console.width))
+    console.print(*trimmed(summary_table(rules.details), console.width), sep="\n")
     console.print(plain("--all prints each list.", "dim"))
     console.line()
 

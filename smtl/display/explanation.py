@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from smtl.analysis.explaining.witnesses import TRUE, UNKNOWN, Evidence, Signal
+from smtl.analysis.explaining.witnesses import TRUE, UNKNOWN, Evidence, Truths
 from smtl.display.sentences.readings import shown
 from smtl.display.sentences.reasons import Reasons
 from smtl.syntax import nodes as n
@@ -25,7 +25,7 @@ class Line:
 
     depth: int
     node: n.Expr
-    signal: Signal
+    signal: Truths
     decides: Mask
     is_atom: bool = True  # whether nothing lies under it
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from smtl.display.formats import cell_text
 from smtl.display.result import Result
+from smtl.display.sentences.figures import key_text
 
 if TYPE_CHECKING:
     from smtl.analysis.findings import Findings
@@ -21,12 +21,7 @@ def by_group(table: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
     if "group" not in table or not table["group"].count():
         return [("", table)]
     parts = table.partition_by("group", maintain_order=True)
-    return [(group_name(part["group"][0]), part) for part in parts]
-
-
-def group_name(key: object) -> str:
-    """The heading above a group's rows."""
-    return f"Group {key if isinstance(key, float) else cell_text(key) or '(missing)'}"
+    return [(f"Group {key_text(part['group'][0])}", part) for part in parts]
 
 
 def baseline_name(result: "Result[Findings]") -> str:

@@ -24,11 +24,11 @@ _LATEX = {
 }
 
 
-def cell_text(value: object) -> str:
+def cell_text(value: object, missing: str = "") -> str:
     """A cell for people to read."""
     match value:
         case None:
-            return ""
+            return missing
         case bool():
             return str(value).lower()
         case float() if 0.9999 < value < 1:  # "almost all" must not read as "all"

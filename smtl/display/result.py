@@ -50,6 +50,8 @@ class Result(Generic[D]):
     notes: tuple[str, ...] = ()  # smaller print, after the table
     details: D = None  # type: ignore[assignment]
     preface: "Result[D] | None" = None  # shown first: the whole set's findings, then its clusters'
+    # For each row, a sentence and a step to look at, where these say more than its cells.
+    items: tuple[tuple[str, str], ...] = field(default=(), kw_only=True)
     script: str = field(default="", kw_only=True)  # what `into "FILE.smtl"` writes
     is_drawn: bool = field(default=True, kw_only=True)  # whether a page shows its picture
     # The session fills these in.

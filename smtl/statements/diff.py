@@ -20,14 +20,14 @@ def run(command: s.Diff, options: Options, workspace: Workspace) -> Result:
     from smtl.display.sentences import diff as sentences
     from smtl.display.sentences.roles import roles_line
     from smtl.statements.framework.comparing import set_up
-    from smtl.statements.framework.questioning import FEWEST_TO_HOLD_OUT, question_for
+    from smtl.statements.framework.questioning import posed
 
     setup = set_up(workspace, command.subject, command.baseline, options)
-    question = question_for(setup)
-    comparison = setup.comparison(HOLDOUT, fewest=FEWEST_TO_HOLD_OUT)
+    comparison, question = posed(setup, HOLDOUT)
     found = Differences(differences(comparison, question), setup.subject.keys, question)
     notes = *sentences.notes(found), roles_line(question.roles)
-    return Result(sentences.table_of(found), tuple(sentences.headline(found)), notes, found)
+    headline, items = tuple(sentences.headline(found)), tuple(sentences.items(found))
+    return Result(sentences.table_of(found), headline, notes, found, items=items)
 
 
 STATEMENT = Description(
@@ -37,5 +37,5 @@ STATEMENT = Description(
     options=(*search_options.TACTIC_OPTIONS, search_options.WITHIN, HOLDOUT, SEED),
     bind=bind,
     run=run,
-    display=Display("What changed in {}", view="diff", picture="diff"),
+    display=Display("What changed in {}", view="numbered", picture="diff"),
 )

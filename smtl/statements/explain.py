@@ -28,7 +28,7 @@ def bind(command: Asked, options: Options, binder: Binder) -> None:
 
 def run(command: Asked, options: Options, workspace: Workspace) -> "Result[Explanation]":
     from smtl.display.explanation import explain
-    from smtl.display.sentences.explanations import on_first_failure
+    from smtl.display.sentences.steps import on_first_failure
     from smtl.engine.search import holds
     from smtl.statements.framework.sets import position_of
 

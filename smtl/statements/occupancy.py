@@ -55,6 +55,7 @@ def bind(command: s.Occupancy, options: Options, binder: Binder) -> None:
 
 def run(command: s.Occupancy, options: Options, workspace: Workspace) -> Result:
     from smtl.analysis.occupancy import occupancy
+    from smtl.display.sentences.measurements import BUSIEST_CELL
 
     subject = workspace.traces(command.subject)
     reading = workspace.reading(subject)
@@ -68,8 +69,7 @@ def run(command: s.Occupancy, options: Options, workspace: Workspace) -> Result:
         for force, (x, y) in (written or _conventional(subject.traces)).items()
     }
     found = occupancy(subject, forces, options[CELLS] or 0, options[TIME])
-    note = "x and y are the busiest cell, with its share of the steps and their mean time."
-    return Result(found.summary(), notes=(note,), details=found)
+    return Result(found.summary(), notes=(BUSIEST_CELL,), details=found)
 
 
 def _conventional(traces: "Traces") -> dict[str, tuple[n.Expr, n.Expr]]:

@@ -26,7 +26,7 @@ def run(command: s.Rules, options: Options, workspace: Workspace) -> Result:
     from smtl.display.sentences import rules as sentences
     from smtl.display.sentences.roles import roles_line
     from smtl.statements.framework.comparing import set_up
-    from smtl.statements.framework.questioning import FEWEST_TO_HOLD_OUT, question_for
+    from smtl.statements.framework.questioning import posed
 
     setup, into = set_up(workspace, command.subject, None, options), workspace.running.into
     keys = setup.subject.keys
@@ -37,8 +37,7 @@ def run(command: s.Rules, options: Options, workspace: Workspace) -> Result:
     if command.name and command.name.name in setup.subject.traces.columns:
         hint = "choose another name, such as policy"
         raise Error(f"{command.name} is a column of {command.subject}", command.name.span, hint)
-    question = question_for(setup)
-    comparison = setup.comparison(HOLDOUT, fewest=FEWEST_TO_HOLD_OUT)
+    comparison, question = posed(setup, HOLDOUT)
     found = Policies(policies(comparison, question, options[SIZE]), keys, question)
     script = "".join(sentences.script(found, command.name.name if command.name else "policy"))
     for definition in parse_script(script).statements if command.name else ():
@@ -46,7 +45,8 @@ def run(command: s.Rules, options: Options, workspace: Workspace) -> Result:
     (first, *others) = found.lists
     headline = sentences.overview(found) if others else sentences.headline(first, found)
     notes = [*([] if others else sentences.remainder(first)), roles_line(question.roles)]
-    return Result(sentences.table_of(found), tuple(headline), tuple(notes), found, script=script)
+    table, items = sentences.table_of(found), tuple(sentences.items(found))
+    return Result(table, tuple(headline), tuple(notes), found, items=items, script=script)
 
 
 STATEMENT = Description(

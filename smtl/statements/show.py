@@ -1,7 +1,6 @@
 """`show SET trace ID`."""
 
 from smtl.display.result import Display, Result
-from smtl.feedback import counted
 from smtl.semantics import options as o
 from smtl.semantics.binder import Binder
 from smtl.semantics.options import Options
@@ -20,13 +19,14 @@ def bind(command: s.Show, options: Options, binder: Binder) -> None:
 
 def run(command: s.Show, options: Options, workspace: Workspace) -> Result:
     from smtl.analysis.steps import trace_table
+    from smtl.display.sentences.steps import on_trace
     from smtl.statements.framework.sets import position_of
 
     subject = workspace.traces(command.subject)
     position = position_of(command.trace, subject.traces, command.subject)
     values = workspace.reading(subject).shown(options[COLUMNS] or EVERYTHING)
     table = trace_table(subject.traces, position, values)
-    return Result(table, (f"Trace {command.trace} has {counted(len(table), 'step')}.",))
+    return Result(table, (on_trace(command.trace, len(table)),))
 
 
 STATEMENT = Description(

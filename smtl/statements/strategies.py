@@ -34,7 +34,7 @@ def run(command: s.Strategies, options: Options, workspace: Workspace) -> Result
     from smtl.analysis.search.paper import papers_table
     from smtl.analysis.search.strategies import strategies
     from smtl.analysis.search.tactics import EVERY_ROW
-    from smtl.display.sentences.findings import tactics_table
+    from smtl.display.sentences.findings import UNTESTED, tactics_table
     from smtl.display.sentences.roles import roles_line
     from smtl.statements.framework.comparing import result_of, set_up
 
@@ -45,7 +45,7 @@ def run(command: s.Strategies, options: Options, workspace: Workspace) -> Result
         raise Error("there are no conditions: every column is an action, or was passed over")
     if options[METHOD] == "paper":
         found = papers_table(setup.comparison(HOLDOUT, is_guarded=False), atoms, top)
-        return Result(found.table, notes=("The paper's method: no row is tested.",), details=found)
+        return Result(found.table, notes=(UNTESTED,), details=found)
     comparison = setup.comparison(HOLDOUT, atoms.roles.actions, overview=True)
     *overview, found = (
         replace(f, table=tactics_table(f)) for f in strategies(comparison, atoms, top)

@@ -24,18 +24,18 @@ def run(command: s.Why, options: Options, workspace: Workspace) -> Result:
     from smtl.display.sentences import why as sentences
     from smtl.display.sentences.roles import roles_line
     from smtl.statements.framework.comparing import set_up
-    from smtl.statements.framework.questioning import FEWEST_TO_HOLD_OUT, question_for
+    from smtl.statements.framework.questioning import posed
 
     whole = set_up(workspace, command.subject, None, options)
     failure = whole.reading.formula(command.formula)
     failing, rest = failing_and_rest(whole.subject, failure)
     setup = replace(whole, subject=failing, baseline=rest)
-    question = question_for(setup, needs_action=False)
-    comparison = setup.comparison(HOLDOUT, fewest=FEWEST_TO_HOLD_OUT)
+    comparison, question = posed(setup, HOLDOUT, needs_action=False)
     groups = diagnoses(whole.subject.traces, comparison, failure, question)
     found = Diagnoses(groups, whole.subject.keys, question, command.formula, event_of(failure))
     notes = *sentences.notes(found), roles_line(question.roles)
-    return Result(sentences.table_of(found), tuple(sentences.headline(found)), notes, found)
+    headline, items = tuple(sentences.headline(found)), tuple(sentences.items(found))
+    return Result(sentences.table_of(found), headline, notes, found, items=items)
 
 
 STATEMENT = Description(
@@ -45,5 +45,5 @@ STATEMENT = Description(
     options=(*search_options.TACTIC_OPTIONS, search_options.WITHIN, HOLDOUT, SEED),
     bind=bind,
     run=run,
-    display=Display("What comes before failure in {}", view="why", picture="why"),
+    display=Display("What comes before failure in {}", view="numbered", picture="why"),
 )

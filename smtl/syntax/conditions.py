@@ -36,7 +36,7 @@ _CROSSINGS = {"<=": "passed", "<": "reached", ">=": "fallen below", ">": "fallen
 
 def short_clause(condition: n.Expr, actions: Collection[str] = ()) -> str:
     """Such as "it was charging, and battery < 80". `actions` are the agent's own columns."""
-    return _Writer(actions).say(rewrite(condition, _simpler)).text.replace(NAME_MARK, "")
+    return _Phraser(actions).say(rewrite(condition, _simpler)).text.replace(NAME_MARK, "")
 
 
 def _simpler(node: n.Node) -> n.Node:
@@ -88,24 +88,24 @@ def _denied(node: n.Expr) -> n.Expr:
 
 
 @dataclass(frozen=True)
-class _Clause:
+class _Phrase:
     text: str
     is_terse: bool = False  # signs or a few words, which need no comma to set them off
     is_joined: bool = False
 
 
 @dataclass(frozen=True)
-class _Writer:
+class _Phraser:
     actions: Collection[str]
 
-    def say(self, node: n.Expr) -> _Clause:
+    def say(self, node: n.Expr) -> _Phrase:
         match node:
             case n.Truth(value):
-                return _Clause("always" if value else "never", is_terse=True)
+                return _Phrase("always" if value else "never", is_terse=True)
             case n.Chain():
                 return self._joined(node)
             case n.Name(name) | n.Not(n.Name(name)) if name not in self.actions:
-                return _Clause("not " * isinstance(node, n.Not) + noun_of(n.Name(name)), True)
+                return _Phrase("not " * isinstance(node, n.Not) + noun_of(n.Name(name)), True)
             case n.Call("prev", (operand,)):
                 return self.say(_delayed(operand))
             case n.Not(n.Call("prev", (operand,))):
@@ -113,37 +113,37 @@ class _Writer:
             case n.Compare(op, n.Arithmetic("-", value, n.Call("prev", (old,))), n.Number(by)) if (
                 value == old
             ):
-                return _Clause(_change(noun_of(value), op, by))
+                return _Phrase(_change(noun_of(value), op, by))
             case n.Compare("=", n.Call("step"), n.Number(0)):
-                return _Clause("it is the first step")
+                return _Phrase("it is the first step")
             case n.Compare(op, left, right) if op in ORDERS:
-                return _Clause(f"{_quantity(left)} {op} {_quantity(right)}", is_terse=True)
+                return _Phrase(f"{_quantity(left)} {op} {_quantity(right)}", is_terse=True)
             case n.Window("O" | "H", _, None | n.Bounds(rate=None)):
-                return _Clause(self._earlier(node))
+                return _Phrase(self._earlier(node))
             case n.Until("S", held, start, None):
                 return self._latch(held, start)
             case n.Not(n.Until("S", held, start, None)):
-                return _Clause(self._released_latch(held, start))
+                return _Phrase(self._released_latch(held, start))
         stated = self._stated(node, "is")
-        return _Clause(stated or clause_of(node, self.actions), bool(stated), not stated)
+        return _Phrase(stated or clause_of(node, self.actions), bool(stated), not stated)
 
-    def _joined(self, chain: n.Chain) -> _Clause:
+    def _joined(self, chain: n.Chain) -> _Phrase:
         is_and = isinstance(chain, n.And)
         pending = [part for part in chain.operands if part != n.Truth(is_and)] or [n.Truth(is_and)]
-        parts: list[_Clause] = []
+        parts: list[_Phrase] = []
         while pending:
             first = pending.pop(0)
             ranges = ((other, text) for other in pending if (text := _range(first, other)))
             if is_and and (found := next(ranges, None)):
                 pending.remove(found[0])
-                parts.append(_Clause(found[1], is_terse=True))
+                parts.append(_Phrase(found[1], is_terse=True))
             else:
                 parts.append(self.say(first))
         if len(parts) == 1:
             return parts[0]
         link = "," * (not all(part.is_terse for part in parts)) + (" and " if is_and else " or ")
         texts = (f"({part.text})" if part.is_joined else part.text for part in parts)
-        return _Clause(link.join(texts), is_joined=True)
+        return _Phrase(link.join(texts), is_joined=True)
 
     def _stated(self, node: n.Expr, be: str) -> str | None:
         """An atom in words, with `be` as "is", "was" or "has been". None for anything else."""
@@ -207,11 +207,11 @@ class _Writer:
         )
         return _followed(self._past(operand), f"{'' if is_once else 'throughout '}{distance} ago")
 
-    def _latch(self, held: n.Expr, start: n.Expr) -> _Clause:
+    def _latch(self, held: n.Expr, start: n.Expr) -> _Phrase:
         if crossing := _crossing(held, start):
-            return _Clause(f"{self._past(start)} and has not {crossing} since")
+            return _Phrase(f"{self._past(start)} and has not {crossing} since")
         lasting = self._stated(held, "has been") or self._present(held)
-        return _Clause(f"{self._past(start)}, and {lasting} ever since", is_joined=True)
+        return _Phrase(f"{self._past(start)}, and {lasting} ever since", is_joined=True)
 
     def _released_latch(self, held: n.Expr, start: n.Expr) -> str:
         if (crossing := _crossing(held, start)) and isinstance(start, n.Compare):

@@ -191,6 +191,6 @@ def rounded(value: n.Expr) -> n.Expr:
     return rewrite(value, shorter)
 
 
-def listed(words: Sequence[str], link: str) -> str:
+def listed(words: Sequence[str], link: str = "and") -> str:
     """As in "a, b or c"."""
     return f" {link} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -6,7 +6,8 @@ import pytest
 
 import smtl
 from benchmarks import paper_search
-from smtl.analysis import counting, wording
+from smtl.analysis import counting
+from smtl.analysis import formula_texts as wording
 from smtl.analysis.search import templates as inference
 from smtl.engine import reference
 from tests.analysis import planted

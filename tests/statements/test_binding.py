@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import smtl
-from smtl.cli.editing.analysis import analyse
+from smtl.cli.editing.linting import analyse
 from smtl.statements import described
 from smtl.syntax.vocabulary import STATEMENT_WORDS
 from tests.support import SAMPLES, traces_of

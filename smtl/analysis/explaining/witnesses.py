@@ -22,7 +22,7 @@ from smtl.traces.columns import Indices, Mask
 from smtl.traces.masks import next_among
 from smtl.traces.traces import Traces
 
-Signal = NDArray[np.int8]  # a formula's value at each step
+Truths = NDArray[np.int8]  # a formula's value at each step
 TRUE, UNKNOWN, FALSE = 1, 0, -1  # so that negation is a minus sign
 
 
@@ -45,9 +45,9 @@ class Evidence:
     """Subformulas along one trace, and the steps that decide them."""
 
     trace: Traces
-    _signals: dict[n.Expr, Signal] = field(default_factory=dict)
+    _signals: dict[n.Expr, Truths] = field(default_factory=dict)
 
-    def signal(self, node: n.Expr) -> Signal:
+    def signal(self, node: n.Expr) -> Truths:
         if node not in self._signals:
             true, false = (steps_where(self.trace, node, value) for value in (True, False))
             self._signals[node] = np.subtract(true, false, dtype=np.int8)
@@ -113,7 +113,7 @@ def _is_count(node: n.Expr) -> TypeGuard[n.Call]:
     return isinstance(node, n.Call) and FUNCTIONS[node.name].aggregate == "count"
 
 
-def _first_that_settles(steps: Mask, operands: list[Signal], settling: int) -> list[Mask]:
+def _first_that_settles(steps: Mask, operands: list[Truths], settling: int) -> list[Mask]:
     marks, unsettled = [], steps
     for signal in operands:
         marks.append(unsettled & (signal == settling))
@@ -151,7 +151,7 @@ class _Windows:
 
 
 def _ahead(
-    operator: Operator, windows: _Windows, own: Signal, operands: list[Signal]
+    operator: Operator, windows: _Windows, own: Truths, operands: list[Truths]
 ) -> list[Mask]:
     is_rated = windows.timeline.rate is not None
     match operator:
@@ -181,7 +181,7 @@ def _sought(windows: _Windows, steps: Mask) -> list[Mask]:
     return [windows.covered(firsts, np.minimum(witness, windows.lasts))]
 
 
-def _until(windows: _Windows, hold: Signal, goal: Signal) -> list[Mask]:
+def _until(windows: _Windows, hold: Truths, goal: Truths) -> list[Mask]:
     """It holds up to the goal, or it breaks off or runs out with no goal before. Serves W too."""
     reached, broken = (
         next_among(goal == TRUE, windows.firsts),
@@ -198,7 +198,7 @@ def _until(windows: _Windows, hold: Signal, goal: Signal) -> list[Mask]:
     ]
 
 
-def _soft_until(windows: _Windows, holds: Mask, hold: Signal, goal: Signal) -> list[Mask]:
+def _soft_until(windows: _Windows, holds: Mask, hold: Truths, goal: Truths) -> list[Mask]:
     timeline, rate = windows.timeline, windows.timeline.rate
     if len(holds) != 1 or not holds[0] or rate is None:
         return [windows.covered(windows.starts, windows.lasts), windows.whole()]

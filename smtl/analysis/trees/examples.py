@@ -14,7 +14,7 @@ from smtl.traces.columns import Column, Indices, Kind, Mask
 from smtl.traces.profile import FEW_VALUES
 from smtl.traces.traces import Traces
 
-Label = bool | int | float | str
+ClassLabel = bool | int | float | str
 UNLABELLED = -1
 
 
@@ -45,7 +45,7 @@ class Examples:
         return chosen[self.owners] & (self.codes != UNLABELLED)
 
 
-def examples_of(target: Predictand, *sets: Traces) -> tuple[tuple[Label, ...], list[Examples]]:
+def examples_of(target: Predictand, *sets: Traces) -> tuple[tuple[ClassLabel, ...], list[Examples]]:
     """The labels that occur in any of the sets, in order, and the examples of each set."""
     columns = [_column(target, traces) for traces in sets]
     distinct = [np.unique(column.present(), return_inverse=True) for column in columns]
@@ -74,7 +74,7 @@ def _column(target: Predictand, traces: Traces) -> Column:
     return column_of(traces, target.expression).take(traces.offsets[:-1])
 
 
-def _labels(target: Predictand, column: Column, values: np.ndarray[Any, Any]) -> list[Label]:
+def _labels(target: Predictand, column: Column, values: np.ndarray[Any, Any]) -> list[ClassLabel]:
     is_continuous = values.dtype.kind == "f" and bool((values != values.round()).any())
     if len(values) > (most := FEW_VALUES if is_continuous else MAX_LABELS):
         raise Error(

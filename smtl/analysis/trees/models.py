@@ -12,8 +12,8 @@ from smtl.analysis.comparison import Design, compare
 from smtl.analysis.trees.conditions import Answer, condition
 from smtl.analysis.trees.examples import (
     UNLABELLED,
+    ClassLabel,
     Examples,
-    Label,
     Predictand,
     examples_of,
 )
@@ -75,7 +75,7 @@ class Model:
     """One group's tree, with its scores and the traces that it learned from and was tested on."""
 
     target: Predictand
-    labels: tuple[Label, ...]  # nodes and scores refer to a label by its position here
+    labels: tuple[ClassLabel, ...]  # nodes and scores refer to a label by its position here
     settings: TreeSettings
     root: TreeNode
     scores: Scores

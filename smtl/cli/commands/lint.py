@@ -22,7 +22,7 @@ def command(paths: tuple[Path, ...], sets: tuple[str, ...], strict: bool) -> Non
 
     A folder stands for the .smtl files under it, and - for standard input.
     """
-    from smtl.cli.editing.analysis import analyse
+    from smtl.cli.editing.linting import analyse
     from smtl.cli.editing.scripts import scripts_in, text_of
     from smtl.feedback import counted
     from smtl.semantics.binder import Diagnostic

@@ -2,7 +2,7 @@
 
 import re
 
-from smtl.cli.editing.analysis import Analysis
+from smtl.cli.editing.linting import Analysis
 from smtl.semantics.symbols import Symbol
 from smtl.statements import described
 from smtl.syntax import Span, english, walk

@@ -10,8 +10,8 @@ from pygls.lsp.server import LanguageServer
 
 from smtl import __version__
 from smtl.cli.completion import Known, offers_at
-from smtl.cli.editing.analysis import Analysis, analyse
 from smtl.cli.editing.hovering import hover
+from smtl.cli.editing.linting import Analysis, analyse
 from smtl.semantics.binder import Diagnostic
 from smtl.semantics.imports import locate
 from smtl.syntax import Error, Source, Span, format_script

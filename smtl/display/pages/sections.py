@@ -36,7 +36,7 @@ class Section:
     table: PageTable | None
     picture: str  # a data URL, or empty
     caption: str
-    items: list[tuple[str, str]]  # a sentence for each row, and a step to look at
+    items: tuple[tuple[str, str], ...]
 
 
 def sections_of(result: Result) -> list[Section]:
@@ -54,7 +54,6 @@ def _section(result: Result, qualifier: str) -> Section:
     table = None if result.table is None or result.table.is_empty() else result.table
     has_picture = bool(result.display.picture) and result.is_drawn and table is not None
     caption = getattr(result.display.painter(), "caption", None) if has_picture else None
-    items = getattr(result.display.viewer(), "items", None) if result.display.view else None
     return Section(
         result,
         title + qualifier,
@@ -64,7 +63,7 @@ def _section(result: Result, qualifier: str) -> Section:
         None if table is None else _table(_with_english(table, command)),
         _picture(result) if has_picture else "",
         caption(result) if caption else "",
-        items(result)[:MOST_ROWS] if items else [],
+        result.items[:MOST_ROWS],
     )
 
 

@@ -10,10 +10,11 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from smtl.analysis.findings import Finding, Findings
-from smtl.display.findings import Row, baseline_name, group_name, interval
+from smtl.display.findings import Row, baseline_name, interval
 from smtl.display.pictures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, RED, label, new_figure
 from smtl.display.rasters import raster, window_of
 from smtl.display.result import Result
+from smtl.display.sentences.figures import key_text
 from smtl.display.sentences.findings import in_its_share
 from smtl.feedback import counted
 from smtl.syntax.nodes import TRUE
@@ -70,7 +71,7 @@ def _rules(rows: list[Row], behind: tuple[Finding, ...]) -> list[tuple[Row, Find
 
 
 def _sentence(row: Row) -> str:
-    group = "" if row.get("group") is None else f"{group_name(row['group'])}: "
+    group = "" if row.get("group") is None else f"Group {key_text(row['group'])}: "
     return group + in_its_share(row) + (f" [{row['caveat']}]" if row.get("caveat") else "")
 
 

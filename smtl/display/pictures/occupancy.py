@@ -12,6 +12,7 @@ from matplotlib.image import AxesImage
 from smtl.analysis.occupancy import MOMENTS, Floats, OccupancyMap
 from smtl.display.pictures.style import GREY, label, new_figure
 from smtl.display.result import Result
+from smtl.display.sentences.figures import key_text
 from smtl.feedback import counted
 
 MOST_GROUPS = 20
@@ -88,7 +89,7 @@ def _drawn(found: OccupancyMap, legend_height: float = 0.42) -> tuple[Figure, li
         settings = {"origin": "lower", "interpolation": "none", "aspect": aspect}
         images.append(axes.imshow(pixels(found, group), extent=extent, **settings))
         size = counted(int(found.traces[group]), "trace")
-        name = label(str(key).lower() if isinstance(key, bool) else key, 24)
+        name = label(key_text(key), 24)
         axes.set_title(size if found.keys == (None,) else f"group {name}: {size}")
         axes.spines[:].set_visible(True)
     for axes in panels[shown:]:

@@ -7,10 +7,11 @@ from matplotlib.figure import Figure
 
 from smtl.analysis.search.rules.actions import Choices
 from smtl.analysis.search.rules.policy import Policies, Policy
+from smtl.display.formats import cell_text
 from smtl.display.pictures import states
 from smtl.display.pictures.style import COLORS, GREY, INK, PALE, label, new_figure
 from smtl.display.result import Result
-from smtl.display.sentences.conduct import choice_text, value_text
+from smtl.display.sentences.conduct import choice_text
 from smtl.display.sentences.figures import group_prefix
 from smtl.engine.rows import column_of, steps_where
 from smtl.syntax import nodes as n
@@ -73,7 +74,7 @@ def _draw_episode(axes: Axes, policy: Policy, title: str) -> None:
     position = int(np.argsort(traces.lengths, kind="stable")[len(traces) // 2])
     episode = traces.take(np.array([position]), _MOST_STEPS)
     first = policy.first_rules[traces.offsets[position] :][: episode.steps]
-    axes.set_title(label(f"{title}Episode {value_text(traces.ids[position])}"))
+    axes.set_title(label(f"{title}Episode {cell_text(traces.ids[position])}"))
     axes.set_xlabel("step")
     if not isinstance(action := policy.action, Choices):
         for value, colour, name in (

@@ -12,6 +12,8 @@ from smtl.engine.undecided import Gap
 from smtl.feedback import counted
 from smtl.syntax.errors import abridged
 
+DECIDING = "The steps that decide it:"
+
 
 def on_vacuity(table: pl.DataFrame) -> Iterator[str]:
     """A rule that nothing set off has passed no test."""

@@ -1,16 +1,15 @@
 """Actions, conditions and example steps in words, as `rules`, `diff` and `why` all say them."""
 
-from collections.abc import Sequence
 from itertools import compress
 
 from smtl.analysis.search.decision_lists.witnesses import Witness
 from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices, Departures
 from smtl.analysis.search.rules.question import Question
+from smtl.display.formats import cell_text
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.syntax.conditions import short_clause
-from smtl.syntax.phrases import NAME_MARK, fact_of, listed, rounded
-from smtl.traces.sets import Key
+from smtl.syntax.phrases import NAME_MARK, fact_of, rounded
 
 _LEVELS = {"<=": "to at most", ">": "above"}
 _DEPARTURES = "lower", "higher", "as before"
@@ -92,31 +91,18 @@ def verb_of(action: Action, choice: Choice) -> tuple[str, str]:
 def where(condition: n.Expr, question: Question) -> str:
     """A condition as a clause."""
     actions = columns_of(*map(question.named, question.actions))
-    clause = short_clause(question.named(condition), actions)
-    return clause.replace(NAME_MARK, "").replace("`", "")
-
-
-def value_text(value: Key) -> str:
-    """A cell's value, without the noise of floating point."""
-    match value:
-        case None:
-            return "missing"
-        case bool():
-            return str(value).lower()
-        case float() if 1e4 <= abs(value) < 1e16:  # such as a time, whose last digits tell
-            return f"{value:.0f}"
-        case float():
-            return f"{value:.4g}"
-    return str(value)
+    return short_clause(question.named(condition), actions).replace("`", "")
 
 
 def witness_text(witness: Witness, question: Question) -> str:
     """As in "episode 17, step 4 (battery = 23, action = charge)"."""
-    values = (f"{question.named(value)} = {value_text(own)}" for value, own in witness.values)
+    values = (
+        f"{question.named(value)} = {cell_text(own, 'missing')}" for value, own in witness.values
+    )
     listing = f" ({', '.join(values).replace('`', '')})" if witness.values else ""
-    return f"episode {value_text(witness.trace)}, step {witness.step:,}{listing}"
+    return f"episode {cell_text(witness.trace)}, step {witness.step:,}{listing}"
 
 
-def all_of(words: Sequence[str]) -> str:
-    """As in "a, b and c"."""
-    return listed(list(words), "and")
+def pointer_to(witness: Witness | None, question: Question) -> str:
+    """A sentence that names a step to look at, if there is one."""
+    return f"See {witness_text(witness, question)}." if witness else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from smtl.analysis.groups import group_column
+from smtl.analysis.groups import grouped_table
 from smtl.analysis.responsiveness import Driver, Responsiveness
 from smtl.analysis.search.diff.changes import LEAST_CHANGE, Change, Difference, Differences
 from smtl.analysis.search.rules.actions import Amount, Departures
@@ -32,6 +32,7 @@ def table_of(found: Differences) -> pl.DataFrame:
     """A row for each change."""
     rows = [
         (
+            group.key,
             str(change.condition),
             *(choice_text(change.action, choice) for choice in (change.old, change.new)),
             change.old_rates[0],
@@ -43,10 +44,7 @@ def table_of(found: Differences) -> pl.DataFrame:
         for group in found.groups
         for change in group.changes
     ]
-    keys = found.keys or (None,)
-    groups = [keys.index(group.key) for group in found.groups for _ in group.changes]
-    table = pl.DataFrame(rows, _SCHEMA, orient="row")
-    return table.insert_column(0, group_column(keys, np.array(groups, np.int64)))
+    return grouped_table(found.keys, rows, _SCHEMA)
 
 
 def english(change: Change, found: Differences) -> str:
@@ -86,12 +84,13 @@ def _departure(change: Change, action: Departures) -> str:
     )
 
 
-def example(change: Change, found: Differences) -> str:
-    """Steps to look at."""
-    shown = zip(("Old", "New"), change.witnesses, strict=True)
-    return " ".join(
-        f"{name}: {witness_text(witness, found.question)}." for name, witness in shown if witness
-    )
+def items(found: Differences) -> Iterator[tuple[str, str]]:
+    """For each row, its sentence and steps to look at."""
+    for group in found.groups:
+        for change in group.changes:
+            shown = zip(("Old", "New"), change.witnesses, strict=True)
+            steps = (f"{name}: {witness_text(w, found.question)}." for name, w in shown if w)
+            yield group_prefix(group.key, found.keys) + english(change, found), " ".join(steps)
 
 
 def headline(found: Differences) -> Iterator[str]:

@@ -19,5 +19,9 @@ def amount(value: float) -> str:
 
 def group_prefix(key: object, groups: Sized | None) -> str:
     """What opens a sentence about one of several groups. A lone group needs no naming."""
-    name = "missing" if key is None else str(key).lower() if isinstance(key, bool) else key
-    return f"Group {name}: " if groups is not None and len(groups) > 1 else ""
+    return f"Group {key_text(key)}: " if groups is not None and len(groups) > 1 else ""
+
+
+def key_text(key: object) -> str:
+    """A group's key or a guessed label: in full, and without quotes."""
+    return "missing" if key is None else str(key).lower() if isinstance(key, bool) else str(key)

@@ -1,7 +1,5 @@
 """Findings in a few plain sentences: what sets these traces apart, and how sure that is."""
 
-from typing import Any
-
 import polars as pl
 
 from smtl.analysis.findings import Findings
@@ -9,6 +7,7 @@ from smtl.analysis.guards import GUARDS
 from smtl.analysis.guards.length import LengthGap
 from smtl.analysis.responsiveness import Driver
 from smtl.analysis.rule import reading, rule_of
+from smtl.display.findings import Row
 from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
@@ -16,11 +15,10 @@ from smtl.syntax import nodes as n
 from smtl.syntax.english import clause_of
 from smtl.syntax.phrases import NAME_MARK
 
-Row = dict[str, Any]
-
 MOST_GROUPS = 10
 FEW_TRACES = 15
 CAVEATS = {guard.name: guard.sentence for guard in GUARDS}
+UNTESTED = "The paper's method: no row is tested."
 _IN_A_SHARE = "In {} of the traces,"
 _LEFT_OUT = {
     **{name: f"with the caveat {name}" for name in CAVEATS},

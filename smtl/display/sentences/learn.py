@@ -1,16 +1,13 @@
 """What `learn` found, how far to trust it, and why it stopped, in plain sentences."""
 
-from typing import Any
-
 from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT
 from smtl.analysis.findings import Findings
 from smtl.analysis.scores import SIGNIFICANCE
 from smtl.analysis.search.enumeration.learner import Learned, SearchReport
 from smtl.analysis.search.enumeration.search import Stop
+from smtl.display.findings import Row
 from smtl.display.sentences.figures import group_prefix
 from smtl.feedback import counted
-
-Row = dict[str, Any]
 
 
 def headline(learned: Learned) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the reader of `measure` should know about its figures."""
+"""What the reader of `measure` and `occupancy` should know about their figures."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,6 +7,8 @@ from smtl.feedback import counted
 from smtl.syntax import nodes as n
 from smtl.traces.profile import profile
 from smtl.traces.traces import Traces
+
+BUSIEST_CELL = "x and y are the busiest cell, with its share of the steps and their mean time."
 
 
 def on_missing(measurements: Sequence[Measurement], unit: str) -> Iterator[str]:

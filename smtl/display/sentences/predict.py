@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from smtl.analysis.groups import group_column
-from smtl.analysis.trees.examples import Label, Predictand
+from smtl.analysis.trees.examples import ClassLabel, Predictand
 from smtl.analysis.trees.groups import Prediction
 from smtl.analysis.trees.models import Model, TreeNode
-from smtl.display.sentences.figures import percent
+from smtl.display.sentences.figures import key_text, percent
 from smtl.feedback import counted
 from smtl.semantics.domains import columns_of, negation
 from smtl.syntax import nodes as n
@@ -24,8 +24,7 @@ from smtl.traces.sets import Key, TraceSet
 
 def title(found: Prediction, key: Key) -> str:
     """What one tree predicts."""
-    group = "missing" if key is None else label_text(key)
-    return f"{found.written}, in group {group}" if found.subject.keys else str(found.written)
+    return f"{found.written}" + f", in group {label_text(key)}" * bool(found.subject.keys)
 
 
 def table_of(found: Prediction) -> pl.DataFrame:
@@ -57,14 +56,9 @@ def table_of(found: Prediction) -> pl.DataFrame:
 def headline(found: Prediction) -> Iterator[str]:
     """Each tree's accuracy, beside that of one guess."""
     for key, model in found.models.items():
-        scores, tested = (
-            model.scores,
-            counted(int(model.tested.sum()), f"{model.scored_on} trace"),
-        )
-        if model.target.per_step:
-            sample = f"at each step of {tested}"
-        else:
-            sample = f"from the first step of {tested}"
+        scores, steps = model.scores, "at each" if model.target.per_step else "from the first"
+        tested = counted(int(model.tested.sum()), f"{model.scored_on} trace")
+        sample = f"{steps} step of {tested}"
         yield (
             f"{title(found, key)}, {sample}: accuracy {scores.accuracy:.1%}, balanced "
             f"{scores.balanced_accuracy:.1%}. Always guessing "
@@ -111,14 +105,12 @@ def figures_of(model: Model, node: TreeNode) -> str:
     return figures if unseen is None else f"{figures}, {percent(unseen)} on unseen"
 
 
-def label_text(label: Label) -> str:
+def label_text(label: Key) -> str:
     """A value that a tree guesses, without quotes or a needless point."""
-    if isinstance(label, float):
-        return str(label).removesuffix(".0")
-    return str(label).lower() if isinstance(label, bool) else str(label)
+    return str(label).removesuffix(".0") if isinstance(label, float) else key_text(label)
 
 
-def _claim(target: n.Expr, label: Label) -> n.Expr:
+def _claim(target: n.Expr, label: ClassLabel) -> n.Expr:
     match label:
         case bool():
             return target if label else negation(target)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from smtl.analysis.explaining.witnesses import FALSE, TRUE, UNKNOWN, Evidence, Signal, operands_of
+from smtl.analysis.explaining.witnesses import FALSE, TRUE, UNKNOWN, Evidence, Truths, operands_of
 from smtl.display.sentences.readings import LONGEST, STATES, Readings, named, short
 from smtl.engine.rows import column_of
 from smtl.feedback import counted
@@ -39,7 +39,7 @@ class Reasons:
             return int(sources[-1]), sentence
         return step, sentence
 
-    def _signal(self, node: n.Expr) -> Signal:
+    def _signal(self, node: n.Expr) -> Truths:
         return self.evidence.signal(node)
 
     def _marks(self, node: n.Expr, step: int) -> list[Indices]:

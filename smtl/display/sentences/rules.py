@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
-from smtl.analysis.groups import group_column
+from smtl.analysis.groups import grouped_table
 from smtl.analysis.search.rules.actions import Amount, Choices
 from smtl.analysis.search.rules.policy import EXACT_SCORE, Policies, Policy, PolicyRule
 from smtl.analysis.search.rules.question import Question
-from smtl.display.sentences.conduct import choice_text, in_full, verb_of, where
+from smtl.display.sentences.conduct import choice_text, in_full, pointer_to, verb_of, where
 from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
@@ -37,19 +38,22 @@ _SCHEMA = {
 
 def table_of(found: Policies) -> pl.DataFrame:
     """A row for each rule. Where each action column has its own list, `action` names the column."""
-    keys, question = found.keys or (None,), found.question
-    rows, groups = [], []
+    question, rows = found.question, []
     for policy in found.lists:
         lead = f"{question.named(policy.action.values[0])} = " * found.has_several_actions
         for number, rule in enumerate(policy.rules, 1):
-            action = lead + _exactly(policy, rule)
+            texts = str(rule.condition), lead + _exactly(policy, rule)
             figures = rule.steps, rule.share, rule.right
-            rows.append(
-                (number, str(rule.condition), action, *figures, english(policy, rule, question))
-            )
-            groups.append(keys.index(policy.key))
-    table = pl.DataFrame(rows, _SCHEMA, orient="row")
-    return table.insert_column(0, group_column(keys, np.array(groups, np.int64)))
+            rows.append((policy.key, number, *texts, *figures, english(policy, rule, question)))
+    return grouped_table(found.keys, rows, _SCHEMA)
+
+
+def items(found: Policies) -> Iterator[tuple[str, str]]:
+    """For each row, its sentence and a step at which the agent follows it."""
+    for policy in found.lists:
+        for rule in policy.rules:
+            told = group_prefix(policy.key, found.keys) + english(policy, rule, found.question)
+            yield told, pointer_to(rule.witness, found.question)
 
 
 def _exactly(policy: Policy, rule: PolicyRule) -> str:

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import astuple
 
-import numpy as np
 import polars as pl
 
-from smtl.analysis.groups import group_column
+from smtl.analysis.groups import grouped_table
 from smtl.analysis.search.plans.stages import Stage
 from smtl.analysis.search.rules.question import Question
 from smtl.analysis.search.why.episodes import Sign
@@ -16,18 +15,17 @@ from smtl.analysis.search.why.loops import Cycle, Standstill
 from smtl.analysis.search.why.proposals import Stopping
 from smtl.analysis.search.why.signs import Conduct, Diagnoses, WarningSign
 from smtl.display.sentences.conduct import (
-    all_of,
     choice_text,
-    value_text,
+    pointer_to,
     verb_of,
     where,
-    witness_text,
 )
-from smtl.display.sentences.figures import group_prefix, percent
+from smtl.display.sentences.figures import group_prefix, key_text, percent
 from smtl.display.sentences.plan import deed
 from smtl.feedback import counted
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import abridged
+from smtl.syntax.phrases import listed
 
 _MOSTLY = 0.6  # of a situation's steps, for what it does there to be worth telling
 _SCHEMA = {
@@ -44,14 +42,13 @@ _SCHEMA = {
 
 def table_of(found: Diagnoses) -> pl.DataFrame:
     """A row for each sign."""
-    signs = [(group.key, sign) for group in found.groups for sign in group.signs]
-    rows = [
-        (s.kind, str(s.condition), str(s.formula), s.p, s.q, s.lead, s.p_value, english(s, found))
-        for _, s in signs
-    ]
-    keys = found.keys or (None,)
-    groups = np.array([keys.index(key) for key, _ in signs], np.int64)
-    return pl.DataFrame(rows, _SCHEMA, orient="row").insert_column(0, group_column(keys, groups))
+    rows = []
+    for group in found.groups:
+        for sign in group.signs:
+            texts = sign.kind, str(sign.condition), str(sign.formula)
+            figures = sign.p, sign.q, sign.lead, sign.p_value
+            rows.append((group.key, *texts, *figures, english(sign, found)))
+    return grouped_table(found.keys, rows, _SCHEMA)
 
 
 def english(sign: WarningSign, found: Diagnoses) -> str:
@@ -119,7 +116,7 @@ def _standstill(still: Standstill, question: Question) -> str:
         return f"{value} within a span of {reach:g} (typically at {round(usual, decimals) + 0:g})"
 
     place = "" if still.place == n.TRUE else f" while {where(still.place, question)}"
-    positions = all_of([held(*position) for position in still.positions])
+    positions = listed([held(*position) for position in still.positions])
     return f"for {counted(still.steps, 'step')}{place}, with {positions}"
 
 
@@ -129,7 +126,7 @@ def _cycle(cycle: Cycle, question: Question) -> str:
     shared = [test for test in places[0] if all(test in own for own in places) and test != n.TRUE]
 
     def clause(tests: list[n.Expr]) -> str:
-        return all_of([where(test, question) for test in tests if test != n.TRUE])
+        return listed([where(test, question) for test in tests if test != n.TRUE])
 
     steps = [
         choice_text(cycle.action, choice) + (f" (where {own})" if own else "")
@@ -140,9 +137,12 @@ def _cycle(cycle: Cycle, question: Question) -> str:
     return told + (f", while {clause(shared)}" if shared else "")
 
 
-def example(sign: WarningSign, found: Diagnoses) -> str:
-    """A step to look at."""
-    return f"See {witness_text(sign.witness, found.question)}." if sign.witness else ""
+def items(found: Diagnoses) -> Iterator[tuple[str, str]]:
+    """For each row, its sentence and a step to look at."""
+    for group in found.groups:
+        for sign in group.signs:
+            told = group_prefix(group.key, found.keys) + english(sign, found)
+            yield told, pointer_to(sign.witness, found.question)
 
 
 def headline(found: Diagnoses) -> Iterator[str]:
@@ -167,5 +167,5 @@ def headline(found: Diagnoses) -> Iterator[str]:
 def notes(found: Diagnoses) -> Iterator[str]:
     """The groups that could not be searched."""
     searched = [group.key for group in found.groups]
-    if left := [value_text(key) for key in found.keys or () if key not in searched]:
+    if left := [key_text(key) for key in found.keys or () if key not in searched]:
         yield f"These groups are left out, as all their episodes end alike: {abridged(left)}."

@@ -87,8 +87,7 @@ def _grid(columns: Columns, numbers: set[str], width: int) -> list[Text]:
         grid.add_column(Text(header), justify=side, no_wrap=name in numbers, overflow="fold")
     for row in zip(*(cells[1:] for cells in columns.values()), strict=True):
         grid.add_row(*map(Text, row))
-    console = Console(file=io.StringIO(), width=width, legacy_windows=False)
-    lines = ["".join(s.text for s in line).rstrip() for line in console.render_lines(grid)]
+    lines = [line.plain for line in trimmed(grid, width)]
     rule = next(place for place, line in enumerate(lines) if set(line) == {"─"})
     styles = ["bold"] * rule + ["dim"]
     return [Text(line, style) for line, style in zip_longest(lines, styles, fillvalue="")]
@@ -121,4 +120,13 @@ def _records(columns: list[list[str]], count: int, width: int) -> list[Text]:
         fields = (f"{cells[0]}: {cells[index]}" for cells in columns if cells[index])
         lead = f"{index:>{len(str(count))}}  "
         lines += hanging(lead, flowed(fields, width - len(lead), "   "))
+    return lines
+
+
+def trimmed(grid: Table, width: int) -> list[Text]:
+    """A table's lines, with no spaces at their ends."""
+    rendered = Console(file=io.StringIO(), width=width, legacy_windows=False).render_lines(grid)
+    lines = [Text.assemble(*((part.text, part.style or "") for part in line)) for line in rendered]
+    for line in lines:
+        line.rstrip()
     return lines

@@ -1,9 +1,8 @@
 """A decision list as a numbered table that fits the screen."""
 
-import io
 from collections.abc import Iterator
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -11,9 +10,8 @@ from smtl.analysis.search.rules.actions import Amount
 from smtl.analysis.search.rules.policy import Policies, Policy, PolicyRule
 from smtl.display.result import Result
 from smtl.display.sentences import rules as sentences
-from smtl.display.sentences.conduct import witness_text
-from smtl.display.sentences.figures import group_prefix, percent
-from smtl.display.views.layout import plain, prose
+from smtl.display.sentences.figures import percent
+from smtl.display.views.layout import plain, prose, trimmed
 from smtl.semantics.domains import columns_of
 from smtl.syntax.errors import abridged
 
@@ -24,37 +22,15 @@ def view(result: Result[Policies], width: int) -> RenderableType:
     """Several lists each come under their own sentences."""
     found = result.details
     if len(found.lists) == 1:
-        return trimmed(list_table(found.lists[0], found), width)
+        return Group(*trimmed(list_table(found.lists[0], found), width))
     return Group(*[part for policy in found.lists for part in _told(policy, found, width)][1:])
-
-
-def items(result: Result[Policies]) -> list[tuple[str, str]]:
-    """For a page: each rule as a sentence, and a step at which the agent follows it."""
-    found = result.details
-    return [
-        (
-            group_prefix(policy.key, found.keys) + sentences.english(policy, rule, found.question),
-            f"See {witness_text(rule.witness, found.question)}." if rule.witness else "",
-        )
-        for policy in found.lists
-        for rule in policy.rules
-    ]
 
 
 def _told(policy: Policy, found: Policies, width: int) -> Iterator[RenderableType]:
     yield Text()
     for sentence in sentences.headline(policy, found):
         yield from prose(sentence, width, "bold")
-    yield trimmed(list_table(policy, found), width)
-
-
-def trimmed(table: Table, width: int) -> Group:
-    """Its lines, with no spaces at their ends."""
-    rendered = Console(file=io.StringIO(), width=width, legacy_windows=False).render_lines(table)
-    lines = [Text.assemble(*((part.text, part.style or "") for part in line)) for line in rendered]
-    for line in lines:
-        line.rstrip()
-    return Group(*lines)
+    yield from trimmed(list_table(policy, found), width)
 
 
 def list_table(policy: Policy, found: Policies) -> Table:

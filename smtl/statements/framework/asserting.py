@@ -80,8 +80,6 @@ def _failure(
     asked = s.Statement(s.Explain(command.formula, command.subject))
     timeline = replace(result_of(first), headline=())
     failure.counterexample = shown(timeline, asked, TIMELINE)
-    offenders: Result = Result(
-        pl.concat(rows, how="diagonal_relaxed"), ("The steps that decide it:",)
-    )
+    offenders: Result = Result(pl.concat(rows, how="diagonal_relaxed"), (sentences.DECIDING,))
     failure.offenders = shown(offenders, None, Display(view="steps"))
     return failure

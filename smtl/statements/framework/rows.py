@@ -3,7 +3,7 @@
 from smtl.analysis.explaining.rows import at_step, claim_of, typical
 from smtl.analysis.rule import triggering
 from smtl.display.explanation import Explanation, explain
-from smtl.display.sentences.explanations import on_row
+from smtl.display.sentences.steps import on_row
 from smtl.engine.search import holds
 from smtl.feedback import counted
 from smtl.semantics.options import Options

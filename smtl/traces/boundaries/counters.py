@@ -8,7 +8,7 @@ from smtl.feedback import notice
 from smtl.syntax.errors import Error
 from smtl.traces.boundaries.groups import (
     Groups,
-    Values,
+    Numbers,
     counters_of,
     numbers_in,
     restructured,
@@ -90,7 +90,7 @@ def with_safe_order(stack: Stack, groups: Groups) -> Stack:
     )
 
 
-def _is_even(strides: Values) -> bool:
+def _is_even(strides: Numbers) -> bool:
     if not len(strides) or strides.min() <= 0:
         return False
     return np.isclose(strides, strides.min(), rtol=1e-3, atol=0).mean() >= EVEN
@@ -113,7 +113,7 @@ def _id_restart(stack: Stack, groups: Groups, inner: Mask) -> int | None:
     return int(groups.order[1:][returns].min())
 
 
-def _restart(values: Values, inner: Mask) -> int | None:
+def _restart(values: Numbers, inner: Mask) -> int | None:
     """Where a column that otherwise rises first returns to its beginning."""
     strides = np.diff(values)
     falls, rises = inner & (strides < 0), strides[inner & (strides > 0)]

@@ -14,7 +14,7 @@ from smtl.traces.names import folded
 from smtl.traces.stacking import Stack
 from smtl.traces.traces import offsets_of
 
-Values = NDArray[Any]
+Numbers = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Groups:
     order: Indices | None  # None where they are together already
     same: Mask  # for each row but the last, whether the next is of its group
 
-    def of(self, values: Values) -> Values:
+    def of(self, values: Numbers) -> Numbers:
         """A column's values, in the groups' order."""
         return values if self.order is None else values[self.order]
 
@@ -41,7 +41,7 @@ class Groups:
         series = series if self.order is None else series.gather(self.order)
         return self.same & _changes(series)
 
-    def strides(self, values: Values) -> Values:
+    def strides(self, values: Numbers) -> Numbers:
         """Between the neighbours of each group, once it is sorted by `values`."""
         owner = np.append(0, np.cumsum(~self.same))
         grouped = self.of(values)
@@ -72,7 +72,7 @@ def _changes(series: pl.Series) -> Mask:
     return series.slice(1).ne_missing(series.head(-1)).to_numpy()
 
 
-def numbers_in(stack: Stack, name: str | None) -> Values | None:
+def numbers_in(stack: Stack, name: str | None) -> Numbers | None:
     """A column's values, if it has a number or a date on every row."""
     if not name or (series := stack.frame[name].to_physical()).has_nulls():
         return None
@@ -81,7 +81,7 @@ def numbers_in(stack: Stack, name: str | None) -> Values | None:
     return series.to_numpy() if series.dtype.is_float() and series.is_finite().all() else None
 
 
-def counters_of(stack: Stack) -> dict[str, Values]:
+def counters_of(stack: Stack) -> dict[str, Numbers]:
     """The columns that should rise along a trace: its step first, then other counts and clocks."""
     usual = (*names.CLOCK_NAMES, *names.COUNTER_NAMES)
     others = [name for name in stack.frame.columns if folded(name) in usual]

@@ -27,7 +27,7 @@ from smtl.engine.term_codes import (
     window,
 )
 
-Span = tuple[int, int]  # a run of slots, or of windows
+Slots = tuple[int, int]  # a run of slots, or of windows
 Batch = tuple[int, ...]  # a place, an operator, then spans: left slots, right slots, windows
 
 NONE, PLAIN = (0, 1), (0, 1)  # the span of an absent operand, and of no bounds
@@ -43,12 +43,12 @@ class Ladder:
 
     longest: int
     windows: tuple[int, ...]
-    widths: Span
-    rates: Span
-    rated_widths: Span
+    widths: Slots
+    rates: Slots
+    rated_widths: Slots
 
     @property
-    def bounded(self) -> list[tuple[int, Span, int]]:
+    def bounded(self) -> list[tuple[int, Slots, int]]:
         """Each unary operator that takes bounds, with its windows and the size that they add."""
         return [
             (SOME, self.widths, NUMBER),
@@ -76,7 +76,7 @@ def ladder_for(longest: int) -> Ladder:
     return Ladder(longest, tuple(windows), *spans)
 
 
-def of_size(size: int, levels: Sequence[Span], ladder: Ladder, place: int) -> Iterator[Batch]:
+def of_size(size: int, levels: Sequence[Slots], ladder: Ladder, place: int) -> Iterator[Batch]:
     """Every formula of this size. `levels[i]` is the slots of those of size i."""
     for op in UNARY:
         yield place, op, *levels[size - 1], *NONE, *PLAIN
@@ -118,14 +118,14 @@ class Sketch:
         self.lines.append([op, operands[0], operands[-1], bounds, term.size, -1])
         return len(self.terms) - 1
 
-    def wrap(self, slot: int, wrappers: Sequence[tuple[int, int]]) -> Span:
+    def wrap(self, slot: int, wrappers: Sequence[tuple[int, int]]) -> Slots:
         """Adds the formula of a slot under each operator and window."""
         start = len(self.terms)
         for op, bounds in wrappers:
             self.add_over(apply(op, self.terms[slot], bounds=bounds), [slot])
         return start, len(self.terms)
 
-    def extend(self, windows: Sequence[int]) -> Span:
+    def extend(self, windows: Sequence[int]) -> Slots:
         self.windows += windows
         return len(self.windows) - len(windows), len(self.windows)
 
@@ -142,7 +142,7 @@ _WRAPPERS = [(op, UNBOUNDED) for op in UNARY]
 
 
 def edits(
-    draft: Sketch, term: CodedTerm, literals: Span, parts: Span, ladder: Ladder
+    draft: Sketch, term: CodedTerm, literals: Slots, parts: Slots, ladder: Ladder
 ) -> Iterator[Batch]:
     """Every formula one step from `term`, where a step may bring in one of `parts`."""
     starts: list[int] = []  # of each subformula's slots
@@ -165,7 +165,7 @@ def edits(
             yield from _other_operators(draft, slot, literals, ladder)
 
 
-def _other_operators(draft: Sketch, slot: int, literals: Span, ladder: Ladder) -> Iterator[Batch]:
+def _other_operators(draft: Sketch, slot: int, literals: Slots, ladder: Ladder) -> Iterator[Batch]:
     op, left, right, bounds = draft.lines[slot][:4]
     first, second = (left, left + 1), (right, right + 1)
     near = draft.extend(_near(op, bounds, ladder.longest))
@@ -234,7 +234,7 @@ def _digits(percent: int) -> tuple[bool, bool]:
     return percent % 10 > 0, percent % 5 > 0
 
 
-def pairs(draft: Sketch, literal: CodedTerm, literals: Span, ladder: Ladder) -> Iterator[Batch]:
+def pairs(draft: Sketch, literal: CodedTerm, literals: Slots, ladder: Ladder) -> Iterator[Batch]:
     """`F(c & φ)` for each literal c, where φ is `literal` under any one operator.
 
     On long traces each half alone may hold everywhere, so that no edit would lead here.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smtl.analysis.search.enumeration import moves
-from smtl.analysis.search.enumeration.moves import LARGEST, NONE, PLAIN, Span
+from smtl.analysis.search.enumeration.moves import LARGEST, NONE, PLAIN, Slots
 from smtl.analysis.search.enumeration.sample import PackedSides
 from smtl.analysis.search.enumeration.terms import CodedTerm
 from smtl.analysis.search.enumeration.tuning import Tuner
@@ -176,7 +176,7 @@ class _Round:
     def __init__(self, work: RoundMemory, number: int, allowance: int) -> None:
         self.work, self.sample, self.ladder = work, work.sample, work.ladder
         self.number, self.allowance = number, allowance
-        self.levels: list[Span] = [(0, 0)]
+        self.levels: list[Slots] = [(0, 0)]
         self.listed = 0
 
     def run(self, seeds: Sequence[CodedTerm]) -> None:
@@ -260,7 +260,7 @@ class _Round:
         """The smallest size with a formula that makes no error, or 0."""
         return int(np.argmax(self.work.leaders[:, 0, 0] == 0))
 
-    def _literals(self) -> Span:
+    def _literals(self) -> Slots:
         """The leaves and their negations, which come first in the bank."""
         start, end = self.levels[2]
         negations = np.count_nonzero(self.work.slots[start:end, kernels.OP] == NOT)

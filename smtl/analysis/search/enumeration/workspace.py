@@ -32,8 +32,8 @@ ROUND_OF_PIECES, SHARES = 8, 4  # for each thread: the pieces between two pauses
 JOIN_COST = 32  # in vectors, of scoring one pair of entries
 SOLO_COST = 20  # a vector of one trace's steps, against a vector of 512 traces
 
-Run = tuple[int, int, int]  # the first candidate, how many, and the address of their marks or 0
-Work = Callable[[k.Rows, k.Pool, Run], int]  # gives how many it tried
+Portion = tuple[int, int, int]  # the first candidate, how many, and the address of their marks or 0
+Work = Callable[[k.Rows, k.Pool, Portion], int]  # gives how many it tried
 
 
 class Arena:
@@ -151,7 +151,7 @@ class RoundMemory:
             self.slots[: len(draft.lines)] = draft.lines
         self._drafts.append(draft)
 
-        def work(rows: k.Rows, pool: k.Pool, run: Run, fresh: int = 0) -> int:
+        def work(rows: k.Rows, pool: k.Pool, run: Portion, fresh: int = 0) -> int:
             batch = int(starts.searchsorted(run[0], "right")) - 1
             task = batch, run[0] - starts[batch], *run[1:], fresh, len(self._drafts) - 1, largest
             tables = table, windows, self.slots, self._banked
@@ -166,7 +166,7 @@ class RoundMemory:
     def join(self, entry: int, largest: int) -> None:
         """Tries the entry with every other, by each connective."""
 
-        def work(rows: k.Rows, pool: k.Pool, run: Run) -> int:
+        def work(rows: k.Rows, pool: k.Pool, run: Portion) -> int:
             return int(k.try_joins(self.entries, (*pool,), (*run, entry, largest, UNBOUNDED)))
 
         piece = max(1, PIECE_VECTORS // (self._pool.width + JOIN_COST))

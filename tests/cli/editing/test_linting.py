@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import smtl
 from smtl.cli.completion import Known, offers_at
-from smtl.cli.editing.analysis import MOST_FINDINGS, analyse
 from smtl.cli.editing.hovering import hover
+from smtl.cli.editing.linting import MOST_FINDINGS, analyse
 from tests.support import ROOT
 from tests.syntax.generators import random_script
 
