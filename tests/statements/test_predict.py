@@ -354,3 +354,18 @@ def test_an_interrupt_is_heard_while_the_tree_grows(robots, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         robots.run("predict action on agent from {battery}")
     released.set()
+
+
+@pytest.mark.parametrize(
+    ("kind", "told"), [("coin_late", "logged after the action"), ("sticky", "its own past")]
+)
+def test_a_tree_that_guesses_a_blind_agents_action_is_not_taken_for_its_policy(kind, told):
+    (result,) = smtl.Session(t=blind(kind, 0)).execute("predict action on t from {x, v}")
+    assert result.details.models[None].scores.beats_baseline
+    assert told in " ".join(result.headline)
+
+
+def test_a_tree_of_a_real_response_gets_no_such_doubt():
+    session = smtl.Session(t=SAMPLES / "agent.csv")
+    (result,) = session.execute("predict action on t from {battery, obstacle}")
+    assert len(result.headline) == 1

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from smtl.analysis.responsiveness import Responsiveness, responsiveness
 from smtl.analysis.trees.examples import Predictand
 from smtl.analysis.trees.fitting import TreeSettings
 from smtl.analysis.trees.inputs import Input
 from smtl.analysis.trees.models import Model, TooLittleData, behaviour_model
 from smtl.feedback import progress
+from smtl.semantics.domains import columns_of
+from smtl.semantics.roles import assign_roles
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
 from smtl.traces.sets import Key, TraceSet
@@ -24,6 +27,23 @@ class Prediction:
     subject: TraceSet
     models: dict[Key, Model]
     failures: dict[Key, Error]  # why the other groups have none
+
+    @property
+    def blindness(self) -> Responsiveness | None:
+        """Where a tree tells the action from the state, why that is no response, if it is none.
+
+        These are the doubts of the guards `late` and `blind`.
+        """
+        sound = [m for m in self.models.values() if m.target.per_step and m.scores.beats_baseline]
+        if not sound:
+            return None
+        roles, asked = assign_roles(self.subject), (v for m in sound for v in m.root.asked())
+        is_action = not set(columns_of(sound[0].target.expression)).isdisjoint(roles.actions)
+        if not is_action or set(columns_of(*asked)).isdisjoint(roles.conditions):
+            return None
+        found = responsiveness(self.subject.traces, roles)
+        is_too_little = found.is_scant and not found.late_columns
+        return None if found.reads_state or is_too_little else found
 
 
 def models_by_group(

@@ -11,6 +11,7 @@ from smtl.analysis.trees.examples import ClassLabel, Predictand
 from smtl.analysis.trees.groups import Prediction
 from smtl.analysis.trees.models import Model, TreeNode
 from smtl.display.sentences.figures import key_text, percent
+from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
 from smtl.semantics.domains import columns_of, negation
 from smtl.syntax import nodes as n
@@ -67,6 +68,8 @@ def headline(found: Prediction) -> Iterator[str]:
         )
         if warning := warning_of(model):
             yield warning
+    if blindness := found.blindness:
+        yield why_no_response(blindness)
 
 
 def notes(found: Prediction, unit_was_chosen: bool) -> Iterator[str]:
