@@ -1,8 +1,9 @@
-"""Loading large JSON Lines and XES, against polars and rustxes.
+"""Loading large JSON Lines, XES and chats, against polars, rustxes and the last release.
 
 python -m benchmarks.logs
 """
 
+import json
 import tempfile
 import time
 from datetime import UTC, datetime, timedelta
@@ -13,9 +14,17 @@ import numpy as np
 import polars as pl
 
 import smtl
+from benchmarks.released import ROOT, python, release
 from benchmarks.timing import row
 
 TARGET = 1.5
+LOADING = """
+import smtl, sys, time
+for _ in range(2):
+    start = time.process_time()
+    smtl.load(sys.argv[1])
+print(time.process_time() - start)
+"""
 ACTIONS = np.array(["move", "wait", "charge", "turn left", "turn right"])
 
 
@@ -69,6 +78,30 @@ def write_xes(path, rng):
         file.write("</log>\n")
 
 
+def write_chats(path, rng):
+    """In OpenAI's shape. Half of the assistant's turns call a tool."""
+
+    def words(count):
+        return " ".join(rng.choice(ACTIONS, rng.integers(1, 2 * count)))
+
+    def turn(number):
+        if rng.random() < 0.5:
+            return [{"role": role, "content": words(40)} for role in ("user", "assistant")]
+        tool, order = str(rng.choice(ACTIONS)), f"#{rng.integers(10**6)}"
+        function = {"name": tool, "arguments": json.dumps({"order": order, "count": number})}
+        call = {"id": f"call_{rng.integers(10**9)}", "type": "function", "function": function}
+        result = json.dumps({"order": order, "notes": [words(15) for _ in range(6)]})
+        return [
+            {"role": "assistant", "content": None, "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": call["id"], "name": tool, "content": result},
+        ]
+
+    with path.open("w") as file:
+        for task in range(4000):
+            messages = [message for number in range(15) for message in turn(number)]
+            print(json.dumps({"task": task, "reward": task % 2, "messages": messages}), file=file)
+
+
 def read_xes(path):
     import rustxes
 
@@ -105,6 +138,11 @@ def main():
             work = f"`load` {name}, {path.stat().st_size / 1e6:.0f} MB"
             for rival, theirs in zip(rivals, others, strict=True):
                 row(work, ours, rival, theirs, TARGET)
+        write_chats(path := Path(folder, "chats.jsonl"), np.random.default_rng(0))
+        with release() as old:
+            times = [float(python(tree, "-c", LOADING, path)[0]) for tree in (ROOT, old) * 2]
+        work = f"`load` {path.name}, {path.stat().st_size / 1e6:.0f} MB"
+        row(work, min(times[::2]), "the release", min(times[1::2]), 1)
 
 
 if __name__ == "__main__":

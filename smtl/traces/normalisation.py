@@ -17,6 +17,8 @@ NO_VALUE = (
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
 _SPACES = " \t\r\n\0\xa0"
+# Composing is slow, and changes nothing in text that lies wholly below the combining accents.
+_MAY_BE_UNTIDY = r"^$|^[\x00-\x20\xa0]|[\x00-\x20\xa0]$|[^\x00-\u02ff]"
 _MEANINGS = TRUTHS | {"1": True, "0": False} | dict.fromkeys(NO_VALUE)
 
 
@@ -49,7 +51,7 @@ def _spread(series: pl.Series) -> list[pl.Series]:
     elif isinstance(dtype, pl.Array):
         parts = _entries(series.arr.to_list())
     elif isinstance(dtype, pl.List) and dtype.inner in (pl.String, pl.Categorical, pl.Enum):
-        parts = _members(series.cast(pl.List(pl.String)))
+        parts = _spelled_entries(texts := series.cast(pl.List(pl.String))) or _members(texts)
     elif isinstance(dtype, pl.List):
         parts = _entries(series)
     else:
@@ -71,6 +73,14 @@ def _entries(vectors: pl.Series) -> list[pl.Series]:
         vectors.list.get(i, null_on_oob=True).alias(f"{vectors.name}_{i}")
         for i in range(widths[0] if values <= MAX_WIDTH else 0)
     ]
+
+
+def _spelled_entries(lists: pl.Series) -> list[pl.Series]:
+    """The entries of vectors whose numbers are written as text. Whole ones may be labels."""
+    texts = lists.list.explode().drop_nulls()
+    if texts.cast(pl.Float64, strict=False).has_nulls() or not texts.str.contains(r"\.").any():
+        return []
+    return _entries(lists.cast(pl.List(pl.Float64)))
 
 
 def _members(lists: pl.Series) -> list[pl.Series]:
@@ -108,6 +118,7 @@ def _scalar(series: pl.Series, is_text: bool) -> pl.Series:
 def tidy_labels(text: pl.Series) -> pl.Series:
     """Without outer spaces, and with accents composed, as a keyboard types them."""
     spellings = text.unique()
+    spellings = spellings.filter(spellings.str.contains(_MAY_BE_UNTIDY))
     clean = spellings.str.strip_chars(_SPACES).str.normalize("NFC").replace("", None)
     changed = spellings.ne_missing(clean)
     return text.replace(spellings.filter(changed), clean.filter(changed)) if changed.any() else text

@@ -47,6 +47,12 @@ class Source:
     def data(self) -> bytes:
         return self.content.read_bytes() if isinstance(self.content, Path) else self.content
 
+    def head(self, size: int) -> bytes:
+        if not isinstance(self.content, Path):
+            return self.content[:size]
+        with self.content.open("rb") as file:
+            return file.read(size)
+
     def text(self, encoding: str | None) -> str:
         data = self.data()
         try:

@@ -16,7 +16,7 @@ from smtl.traces.readers import columnar, json_columns, json_lines, packed, rlli
 from smtl.traces.readers.agents import chats, inspect_ai, langchain, spans, vendors
 from smtl.traces.readers.base import Settings, Source, Table
 from smtl.traces.readers.json_values import values_in
-from smtl.traces.readers.records import Record, frame_of
+from smtl.traces.readers.records import Record, fields_of, frame_from, frame_of
 from smtl.traces.structure import Structure
 
 Run = tuple[Record, list[Record]]  # its own fields, and its steps
@@ -48,14 +48,9 @@ def read_inspect(source: Source, settings: Settings) -> Table:
 
 def _large_table_of_steps(source: Source, settings: Settings) -> Table | None:
     """The table, if polars can read it and each line is a step."""
-    if (
-        settings.encoding
-        or settings.steps
-        or not (sample := json_lines.sample_of(data := source.data()))
-    ):
+    if settings.encoding or settings.steps or not (sample := json_lines.sample_of(source)):
         return None
-    frame = json_lines.frame_of(data, sample)
-    if frame is None or vendors.may_be_messages(frame.columns):
+    if (frame := json_lines.frame_of(source, sample)) is None:
         return None
     first = values_in(replace(source, content=sample), None)
     if settings.steps is None and _by_shape(first, source, settings):
@@ -239,15 +234,15 @@ def _steps(entries: list[Any]) -> list[Record]:
 
 def _runs(runs: Sequence[Run], source: Source, settings: Settings) -> Table:
     lists: Sequence[Sequence[Record]] = [steps for _, steps in runs]
-    labels: set[str] = set()
     if is_chat := vendors.is_chat([step for steps in lists for step in steps]):
-        fields = {name for steps in lists for step in steps for name in step}
+        names = set().union(*(step for steps in lists for step in steps))
         asked = {*map(folded, settings.structure.trace or TRACE_NAMES)}
-        lists = chats.steps_of(lists, sorted(name for name in fields if folded(name) in asked))
-        labels = chats.labels(lists)
+        lists = chats.steps_of(lists, sorted(name for name in names if folded(name) in asked))
     lists = [steps or [{"error": False} if is_chat else {}] for steps in lists]
     lengths = np.array([len(steps) for steps in lists])
-    steps = frame_of((step for steps in lists for step in steps), source.name, labels)
+    columns = fields_of(step for steps in lists for step in steps)
+    labels = chats.labels(columns) if is_chat else set()
+    steps = frame_from(columns, int(lengths.sum()), source.name, labels)
     facts = frame_of((fields for fields, _ in runs), source.name)
     owner = np.repeat(np.arange(len(runs)), lengths)
     # A run's number of `steps` is no step column.

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+import msgspec
+
 from smtl.syntax.errors import Error
 from smtl.traces.readers.base import Source
 
@@ -18,6 +20,21 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 
 def values_in(source: Source, encoding: str | None) -> list[Any]:
     """The entries of the file's one list, or else its values, on however many lines each."""
+    values = None if encoding else _strict_values(source.data())
+    if values is None:
+        values = _lenient_values(source, encoding)
+    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
+
+
+def _strict_values(data: bytes) -> list[Any] | None:
+    """msgspec is the quicker parser, but takes only UTF-8, and no NaN, which Python writes."""
+    try:
+        return msgspec.json.Decoder().decode_lines(data)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+def _lenient_values(source: Source, encoding: str | None) -> list[Any]:
     text, decoder = source.text(encoding), json.JSONDecoder(strict=False)
     values: list[Any] = []
     at = 0
@@ -34,7 +51,7 @@ def values_in(source: Source, encoding: str | None) -> list[Any]:
                 hint=_advice(text, getattr(error, "pos", space.end())),
             ) from None
         values.append(value)
-    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    return values
 
 
 def _advice(text: str, at: int) -> str:

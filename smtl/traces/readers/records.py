@@ -16,20 +16,25 @@ Record = Mapping[str, Any]
 Fields = dict[str, tuple[list[int], list[Any]]]  # the rows that have a field, and its values
 
 
-def frame_of(records: Iterable[Record], source: str, labels: Iterable[str] = ()) -> pl.DataFrame:
-    """A row for each record, with `a.b` for a nested field. Mixed types become text.
+def frame_of(records: Iterable[Record], source: str) -> pl.DataFrame:
+    """A row for each record, with `a.b` for a nested field. Mixed types become text."""
+    records = list(records)
+    return frame_from(fields_of(records), len(records), source)
 
-    The columns named in `labels` are text, and stay, even where they are empty.
-    """
+
+def fields_of(records: Iterable[Record]) -> Fields:
+    """The records, field by field."""
     fields: Fields = {}
-    count = 0
-    for count, record in enumerate(records, 1):
-        _collect(record, "", count - 1, fields)
-    return frame_from(fields, count, source, labels)
+    for row, record in enumerate(records):
+        _collect(record, "", row, fields)
+    return fields
 
 
 def frame_from(fields: Fields, count: int, source: str, labels: Iterable[str] = ()) -> pl.DataFrame:
-    """As `frame_of`, from the fields of `count` records."""
+    """As `frame_of`, from the fields of `count` records.
+
+    The columns named in `labels` are text, and stay, even where they are empty.
+    """
     left_out = []
     for depth in (2, 1):
         fields, crowded = _without_crowds(fields, depth)

@@ -1,5 +1,6 @@
 """Timestamps in their usual spellings. One without a zone is taken as UTC."""
 
+import re
 from typing import Literal
 
 import polars as pl
@@ -29,6 +30,8 @@ _TIMES = (
     *(f"{gap}%H:%M{zone}" for zone in ("", "%#z") for gap in " T"),
     *("", " %I:%M:%S%.f %p", " %I:%M %p", " %H:%M:%S%.f UTC", " %H:%M:%S,%3f", ":%H:%M:%S%.f"),
 )
+_FRACTIONS = {0: "", 4: ".%3f", 7: ".%6f", 10: ".%9f"}  # by their length
+_ENDING = re.compile(r"(\.\d+)?(Z|\+00:00)?$")
 _ANY = f"^(?:{'|'.join(_DATES)})(?:$|[ T:])"
 
 
@@ -87,8 +90,15 @@ def _spelling(cell: pl.Series, dates: dict[str, str]) -> tuple[str, str] | None:
         if cell.str.contains(f"^{shape}(?:$|[ T:])")[0]:
             for time in _TIMES:
                 if _as_times(cell, date + time).count():
-                    return shape, date + time
+                    narrow = date + _narrowed(time, cell[0])
+                    return shape, narrow if _as_times(cell, narrow).count() else date + time
     return None
+
+
+def _narrowed(time: str, cell: str) -> str:
+    """With this cell's own decimals and UTC, as polars is far quicker at a fixed width."""
+    fraction, zone = _ENDING.findall(cell)[0]
+    return time.replace("%.f", _FRACTIONS.get(len(fraction), "%.f")).replace("%#z", zone or "%#z")
 
 
 def _unit(text: pl.Series) -> _Unit:

@@ -6,14 +6,14 @@ import random
 import pytest
 
 import smtl
-from smtl.traces.readers import json_lines
+from smtl.traces.readers import Source, json_lines
 from tests.traces.support import contents
 
 USUAL = {
     "n": [0, 1, -7, None],
     "x": [0.1, 1e-7, 2.0, 3, 0.30000000000000004],
     "ok": [True, False],
-    "say": ["a", 'he said "a: b"', "é\\", "", "k:null", None],
+    "say": ["a", 'he said "a: b"', "é\\", "", "k:null", "k: no", ":", None],
     "at": [[1, 2.5], [0, 0]],
     "keys": [["up"], [], ["up", 'le":ft']],
     "car": [{"v": 1, "gear": "low"}, {"v": 2}, None],
@@ -46,6 +46,7 @@ def outcome(path):
 @pytest.mark.parametrize(("odd", "least"), [(0, 50), (1, 5), (3, 0)])
 def test_both_ways_agree(write, monkeypatch, odd, least):
     monkeypatch.setattr(json_lines, "_SAMPLE_BYTES", 900)
+    monkeypatch.setattr(json_lines, "_BLOCK", 97)
     taken = 0
     for seed in range(60):
         path = write("run.jsonl", data := lines(random.Random(seed), odd))
@@ -53,7 +54,8 @@ def test_both_ways_agree(write, monkeypatch, odd, least):
         expected = outcome(path)
         monkeypatch.setattr(json_lines, "MIN_BYTES", 0)
         assert outcome(path) == expected, seed
-        taken += json_lines.frame_of(data, json_lines.sample_of(data)) is not None
+        source = Source(path.name, data, "jsonl")
+        taken += json_lines.frame_of(source, json_lines.sample_of(source)) is not None
     assert taken >= least
 
 

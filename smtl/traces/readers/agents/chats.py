@@ -3,7 +3,7 @@
 import json
 import re
 from collections import deque
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -21,13 +21,14 @@ from smtl.traces.readers.agents.messages import (
     first,
     text_of,
 )
-from smtl.traces.readers.records import Record
+from smtl.traces.readers.records import Fields, Record
 
 Step = dict[str, Any]
 
 _TEXTS = ("role", "tool", "content", "arguments", "result", "thinking", "type")
 # What a message cost goes on its first step alone, so that a sum counts it once.
 _COSTS = ("usage", "usage_metadata", "response_metadata", "metrics", "cost")
+_BLANK = {"tool": None, "error": False, "content": None, "arguments": None, "result": None}
 _DECODER = json.JSONDecoder(strict=False)
 _MAX_COORDINATES = 4  # a point or a box; a longer list of numbers is only text
 _FAILURE = re.compile(r'\s*(error\b|\{\s*"error"\s*:\s*(?!\s|null|false|""))', re.IGNORECASE)
@@ -40,9 +41,7 @@ def steps_of(chats: Sequence[Sequence[Record]], ids: Sequence[str]) -> list[list
     unknown = {p.kind for m in everything for p in m.parts if type(p) is Other and not p.is_known}
     if unknown:
         notice(f"of no known kind, and named in the column type: {abridged(sorted(unknown))}")
-    taken = {
-        name for m in everything if any(type(p) is ToolCall for p in m.parts) for name in m.fields
-    } | {*_TEXTS}
+    taken = {*_TEXTS}.union(*(m.fields for m in everything for p in m.parts if type(p) is ToolCall))
     found = []
     for chat in read:
         steps: list[Step] = []
@@ -56,11 +55,10 @@ def steps_of(chats: Sequence[Sequence[Record]], ids: Sequence[str]) -> list[list
     return found
 
 
-def labels(chats: Sequence[Sequence[Record]]) -> set[str]:
+def labels(fields: Fields) -> set[str]:
     """The columns whose text stays text. An argument that is a number elsewhere may spell one."""
-    kinds = {(name, type(v)) for steps in chats for step in steps for name, v in step.items()}
-    texts = {name for name, _ in kinds if name in _TEXTS or name.startswith("arguments.")}
-    return texts - {name for name, kind in kinds if kind in (int, float, bool)}
+    texts = (name for name in fields if name in _TEXTS or name.startswith("arguments."))
+    return {name for name in texts if {int, float, bool}.isdisjoint(map(type, fields[name][1]))}
 
 
 def argument_columns(given: Any) -> Step:
@@ -72,21 +70,23 @@ def argument_columns(given: Any) -> Step:
             return {"arguments": given}
     if given is None:
         given = {}
-    fields = dict(_flattened("arguments", given)) if isinstance(given, dict) else {}
-    return {"arguments": canonical(given), **fields}
+    columns = {"arguments": canonical(given)}
+    if isinstance(given, dict):
+        _flatten("arguments", given, columns)
+    return columns
 
 
-def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    match value:
-        case dict():
-            for key, entry in value.items():
-                yield from _flattened(f"{name}.{key}", entry)
-        case list():
-            yield name, canonical(value)
+def _flatten(prefix: str, fields: Record, columns: Step) -> None:
+    for key, value in fields.items():
+        name = f"{prefix}.{key}"
+        if isinstance(value, dict):
+            _flatten(name, value, columns)
+        elif isinstance(value, list):
+            columns[name] = canonical(value)
             if len(value) <= _MAX_COORDINATES and all(type(v) in (int, float) for v in value):
-                yield from ((f"{name}_{i}", entry) for i, entry in enumerate(value))
-        case _:
-            yield name, value
+                columns |= {f"{name}_{i}": entry for i, entry in enumerate(value)}
+        else:
+            columns[name] = value
 
 
 class _Thread:
@@ -120,7 +120,7 @@ class _Thread:
                 _say(step, part)
         if is_first:
             self._step(message, is_first)
-        if step is not None and {type(part) for part in message.parts} == {Thought}:
+        if step is not None and set(map(type, message.parts)) == {Thought}:
             self._thought = step
         elif last_call is None:
             self._is_calling = False
@@ -129,8 +129,7 @@ class _Thread:
         """A new step. Reasoning that came as an item of its own joins what it led to."""
         step, self._thought = self._thought, None
         if step is None or step["role"] != message.role:
-            step = {"role": message.role, "tool": None, "error": False}
-            step |= {"content": None, "arguments": None, "result": None}
+            step = {"role": message.role, **_BLANK}
             self._steps.append(step)
         for name, value in message.fields.items():
             if name == "error":

@@ -110,23 +110,19 @@ def canonical(value: Any) -> str:
 
 
 def _whole(value: Any) -> Any:
-    match value:
-        case str():
-            return value
-        case float() if value.is_integer() and abs(value) < 2**53:
-            return int(value)
-        case dict():
-            return {key: _whole(entry) for key, entry in value.items()}
-        case list():
-            return list(map(_whole, value))
-    return value
+    if isinstance(value, dict):
+        return {key: _whole(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return list(map(_whole, value))
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return int(value) if is_whole else value
 
 
 def text_of(value: Any) -> str | None:
     """Text as it is, text blocks joined, and anything else as JSON."""
+    if value is None or isinstance(value, str):
+        return value
     match value:
-        case None | str():
-            return value
         case {"type": "computer_screenshot"}:
             return IMAGE
         case list() if all(isinstance(v, dict) for v in value):

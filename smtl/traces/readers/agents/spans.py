@@ -17,7 +17,7 @@ from smtl.syntax.errors import Error
 from smtl.traces.readers.agents import chats
 from smtl.traces.readers.agents.messages import first, text_of
 from smtl.traces.readers.base import Table
-from smtl.traces.readers.records import Record, frame_of
+from smtl.traces.readers.records import Record, fields_of, frame_from
 from smtl.traces.structure import Structure
 
 _SHORT = {
@@ -81,10 +81,10 @@ def table_of(records: Sequence[Record], source: str) -> Table:
         raise Error(f"span {len(spans) + 1:,} of {source} cannot be read: {cause}") from None
     if not spans:
         raise Error(f"{source} has no spans")
-    rows = [span.row for span in _in_order(spans)]
-    frame = frame_of(rows, source, ("operation", "tool", "model", "agent"))
+    fields = fields_of(span.row for span in _in_order(spans))
+    frame = frame_from(fields, len(spans), source, ("operation", "tool", "model", "agent"))
     frame = frame.with_columns(pl.col("start").cast(pl.Datetime("ns")))
-    labels = ("name", *_SHORT, *chats.labels([rows]))
+    labels = ("name", *_SHORT, *chats.labels(fields))
     return Table(frame, Structure(("trace_id",), "start"), labels=labels)
 
 

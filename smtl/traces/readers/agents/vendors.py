@@ -44,7 +44,7 @@ _SPEAKERS = ("user", "assistant", "system")
 _SAID = ("content", "parts", "tool_calls", "function_call")
 _THOUGHTS = ("reasoning_content", "reasoning", "thinking")
 _ANSWERS = ("tool_call_id", "tool_use_id", "call_id", "tool_call_ids")
-_READ = (*_SAID, *_ANSWERS, "role", "id", "is_error", "thinking_blocks")
+_READ = {*_SAID, *_ANSWERS, "role", "id", "is_error", "thinking_blocks"}
 
 
 def runs(items: Sequence[Record], source: str) -> list[Record] | None:
@@ -88,23 +88,25 @@ def _is_evident(item: Record) -> bool:
 def messages(items: Sequence[Record]) -> Iterator[Message]:
     """The messages of a chat. An item of no known kind is one too, so that nothing is lost."""
     for item in items:
-        opened = None
-        if "role" not in item:
+        if "role" in item:
+            yield _message(item)
+        else:
             opened = next(filter(None, (read(item) for read in (*_MESSAGES, *_RESPONSES))), None)
-        yield from map(_message, opened or [item])
+            yield from map(_message, opened or [item])
 
 
 def _message(item: Record) -> Message:
     if len(item) == 2 and item.get("role") in _SPEAKERS and type(item.get("content")) is str:
         return Message(item["role"], [Text(item["content"])])  # most are this plain
-    is_typed = item.get("type") not in (None, "message")
-    signs = _says_something(item), "role" in item, not is_typed
-    if sum(signs) < 2:
+    kind = item.get("type")
+    if _says_something(item) + ("role" in item) + (kind in (None, "message")) < 2:
         return _bare(item)
     role = role_of(item.get("role") or ("user" if "parts" in item else None))  # Gemini's default
     content = first(item, "content", "parts")
     parts: list[Part] = [Text(content)] if type(content) is str else _all_parts(listed(content))
-    fields = without(item, *_READ, *["type"] * (item.get("type") == "message"))
+    fields = {key: value for key, value in item.items() if key not in _READ}
+    if kind == "message":
+        del fields["type"]
     if role in ("tool", "function") and not any(isinstance(part, ToolResult) for part in parts):
         return _answer(item, content, fields)
     if isinstance(content, dict) and parts == _unknown(content):
@@ -118,8 +120,8 @@ def _message(item: Record) -> Message:
         parts += [Other("refusal"), Text(fields["refusal"])]
     # LangChain lists the calls that are among the blocks once more.
     blocks = {str(part.id) for part in parts if isinstance(part, ToolCall) and part.id is not None}
-    for call in (*records(item.get("tool_calls")), *records(item.get("function_call"))):
-        if str(call.get("id")) not in blocks:
+    for call in (*listed(item.get("tool_calls")), *listed(item.get("function_call"))):
+        if isinstance(call, dict) and str(call.get("id")) not in blocks:
             parts += _listed_call(call)
     if isinstance(fields.get("tool"), str) and not any(isinstance(p, ToolCall) for p in parts):
         parts.append(
@@ -151,7 +153,7 @@ def _answer(item: Record, content: Any, fields: Record) -> Message:
 
 
 def _listed_call(call: Record) -> list[Part]:
-    parts = _parts(call)
+    parts = (call.get("type") == "function" and openai.parts(call)) or _parts(call)  # most are
     if any(isinstance(part, ToolCall) for part in parts) or not first(call, "name", "tool"):
         return parts
     arguments = first(call, "arguments", "args", "input", "parameters")
@@ -172,8 +174,10 @@ def _parts(block: Any) -> list[Part]:
             value = first(block, "response", "result", "content", "output")
             return [ToolResult(first(block, *_ANSWERS, "id"), None, value, has_failed(block))]
         case dict():
-            found = (read(block) for read in _BLOCKS)
-            return next((parts for parts in found if parts is not None), _unknown(block))
+            for read in _BLOCKS:
+                if (parts := read(block)) is not None:
+                    return parts
+            return _unknown(block)
     return [Text(text_of(block) or "")]
 
 
