@@ -36,9 +36,9 @@ def assess(candidates: Candidates, comparison: Comparison, roles: Roles) -> Find
     """A row for each candidate, with its figures, its English and its caveat."""
     table = examined(candidates, comparison, roles).hstack(worded(candidates, comparison, roles))
     keys = [contrast.key for contrast in comparison.contrasts]
-    table = table.with_columns(group_column(keys, candidates.rows["group"].to_numpy()))
+    table.insert_column(0, group_column(keys, candidates.rows["group"].to_numpy()))
     is_tested = (candidates.test or MaxT(comparison, on_holdout=True)).is_active
-    table = table.select(name for name in RESULT_COLUMNS if name in table)
+    table = pl.DataFrame([table[name] for name in RESULT_COLUMNS if name in table])
     return Findings(
         table, candidates, comparison, roles, comparison.design.permutations * is_tested
     )
@@ -61,29 +61,32 @@ def examined(candidates: Candidates, comparison: Comparison, roles: Roles) -> pl
 
 def worded(candidates: Candidates, comparison: Comparison, roles: Roles) -> pl.DataFrame:
     """The columns `formula` and `english`."""
-    texts = pl.DataFrame(schema={"row": pl.UInt32, "formula": pl.String, "english": pl.String})
-    for part in (
-        candidates.rows.select("target", "candidate").with_row_index("row").partition_by("target")
-    ):
-        target, chosen = candidates.targets[part["target"][0]], part["candidate"].to_numpy()
-        own = formulas_and_english(target, chosen, comparison.schema, roles.actions)
-        texts.vstack(part.select("row").hstack(own), in_place=True)
-    return texts.sort("row").drop("row")
+    targets, chosen = (candidates.rows[name].to_numpy() for name in ("target", "candidate"))
+    texts = pl.DataFrame(schema={"formula": pl.String, "english": pl.String})
+    for rows in _rows_by(targets):
+        target = candidates.targets[targets[rows[0]]]
+        texts.extend(formulas_and_english(target, chosen[rows], comparison.schema, roles.actions))
+    return texts[np.argsort(np.argsort(targets, kind="stable"))]
 
 
 def _counted(candidates: Candidates, inquiry: Inquiry) -> Iterator[tuple[Indices, Counted]]:
     """The rows of each target and group, with their counts."""
-    rows = candidates.rows.select("group", "target", "candidate").with_row_index("row")
-    for _, block in rows.group_by(
-        "target", pl.col("group") // _GROUPS_AT_ONCE, maintain_order=True
-    ):
-        places, groups, _, chosen = (column.to_numpy() for column in block.get_columns()[:4])
-        target, distinct = candidates.targets[block["target"][0]], np.unique(groups).tolist()
+    columns = np.array([candidates.rows[name] for name in ("group", "target", "candidate")], int)
+    blocks = columns[1] * len(inquiry.comparison.contrasts) + columns[0] // _GROUPS_AT_ONCE
+    for places in _rows_by(blocks):
+        groups, targets, chosen = columns[:, places]
+        target, distinct = candidates.targets[targets[0]], np.unique(groups).tolist()
         grid, positions = target.covering(chosen)
         census = Census(inquiry, target, grid, distinct).count(is_watched=not candidates.test)
         for group in distinct:
             own = groups == group
             yield places[own], Counted(census, group, chosen[own], positions[own])
+
+
+def _rows_by(keys: Indices) -> list[Indices]:
+    """The rows that have each key, in order."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
 def _judged(counted: Counted, peeked: Mask) -> Columns:
@@ -110,23 +113,19 @@ def _judged(counted: Counted, peeked: Mask) -> Columns:
 
 def _column(name: str, parts: list[tuple[Indices, np.ndarray]], size: int) -> pl.Series:
     """Null in the rows that do not have it."""
-    is_count = name in ("satisfied", "total", "caveat", "unchecked")
-    is_count |= any(values.dtype.kind == "i" for _, values in parts)
-    whole = np.full(size, np.nan)
+    is_set_of_guards = name in ("caveat", "unchecked")  # a bit for each
+    whole = np.zeros(size, np.int64) if is_set_of_guards else np.full(size, np.nan)
     for rows, values in parts:
         whole[rows] = values
-    column = pl.Series(name, whole, nan_to_null=True).cast(pl.Int64 if is_count else pl.Float64)
-    if name not in ("caveat", "unchecked"):
-        return column
-    sets = {
-        code: ", ".join(guard.name for i, guard in enumerate(GUARDS) if code >> i & 1) or None
-        for code in column.drop_nulls().unique()
-    }
-    return (
-        column.replace_strict(sets, default=None, return_dtype=pl.String)
-        if sets
-        else column.cast(pl.String)
-    )
+    if is_set_of_guards:
+        texts = [
+            ", ".join(g.name for i, g in enumerate(GUARDS) if code >> i & 1) if count else ""
+            for code, count in enumerate(np.bincount(whole).tolist())
+        ]
+        return pl.Series(name, [text or None for text in texts], pl.String).gather(whole)
+    is_count = name in ("satisfied", "total") or any(own.dtype.kind == "i" for _, own in parts)
+    column = pl.Series(name, whole, nan_to_null=True)
+    return column.cast(pl.Int64) if is_count else column
 
 
 def _always(comparison: Comparison) -> list[str]:

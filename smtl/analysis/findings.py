@@ -130,11 +130,9 @@ class Findings:
 
     def with_columns(self, columns: pl.DataFrame, after: str) -> "Findings":
         """A search's own columns, put in after one of the table's."""
-        names = [name for name in self.table.columns if name not in columns]
-        place = names.index(after) + 1
-        order = [*names[:place], *columns.columns, *names[place:]]
-        table = self.table.with_columns(columns.get_columns())
-        return replace(self, table=table.select(map(pl.selectors.by_name, order)))
+        kept = [series for series in self.table if series.name not in columns]
+        place = [series.name for series in kept].index(after) + 1
+        return replace(self, table=pl.DataFrame([*kept[:place], *columns, *kept[place:]]))
 
     def _finding(self, group: int, target: int, candidate: int) -> Finding:
         comparison, samples = self.comparison, self.comparison.contrasts[group].samples

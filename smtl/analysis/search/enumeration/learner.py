@@ -11,18 +11,19 @@ from smtl.analysis.assess import HOLDOUT_COLUMNS, assess
 from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.findings import Candidates, Findings
 from smtl.analysis.samples import Samples
+from smtl.analysis.scores import share
 from smtl.analysis.search.enumeration import inspection
 from smtl.analysis.search.enumeration.sample import UNIT, PackedSides, leaves_for
 from smtl.analysis.search.enumeration.search import Fit, Harvest, Stop, prepare, search
 from smtl.analysis.search.enumeration.terms import CodedTerm, formula_of, leaves_of
 from smtl.analysis.search.enumeration.tuning import telling_atoms
 from smtl.analysis.subsampling import sample_of
-from smtl.engine.search import holds
+from smtl.engine.search import Search
 from smtl.feedback import progress
 from smtl.semantics.atoms import Atoms
 from smtl.syntax import nodes as n
 from smtl.syntax.errors import Error
-from smtl.traces.columns import Mask
+from smtl.traces.columns import Indices, Mask
 from smtl.traces.profile import profile
 from smtl.traces.sets import Key
 from smtl.traces.traces import Traces
@@ -142,7 +143,8 @@ class _Learner:
             report = replace(report, forced_errors=forced)
         answer = _Answer(terms, leaves, report)
         if terms and held and (may_repeat or harvest.is_exact):
-            hits, base_hits = (holds(side, formula_of(terms[0], leaves)).sum() for side in whole)
+            verdicts = Search([formula_of(terms[0], leaves)], whole).verdicts()[0, 0]
+            hits, base_hits = (side.sum() for side in np.split(verdicts, [len(whole[0])]))
             if hits < len(whole[0]) or base_hits:
                 sample = PackedSides(*whole, leaves)
                 to_beat = sample.cost(terms[0].size, sample.misfit(hits, base_hits))
@@ -219,18 +221,16 @@ def _completed(findings: Findings, answers: Sequence[_Answer]) -> Findings:
     table, contrasts = findings.table, findings.comparison.contrasts
     groups = findings.candidates.rows["group"].to_numpy()
 
-    def sizes(samples: Sequence[Samples | None]) -> list[pl.Series]:
-        counts = np.array([s.unstratified.sizes[:, 0] if s else (0, 0) for s in samples])
-        return [pl.Series(side[groups]) for side in counts.T]
+    def sizes(samples: Sequence[Samples | None]) -> Indices:
+        return np.array([s.unstratified.sizes[:, 0] if s else (0, 0) for s in samples])[groups].T
 
     _, base = sizes([contrast.samples for contrast in contrasts])
     ours, theirs = sizes([contrast.held_out for contrast in contrasts])
-    errors = table["total"] - table["satisfied"] + (table["q"] * base).round().cast(pl.Int64)
-    p, q = (
-        table.get_column(name, default=table["p"].clear(len(table))) for name in HOLDOUT_COLUMNS
-    )
-    size = pl.Series([term.size for answer in answers for term in answer.terms], dtype=pl.Int64)
-    accuracy = (p * ours + (1 - q) * theirs) / (ours + theirs)
-    held = pl.DataFrame({"p_holdout": p, "q_holdout": q, "accuracy_holdout": accuracy})
-    findings = findings.with_columns(pl.DataFrame({"size": size, "errors": errors}), "formula")
-    return findings.with_columns(held, after="q_high")
+    misses, false_hits = table["total"] - table["satisfied"], np.rint(table["q"].to_numpy() * base)
+    size = np.array([term.size for answer in answers for term in answer.terms], np.int64)
+    costs = pl.DataFrame({"size": size, "errors": misses.to_numpy() + false_hits.astype(np.int64)})
+    p, q = (table[name].to_numpy() if name in table else size * np.nan for name in HOLDOUT_COLUMNS)
+    accuracy = share(p * ours + (1 - q) * theirs, ours + theirs)
+    held = {"p_holdout": p, "q_holdout": q, "accuracy_holdout": accuracy}
+    findings = findings.with_columns(costs, "formula")
+    return findings.with_columns(pl.DataFrame(held, nan_to_null=True), after="q_high")
