@@ -1,8 +1,8 @@
 """Verdicts on a trace while it is still being made. The Gymnasium wrapper is in `gym`.
 
-A formula is lowered to a graph of `terms`. `obligations` rewrites what it can of the future as
-queues, `codegen` writes the graph out as Python, and the rest runs as `streams`. `stepping` wraps
-that code in the function for ordinary rows, and `runner` takes the others.
+A formula is lowered to a graph of `terms`, which `codegen` writes out as Python. The code for truth
+values that wait for later rows comes from `settling`; other values that wait run as `streams`.
+`stepping` wraps it all in the function for ordinary rows, and `runner` takes the others.
 """
 
 from smtl.monitor.agents import Agent

@@ -78,7 +78,7 @@ def text_test(test: str, pattern: Label) -> Callable[[Any], bool]:
 
 
 FUNCTIONS = {
-    **{name: getattr(math, name) for name in ("sqrt", "log", "sin", "cos", "atan2", "floor")},
+    **{name: getattr(math, name) for name in ("sqrt", "log", "sin", "cos", "atan2")},
     **{"inf": inf, "nan": nan},
     **{function.__name__: function for function in (Single, power, exp)},
 }

@@ -12,7 +12,6 @@ from smtl.traces.clock_units import LONGEST, find, unit_of
 
 _NAME_IT = 'give the monitor time="COLUMN", a column of seconds or of dates'
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_EXACT = 2**50
 _SINGLE_SPACING = 2**29  # how much coarser than a float64
 
 
@@ -23,11 +22,6 @@ class Clock:
     name: str
     unit: int
     origin: int
-
-    @property
-    def small(self) -> float:
-        """Below this, floats give the time since the origin to within a nanosecond."""
-        return _EXACT / self.unit if abs(self.origin) < _EXACT else 0.0
 
     def elapsed(self, time: Any) -> int:
         """The nanoseconds since the first row."""
@@ -90,6 +84,11 @@ def _nanoseconds(time: float, unit: int) -> int:
     """A float is rounded to the decimals that one of its size holds."""
     if isinstance(time, int):
         return time * unit
-    spacing = math.ulp(time) * (_SINGLE_SPACING if type(time) is Single else 1)
-    whole, scale = math.floor(time), 10.0 ** min(15, max(0, math.floor(-math.log10(spacing))))
+    whole, scale = math.floor(time), 10.0 ** decimals_of(time)
     return whole * unit + round(round((time - whole) * scale) / scale * unit)
+
+
+def decimals_of(time: float) -> int:
+    """How many decimal places a float of this size holds."""
+    spacing = math.ulp(time) * (_SINGLE_SPACING if type(time) is Single else 1)
+    return min(15, max(0, math.floor(-math.log10(spacing))))

@@ -5,6 +5,7 @@ other constant, such as a label or a column's name, is a variable of the functio
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
@@ -14,13 +15,16 @@ from smtl.monitor import obligations
 from smtl.monitor import terms as t
 from smtl.monitor.compiling import defined, function_of
 from smtl.monitor.quantifiers import VARIABLE, Body
+from smtl.monitor.settling import SETTLED_INLINE, news_of
 from smtl.monitor.states import GeneratedCode
 from smtl.monitor.streams.instances import Replayed, Sliced
-from smtl.monitor.streams.simple import Gate, Junction
-from smtl.monitor.terms import Maker, Term, TermOp, indented
+from smtl.monitor.streams.simple import Gate
+from smtl.monitor.terms import Maker, Term, TermOp, block
 from smtl.monitor.windows import ENDLESS
 
 _DEEPEST = 20  # expressions within one another; Python's parser stops at 200
+# Python is quicker to make such a test again than to keep its result.
+_COMPARISON = re.compile(r"(\(|not )+[\w.]+( [<>=!]=? \(*-?[\w.]+)?\)+")
 _CHOICE = "{1} if {0} is True else {2} if {0} is False else OPEN"
 
 
@@ -35,8 +39,9 @@ class Circuit:
     ) -> None:
         self.inputs = {term: f"c{i}" for i, term in enumerate(inputs)}
         self.first, self.order = first, []
+        self._settlers: dict[Term, Term] = {}
         roots = [*first, *reports]
-        for term in t.in_order(roots, operands):
+        for term in t.in_order(roots, self.operands):
             self.order.append(term)
             if term.op is TermOp.PREVIOUS:
                 roots.append(term.args[0])
@@ -45,12 +50,24 @@ class Circuit:
         self.starts: dict[str, str] = {}  # the code for each variable of the state
         self.helpers: dict[Term, str] = {}  # the rule of a gate, or the program of a quantifier
         self._names: dict[Hashable, str] = {}
-        horizons: dict[Term, int] = {}
+        self.lasts: dict[Term, int] = {}  # the last step that is needed of each term
         for term in reversed(self.order):
-            last = term.data[0] if term.op is TermOp.REPORT else horizons.get(term, ENDLESS)
+            last = self.lasts.setdefault(term, ENDLESS)
+            if term.op is TermOp.REPORT:
+                last = term.data[0]
+            elif term.op is TermOp.MACHINE and term.data.last is not None:
+                last = term.data.last
             needed = min(last + self._equip(term, last), ENDLESS)
-            for arg in operands(term) if term.is_late else ():
-                horizons[arg] = max(horizons.get(arg, 0), needed)
+            for arg in self.operands(term):
+                self.lasts[arg] = max(self.lasts.get(arg, 0), needed)
+
+    def operands(self, term: Term) -> Sequence[Term]:
+        """What must be computed before a term, within a step."""
+        if not (term.is_late and term.op in SETTLED_INLINE):
+            return t.present_operands(term)
+        if term not in self._settlers:
+            self._settlers[term] = news_of(term)
+        return [self._settlers[term]]
 
     def constant(self, value: Any) -> str:
         if type(value) in (bool, int) or (type(value) is float and math.isfinite(value)):
@@ -62,14 +79,13 @@ class Circuit:
     @cached_property
     def program(self) -> GeneratedCode:
         state = f"[{', '.join(self.starts)}]"
-        parameters = ", ".join(["state", "now", "position", *self.inputs.values()])
+        parameters = ", ".join(["state", "now", "tick", *self.inputs.values()])
         opening = [f"{state} = state", "told = {}"]
+        step = [*Writer(self).step(), f"state[:] = {state}"]
         lines = [
             f"def start(): return [{', '.join(self.starts.values())}]",
-            f"def advance({parameters}):",
-            *indented([*opening, *Writer(self).step(), f"state[:] = {state}", "return told"]),
-            "def close(state, now):",
-            *indented([*opening, *Writer(self).closing(), "return told"]),
+            *block(f"def advance({parameters})", *opening, *step, "return told"),
+            *block("def close(state, now)", *opening, *Writer(self).closing(), "return told"),
         ]
         namespace = defined("\n".join(lines), dict(self.constants))
         return GeneratedCode(namespace["start"], namespace["advance"], namespace["close"])
@@ -85,8 +101,10 @@ class Circuit:
                     self.constant(x.data) if x.op is TermOp.CONSTANT else "" for x in term.args
                 ]
                 self.starts[f"s{number}"] = term.data.start.format(*given)
-            for level in range(term.data.queues if "{q}" in term.data.code else 0):
-                self.starts[f"q{number}" + "q" * level] = "deque()"
+            if "{q}." in term.data.code:
+                self.starts[f"q{number}"] = "deque()"
+            self.starts |= {f"q{number}_{i}": x for i, x in enumerate(term.data.others)}
+            return int(term.data.ahead)
         elif term.is_late and (maker := self._stream(term, last)):
             self.starts[f"s{number}"] = f"{self.constant(Maker(_up_to, (maker, last)))}()"
             return int(maker().ahead)
@@ -94,8 +112,6 @@ class Circuit:
 
     def _stream(self, term: Term, last: int) -> Maker | None:
         match term.op:
-            case TermOp.ALL | TermOp.ANY:
-                return Maker(Junction, (term.op is TermOp.ANY,))
             case TermOp.APPLY | TermOp.CHOICE:
                 is_open = " or ".join(f"{{{i}}} is OPEN" for i in range(len(term.args)))
                 rule = f"OPEN if {is_open} else ({term.data[0]})" if term.data else _CHOICE
@@ -111,17 +127,6 @@ class Circuit:
                     return Maker(Replayed, (body.is_verdict, body.node))
                 return Maker(Sliced, (body.is_verdict, body.compared, body.rests_after))
         return term.data if term.op is TermOp.STREAM else None
-
-
-def operands(term: Term) -> Sequence[Term]:
-    """What must be computed before a term, within a step."""
-    return (
-        ()
-        if term.op is TermOp.PREVIOUS
-        else term.args[:1]
-        if term.op is TermOp.UNTIL
-        else term.args
-    )
 
 
 def _up_to(stream: Any, last: int) -> Any:
@@ -157,20 +162,23 @@ class Writer:
     def closing(self) -> list[str]:
         self.is_over = True
         roots = [x for x in self.circuit.order if x.is_late or _closing_of(x)]
-        for term in t.in_order(roots, _needed_at_end):
+        for term in t.in_order(roots, self._needed_at_end):
             self._write(term)
         return self.lines
 
     def _write(self, term: Term) -> None:
-        code = self._late(term) if term.is_late else self._present(term)
+        is_stream = term.is_late and term.op is not TermOp.MACHINE
+        code = self._late(term) if is_stream else self._present(term)
         self.code[term] = code if _is_atom(code) else f"({code})"
-        self.depths[term] = 1 + max((self.depths[x] for x in operands(term)), default=0)
+        self.depths[term] = 1 + max(
+            (self.depths[x] for x in self.circuit.operands(term)), default=0
+        )
         if term.is_late or self.uses[term] > 1 or self.depths[term] > _DEEPEST:
             self._name(term)
 
     def _name(self, term: Term) -> None:
         self.depths[term] = 0
-        if not _is_atom(self.code[term]):
+        if not (_is_atom(self.code[term]) or _COMPARISON.fullmatch(self.code[term])):
             name = f"v{self.circuit.numbers[term]}"
             self.lines.append(f"{name} = {self.code[term]}")
             self.code[term] = name
@@ -180,7 +188,8 @@ class Writer:
             if template.count(f"{{{place}}}") > 1:
                 self._name(arg)
         number, codes = self.circuit.numbers[term], [self.code.get(x) for x in term.args]
-        return template.format(*codes, s=f"s{number}", q=f"q{number}", v=f"v{number}")
+        names = {letter: f"{letter}{number}" for letter in "sqv"}
+        return template.format(*codes, **names, last=self.circuit.lasts[term])
 
     def _present(self, term: Term) -> str:
         circuit, codes = self.circuit, [self.code.get(arg, "") for arg in term.args]
@@ -203,11 +212,13 @@ class Writer:
                 return chosen.get(codes[0], "{1} if {0} else {2}".format(*codes))
             case TermOp.PREVIOUS:
                 return f"s{circuit.numbers[term]}"
-            case TermOp.PENDING:
-                return f"len(q{circuit.numbers[term.args[0]]}) > 0"
+            case TermOp.RESULT:
+                return self._filled(term.data, term.args[0])
             case TermOp.MACHINE:
                 if code := term.data.closing if self.is_over else term.data.code:
                     self.lines.append(self._filled(code, term))
+                if term.data.tidying and not self.is_ordinary:
+                    self.lines.append(self._filled(term.data.tidying, term))
                 return self._filled(term.data.result, term)
             case TermOp.STREAM | TermOp.UNTIL | TermOp.QUANTIFIER | TermOp.REPORT:
                 raise AssertionError(op)
@@ -222,11 +233,9 @@ class Writer:
     def _late(self, term: Term) -> str:
         stream, helper = f"s{self.circuit.numbers[term]}", self.circuit.helpers.get(term)
         first = self.code.get(term.args[0], "")
+        if term.op in SETTLED_INLINE:
+            return self.code[self.circuit.operands(term)[0]]
         match term.op:
-            case TermOp.UNTIL:
-                return first
-            case TermOp.NOT:
-                return f"{first} and [(t, not x) for t, x in {first}]"
             case TermOp.REPORT:
                 last, key = term.data
                 each = f"for t, x in {first}:\n    if t <= {last}: told[{key or 't'}] = x"
@@ -236,9 +245,17 @@ class Writer:
                 return f"{stream}.close({helper}, now)"
             case TermOp.QUANTIFIER:
                 inputs = ", ".join(self.code[arg] for arg in term.args)
-                return f"{stream}.advance({helper}, now, position, {inputs})"
+                return f"{stream}.advance({helper}, now, tick, {inputs})"
         given = [*filter(None, [helper]), "now", str(self.is_over), *map(self._news, term.args)]
         return f"{stream}.advance({', '.join(given)})"
+
+    def _needed_at_end(self, term: Term) -> Sequence[Term]:
+        if term.op is TermOp.MACHINE:
+            return [x for place, x in enumerate(term.args) if f"{{{place}}}" in _closing_of(term)]
+        operands = self.circuit.operands(term)
+        if term.is_late and term.op not in SETTLED_INLINE:
+            return [arg for arg in operands if arg.is_late]
+        return operands
 
     def _news(self, term: Term) -> str:
         if term.is_late:
@@ -254,16 +271,8 @@ def _read_by(term: Term) -> Sequence[Term]:
     """The operands whose values a step uses."""
     if term.op is TermOp.MACHINE:
         return [x for place, x in enumerate(term.args) if f"{{{place}}}" in term.data.code]
-    return term.args[:1] if term.op is TermOp.UNTIL else term.args
+    return term.args
 
 
 def _closing_of(term: Term) -> str:
     return str(term.data.closing) if term.op is TermOp.MACHINE else ""
-
-
-def _needed_at_end(term: Term) -> Sequence[Term]:
-    if term.is_late:
-        return [arg for arg in operands(term) if arg.is_late]
-    if term.op is TermOp.MACHINE:
-        return [x for place, x in enumerate(term.args) if f"{{{place}}}" in _closing_of(term)]
-    return () if term.op is TermOp.PENDING else operands(term)

@@ -1,16 +1,18 @@
 """Turns generated source into functions."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import lru_cache
 from types import CodeType
 from typing import Any
 
 from smtl.monitor.arithmetic import FUNCTIONS
+from smtl.monitor.streams.rates import final_scores
+from smtl.monitor.streams.reaching import ClosedWindows
 from smtl.monitor.streams.simple import OPEN
-from smtl.monitor.windows import STEP_BITS, STEP_MASK
 
-_LIBRARY = {**FUNCTIONS, "deque": deque, "OPEN": OPEN}
+_HELPERS = deque, defaultdict, ClosedWindows, final_scores
+_LIBRARY = {**FUNCTIONS, "OPEN": OPEN, **{helper.__name__: helper for helper in _HELPERS}}
 
 
 def defined(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
@@ -22,7 +24,6 @@ def defined(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
 
 @lru_cache(256)
 def _compiled(source: str) -> CodeType:
-    source = source.replace("STEP_BITS", str(STEP_BITS)).replace("STEP_MASK", str(STEP_MASK))
     return compile(source, "<smtl monitor>", "exec")
 
 

@@ -86,16 +86,16 @@ class Run:
         self,
         program: GeneratedCode,
         now: int,
-        position: int,
+        tick: int,
         values: Sequence[Any],
         counted: GapLevel,
     ) -> Told:
         if counted and self.twin is None:
             self.twin = copied(self.state)
-        plain = program.advance(self.state, now, position, GapLevel.NONE, *values)
+        plain = program.advance(self.state, now, tick, GapLevel.NONE, *values)
         if self.twin is None:
             return plain
-        strict = program.advance(self.twin, now, position, counted, *values)
+        strict = program.advance(self.twin, now, tick, counted, *values)
         for key in [key for key in strict if key < 0]:
             first, count = self.gaps.get(~key, (now, 0))
             self.gaps[~key] = first, count + strict.pop(key)

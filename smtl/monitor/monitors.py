@@ -1,5 +1,6 @@
 """The monitors: of a trace's verdict, of the verdict at each step, and of a value at each step."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from copy import deepcopy
 from typing import Any, Literal, Self
@@ -17,7 +18,7 @@ from smtl.syntax.nodes import And, Expr
 Missing = Literal["fail", "skip"]
 
 
-class _Watcher:
+class _Watcher(ABC):
     """`step` is a function generated for the formula, unless a subclass has a `step` of its own."""
 
     def _start(self, task: Task, board: object = None) -> None:
@@ -25,11 +26,13 @@ class _Watcher:
         if type(self).step.__module__ == __name__:
             vars(self)["step"] = self._runner.step
 
+    @abstractmethod
     def step(self, row: Row) -> Any:
-        raise NotImplementedError
+        """Takes the trace's next row."""
 
+    @abstractmethod
     def _careful(self, row: Row) -> Any:
-        raise NotImplementedError
+        """As `step`, for a row that the generated function does not take."""
 
     @property
     def steps(self) -> int:

@@ -112,9 +112,7 @@ def _rated(a: Rails, condition: Rails | None, window: TickWindow, rate: Fraction
     is_padded = not (condition or window.is_endless)  # steps past the edge count as misses
 
     def over_time(fold: type, value: Term) -> Term:
-        lasting = p.duration(window)
-        weight = t.choice(trial, lasting, t.constant(0))
-        return p.slid(Maker(fold, (rate, is_padded)), window, value, weight, lasting)
+        return p.weighed(Maker(fold, (rate, is_padded)), window, value, trial)
 
     if window.is_timed:
         verdict = over_time(folds.Share, hits)

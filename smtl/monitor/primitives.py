@@ -1,6 +1,6 @@
 """The few ways to look along a trace, from which every operator and function is made.
 
-Each gives a machine where it looks back over operands that are not late, and otherwise a stream.
+Each gives a machine where it looks back over operands that are not late, and otherwise a late term.
 """
 
 import operator
@@ -12,42 +12,40 @@ from typing import Any
 from smtl.monitor import terms as t
 from smtl.monitor.streams import folds
 from smtl.monitor.streams.rates import RatedUntil, Score
-from smtl.monitor.streams.reaching import AtEvent, Entering, Somewhere, UntilStream
-from smtl.monitor.streams.simple import Clocked, Final, Following, Previous
+from smtl.monitor.streams.reaching import AtEvent, Once, UntilStream
+from smtl.monitor.streams.simple import Final, Following, Previous
 from smtl.monitor.streams.sliding import Ahead, Behind, Sliding
 from smtl.monitor.terms import FALSE, TRUE, Machine, Maker, Term, TermOp
 from smtl.monitor.windows import ENDLESS, Quota, TickWindow
 
 EVER = TickWindow(is_past=True)
 
-# In these, {0} is the step's position and {1} and {2} are the window's ends.
-# {s} is the last position that the latest goal covers, and {q} the goals not yet in the window.
+# In these, {0} is the step's position and {1} and {2} are the window's ends. {s} is the position of
+# the latest goal, or {5} for none, and {q} has the goals that are not yet in the window.
 _SINCE = """\
-if {4}: {s} = {0} + {2}
-elif {s} is not None and ({0} > {s} or not {3}): {s} = None"""
+if {4}: {s} = {0}
+elif not {3}: {s} = {5}"""
 _SINCE_LATER = """\
-if not {3}: {s} = None; {q}.clear()
+if not {3}: {s} = {5}; {q}.clear()
 if {4}: {q}.append({0})
-while {q} and {q}[0] + {1} <= {0}: {s} = {q}.popleft() + {2}
-if {s} is not None and {0} > {s}: {s} = None"""
+while {q} and {0} - {q}[0] >= {1}: {s} = {q}.popleft()"""
 _COUNT = """\
-if {3}: {q}.append({0} + {2})
-while {q} and {q}[0] < {0}: {q}.popleft()"""
+if {3}: {q}.append({0})
+while {q} and {0} - {q}[0] > {2}: {q}.popleft()"""
 _GREATEST = """\
 while {q} and {q}[-1][0] <= {3}: {q}.pop()
-{q}.append(({3}, {0} + {2}))
-while {q}[0][1] < {0}: {q}.popleft()"""
+{q}.append(({3}, {0}))
+while {0} - {q}[0][1] > {2}: {q}.popleft()"""
 
 
 def position(window: TickWindow) -> Term:
     """Where the present step is, by the window's measure: on the clock, or in steps."""
-    return t.POSITION if window.is_timed else t.NOW
+    return t.TICK if window.is_timed else t.NOW
 
 
 def in_window(description: Machine, window: TickWindow, *args: Term) -> Term:
     """A machine that is given the position and the window's ends before its own arguments."""
-    ends = t.constant(window.low), t.constant(window.high)
-    return t.machine(description, position(window), *ends, *args)
+    return t.machine(description, position(window), *map(t.constant, window.spans), *args)
 
 
 def previous(value: Term, at_first: Term) -> Term:
@@ -89,10 +87,12 @@ def until(hold: Term, goal: Term, window: TickWindow) -> Term:
     """Whether the window has a goal, with `hold` true at each step on the way to it."""
     if window == TickWindow(0, 0, window.is_past):
         return goal
-    if not window.is_past:
-        return t.term(TermOp.UNTIL, _reached(hold, goal, window), hold, goal, data=window)
+    if not (window.is_past or hold.is_late):
+        return t.term(TermOp.UNTIL, hold, goal, data=window)
+    if hold is TRUE and goal.is_late:
+        return _stream(Once, [position(window), goal], window)
     if hold.is_late or goal.is_late:
-        return _reached(hold, goal, window)
+        return _late_until(hold, goal, window)
     if goal is FALSE:
         return FALSE
     if hold is TRUE and window == TickWindow(1, 1, is_past=True):
@@ -103,31 +103,26 @@ def until(hold: Term, goal: Term, window: TickWindow) -> Term:
         ever = Machine("{s} = {1} or {s} and {0}", start="False", rests=((0, True), (1, False)))
         return t.machine(ever, hold, goal)
     code = _SINCE_LATER if window.low else _SINCE
-    since = Machine(code, "{s} is not None", rests=((3, True), (4, False)))
-    return in_window(since, window, hold, goal)
+    tidying = "if {0} - {s} > {2}: {s} = {5}"
+    since = Machine(code, "{0} - {s} <= {2}", "{5}", tidying=tidying, rests=((3, True), (4, False)))
+    never = -inf if window.is_timed else -1 - window.high
+    return in_window(since, window, hold, goal, t.constant(never))
 
 
-def _reached(hold: Term, goal: Term, window: TickWindow) -> Term:
-    """`hold` up to the window, an until from its first step, and some goal inside it."""
-
-    def found(goal: Term, window: TickWindow) -> Term:
-        if window.is_past and not goal.is_late:
-            return somewhere(goal, window)
-        return _along(window, Somewhere, [goal], *window.offsets, window.is_timed)
-
-    if hold is TRUE:
-        return found(goal, window)
-    needs, inputs, span = [], [goal, hold], ENDLESS
-    if not window.is_endless:
-        rest = window.at_once()
-        inputs.append(found(goal, rest))
-        needs.append(found(goal, window))
-        span = ENDLESS if window.is_timed else rest.high
-    onward = _stream(UntilStream, inputs, False, window.is_past, span)
+def _late_until(hold: Term, goal: Term, window: TickWindow) -> Term:
+    """An until of these, from simpler operators, which give each verdict at the same row."""
+    in_time = somewhere(goal, window)
     if window.low:
-        needs.append(t.negated(found(t.negated(hold), window.approach())))
-        onward = _along(window, Entering, [onward], window.low, window.is_past)
-    return t.all_of(onward, *needs)
+        onward = until(hold, goal, window.from_now())
+        leads_on = t.all_of(hold, somewhere(onward, TickWindow(1, 1, window.is_past)))
+        return t.all_of(in_time, t.negated(somewhere(t.negated(leads_on), window.approach())))
+    if not (goal.is_late or window.is_past):
+        breaks = until(t.negated(goal), t.negated(t.any_of(goal, hold)), window)
+        return t.all_of(in_time, t.negated(breaks))
+    if window.is_endless:
+        return _stream(UntilStream, [goal, hold], False, window.is_past)
+    onward = _stream(UntilStream, [goal, hold, in_time], False, window.is_past, window.steps_ahead)
+    return t.all_of(in_time, onward)
 
 
 def count(event: Term, window: TickWindow) -> Term:
@@ -148,24 +143,45 @@ def scores(weighted: list[tuple[Term, int]], window: TickWindow, least: int) -> 
     It answers as soon as the steps that are left cannot change that.
     """
     events, weights = zip(*weighted, strict=True)
+    if window.is_endless and not window.is_past and min(weights) < 0 < max(weights):
+        return _final_score(weighted, window.low, least)
     if not window.is_past or any(event.is_late for event in events):
-        stream = _stream(Score, list(events), weights, *window.offsets, least)
         width = window.high - window.low + 1
         if window.is_past or weights != (1,) or events[0].is_late or not 0 < least <= width:
-            return stream
+            return _stream(Score, list(events), weights, *window.offsets, least)
         enough = _nth_latest(events[0], least)
         too_many = _nth_latest(t.negated(events[0]), width - least + 1)
+        # The windows that start up to these steps have met the quota, and have missed it.
         marks = enough, t.constant(-1) if window.is_endless else too_many
-        return t.term(TermOp.UNTIL, stream, *marks, data=Quota(window.low, window.high))
+        return t.term(TermOp.UNTIL, *marks, data=Quota(window.low, window.high))
     parts = [t.apply("{0} * {1}", count(x, window), t.constant(k)) for x, k in weighted]
     total = t.apply("{0} + {1}", *parts) if parts[1:] else parts[0]
     return t.apply("{0} >= {1}", total, t.constant(least))
 
 
+def _final_score(weighted: list[tuple[Term, int]], low: int, least: int) -> Term:
+    """With endless steps to gain and to lose by, only the end of the trace settles a score.
+
+    `{s}` has each step's score. Those that lie in every window that is wanted share one entry.
+    """
+    counting, on_news = [], []
+    for place, (event, weight) in enumerate(weighted):
+        step, edge = "u" if event.is_late else "now", f"{{last}} + {low}"
+        added = f"{{s}}[{step} if {step} < {edge} else {edge}] += {weight}"
+        if event.is_late:
+            on_news.append(f"for u, is_true in {{{place}}}:\n    if is_true: {added}")
+        else:
+            counting.append(f"if {{{place}}}: {added}")
+    told = f"{{v}} = final_scores({{s}}, min(now, {{last}}), {low}, {least})"
+    code, closing = "\n".join([*counting, *on_news, "{v} = ()"]), "\n".join([*on_news, told])
+    description = Machine(code, "{v}", "defaultdict(int)", closing, ahead=ENDLESS, is_late=True)
+    return t.machine(description, *(event for event, _ in weighted))
+
+
 def _nth_latest(event: Term, count: int) -> Term:
     """The step of the event that has `count` - 1 after it, or else -1."""
-    code = "if {0}:\n    {q}.append(now)\n    if len({q}) > {1}: {q}.popleft()"
-    return t.machine(Machine(code, "{q}[0] if len({q}) == {1} else -1"), event, t.constant(count))
+    code = "if {0}:\n    {q}.append(now)\n    if len({q}) == {1}: {s} = {q}.popleft()"
+    return t.machine(Machine(code, start="-1"), event, t.constant(count))
 
 
 def total(number: Term, window: TickWindow) -> Term:
@@ -246,10 +262,35 @@ def duration(window: TickWindow) -> Term:
     """How many ticks a step lasts: until the next, and the last as long as the one before it."""
     if not window.is_timed:
         return t.constant(1)
-    tick = t.apply("{0} >> STEP_BITS", t.POSITION)
-    gap = t.apply("{0} - {1}", tick, previous(tick, t.constant(0)))
-    pace = at_event(gap, t.apply("{0} > 0", gap), t.constant(1), is_past=True)
+    gap, pace = _gap_and_pace()
     return t.apply("{0} if {0} == {0} else {1}", following(gap, t.UNKNOWN), pace)
+
+
+def _gap_and_pace() -> tuple[Term, Term]:
+    """The ticks since the step before, and the latest such number that was not 0."""
+    gap = t.apply("int({0} - {1})", t.TICK, previous(t.TICK, t.constant(0)))
+    return gap, at_event(gap, t.apply("{0} > 0", gap), t.constant(1), is_past=True)
+
+
+def weighed(fold: Maker, window: TickWindow, value: Term, trial: Term) -> Term:
+    """A fold whose items are a value, the time that it counts for, and how long its step lasts."""
+    if not (window.is_timed and window.is_past) or value.is_late or trial.is_late:
+        lasting = duration(window)
+        return slid(fold, window, value, t.choice(trial, lasting, t.constant(0)), lasting)
+
+    # Only the duration is late, so each row can slide the fold on to the step before it.
+    def told(step: str, lasting: str) -> str:
+        item = f"({{q}}_1, {lasting} if {{q}}_2 else 0, {lasting})"
+        return f"{{v}} = (({step}, {{s}}.push({{q}}_0, {item})),)"
+
+    code = (
+        told("now - 1", "{3}") + " if now else ()\n{q}_0, {q}_1, {q}_2, {q}_3 = {0}, {1}, {2}, {4}"
+    )
+    description = Machine(
+        code, "{v}", "{5}()", told("now", "{q}_3"), others=("0",) * 4, is_late=True
+    )
+    slider = t.constant(Maker(Behind, (fold, window)))
+    return t.machine(description, t.TICK, value, trial, *_gap_and_pace(), slider)
 
 
 def slid(fold: Maker, window: TickWindow, *parts: Term) -> Term:
@@ -264,10 +305,3 @@ def slid(fold: Maker, window: TickWindow, *parts: Term) -> Term:
 
 def _stream(kind: Any, inputs: list[Term], *arguments: Hashable) -> Term:
     return t.term(TermOp.STREAM, *inputs, data=Maker(kind, arguments))
-
-
-def _along(window: TickWindow, kind: Any, inputs: list[Term], *arguments: Hashable) -> Term:
-    """A stream that counts in the window's positions."""
-    if window.is_timed:
-        return _stream(Clocked, [t.POSITION, *inputs], Maker(kind, arguments))
-    return _stream(kind, inputs, *arguments)

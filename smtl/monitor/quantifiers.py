@@ -38,7 +38,7 @@ def least_instance(
         return found.is_late or variable in found.variables
 
     shared: dict[Term, int] = {}
-    own: dict[Term, Term] = {t.NOW: t.NOW, t.POSITION: t.POSITION, variable: VARIABLE}
+    own: dict[Term, Term] = {t.NOW: t.NOW, t.TICK: t.TICK, variable: VARIABLE}
     compared: set[Term] | None = None if root is variable else set()
     for found in t.in_order([root], lambda x: x.args if is_own(x) else ()):
         if found in own:
@@ -67,7 +67,7 @@ def _moved_inward(node: n.Quantifier, variable: Term, domain: Term, root: Term) 
     """`forall v: G φ` as `G forall v: φ`, where that lets the instances rest."""
     if root.op is not TermOp.NOT or (until := root.args[0]).op is not TermOp.UNTIL:
         return None
-    _, hold, goal = until.args
+    hold, goal = until.args
     if hold is not t.TRUE or goal.is_late:
         return None
     inner = least_instance(node, variable, domain, t.negated(goal), is_verdict=True)

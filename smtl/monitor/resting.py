@@ -48,7 +48,7 @@ def _with_state(term: Term, parts: list[Any]) -> Any:
     rests = term.data.rests
     if rests is None or any(parts[place] != value for place, value in rests):
         return _Idle.BUSY
-    return _Idle.VARIES if term.args[0] in (t.NOW, t.POSITION) else _Idle.STEADY
+    return _Idle.VARIES if term.args[0] in (t.NOW, t.TICK) else _Idle.STEADY
 
 
 def _without_state(term: Term, parts: list[Any]) -> Any:

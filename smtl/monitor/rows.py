@@ -72,6 +72,11 @@ class RowReader:
             self._learn(changed)
         return [self._cast(name, given[name], value) for name, value in values.items()]
 
+    @property
+    def awaits_units(self) -> bool:
+        """Whether it has yet to check the units of columns that are compared with a time."""
+        return bool(self._timed_tests) and not self.kinds
+
     def unshown(self) -> list[str]:
         """The columns whose sort neither their use nor any row has shown."""
         groups = {name: self.sorts.group(name) for name in self.columns}

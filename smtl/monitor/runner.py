@@ -8,14 +8,14 @@ from typing import Any
 from smtl.monitor import obligations
 from smtl.monitor import terms as t
 from smtl.monitor.clock import Clock, clock_of
-from smtl.monitor.codegen import Circuit, operands
+from smtl.monitor.codegen import Circuit
 from smtl.monitor.doubts import Doubt, GapLevel, Run
 from smtl.monitor.lowering import CountedGap, TermLowering
 from smtl.monitor.rows import Row, RowReader, may_close
 from smtl.monitor.states import Told, copied
 from smtl.monitor.stepping import Stepper
 from smtl.monitor.terms import Machine, Term, TermOp
-from smtl.monitor.windows import STEP_BITS
+from smtl.monitor.windows import window_for
 from smtl.semantics.gap_bounds import Gaps
 from smtl.syntax import nodes as n
 from smtl.syntax.bounds import is_timed
@@ -74,7 +74,9 @@ class Runner:
     def __init__(self, task: Task, careful: Callable[[Row], Any], board: object = None) -> None:
         self.task, self.reader = task, RowReader(task.roots, task.are_formulas)
         nodes = (node for root in task.roots for node in walk(root))
-        self.is_timed = any(isinstance(x, n.Bounds) and is_timed(x) for x in nodes)
+        timed = [window_for(x, False)[0] for x in nodes if isinstance(x, n.Bounds) and is_timed(x)]
+        self.is_timed = bool(timed)
+        self._longest = max((x.low if x.is_endless else x.high for x in timed), default=0)
         self.sources: list[dict[int, n.Expr]] = []  # of each root's gaps, by number
         self._numbers: dict[n.Expr, int] = {}
         self._guards: list[Term] = []
@@ -123,7 +125,8 @@ class Runner:
 
     def _guard(self, is_gap: Term) -> None:
         """Lets the step function see a computed gap before it has changed its state, if it can."""
-        if is_gap.is_late or any(x.op is TermOp.MACHINE for x in t.in_order([is_gap], operands)):
+        parts = t.in_order([is_gap], t.present_operands)
+        if is_gap.is_late or any(part.op is TermOp.MACHINE for part in parts):
             self._is_guarded = False
         else:
             self._guards.append(is_gap)
@@ -151,7 +154,7 @@ class Runner:
         self.progress = progress
         self.reader.restart(progress.kinds)
         if progress.clock:
-            self._stepper.follow(progress.clock)
+            self._stepper.follow(progress.clock, self._longest)
         self._hand_back()
 
     def stop(self) -> None:
@@ -169,7 +172,7 @@ class Runner:
         clock, tick = self._time_of(row) if self.is_timed else (None, 0)
         values = self.reader.read(row)
         if clock and not progress.clock:
-            self._stepper.follow(clock)
+            self._stepper.follow(clock, self._longest)
         progress.now, progress.tick, progress.clock = progress.now + 1, tick, clock
         news = {} if progress.is_done else self._advance(values, row)
         self._hand_back()
@@ -180,7 +183,7 @@ class Runner:
         progress = self.saved()
         tick, now = self._time_of(row)[1] if self.is_timed else 0, progress.now + 1
         state, values = copied(progress.run.state), self.reader.read(row)
-        return self.program.advance(state, now, tick << STEP_BITS | now, GapLevel.NONE, *values)
+        return self.program.advance(state, now, tick, GapLevel.NONE, *values)
 
     def finish(self) -> Told:
         """What the end of the trace settles."""
@@ -206,7 +209,7 @@ class Runner:
     def _advance(self, values: list[Any], row: Row) -> Told:
         progress, has_gap = self.progress, any(values[i] != values[i] for i in self._lacking)
         earlier, progress.closing, progress.held = progress.held[0], None, ({}, {})
-        step = self.program, progress.now, progress.tick << STEP_BITS | progress.now
+        step = self.program, progress.now, progress.tick
         counted = GapLevel.COMPUTED if self._computes_gaps else GapLevel.NONE
         if (has_gap or any(values[i] == "" for i in self._actions)) and may_close(row):
             progress.closing = progress.run.copy()
@@ -231,7 +234,7 @@ class Runner:
         progress = self.progress
         is_single = progress.run.twin is None and progress.closing is None and self._is_guarded
         is_ready = not progress.is_finished and (bool(progress.clock) or not self.is_timed)
-        is_ready = is_ready and progress.backlog is None
+        is_ready = is_ready and progress.backlog is None and not self.reader.awaits_units
         self._stepper.allow(
             is_ready and is_single and not progress.is_done, is_ready and progress.is_done
         )

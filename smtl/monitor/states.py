@@ -26,7 +26,8 @@ class GeneratedCode:
 def copied(state: State) -> State:
     """A copy that can go on without changing this one."""
     return [
-        x if type(x) in _IMMUTABLE else x.copy() if type(x) is deque else _rebuilt(x) for x in state
+        x if type(x) in _IMMUTABLE else x.copy() if type(x) in (deque, dict) else _rebuilt(x)
+        for x in state
     ]
 
 

@@ -10,23 +10,22 @@ from typing import Any
 from smtl.monitor.clock import Clock
 from smtl.monitor.codegen import Circuit, Writer
 from smtl.monitor.compiling import defined
+from smtl.monitor.dial import READ_TICK, set_dial
 from smtl.monitor.rows import Row, RowReader
 from smtl.monitor.states import State
-from smtl.monitor.terms import indented
+from smtl.monitor.terms import block
 from smtl.syntax.kinds import Kind
 from smtl.traces.names import is_action
 
+_HAND_ON = "return careful(row)"
 _CAST = "{c} = {casts}[type({c})]({c})"
+_IS_NARROW = "{c}.__class__ is int and {c}.bit_length() <= 64"
 _READS = {
     Kind.BOOLEAN: "if {c} is not False and {c} is not True: " + _CAST,
-    Kind.NUMBER: "if type({c}) is not float: " + _CAST,
-    Kind.LABEL: "if type({c}) is not str: " + _CAST,
+    Kind.NUMBER: f"if {{c}}.__class__ is not float and not ({_IS_NARROW}): " + _CAST,
+    Kind.LABEL: "if {c}.__class__ is not str: " + _CAST,
     None: _CAST,
 }
-_READ_CLOCK = """\
-tick = row[clock]
-if type(tick) is float and 0.0 <= tick and tick < small: tick = floor(tick * unit + offset)
-else: tick = elapsed(tick)"""
 
 
 class Stepper:
@@ -48,33 +47,31 @@ class Stepper:
         board: object | None,
     ) -> None:
         reads, tests = _reads(circuit, reader)
-        body = ["now += 1"] if board else ["now += 1", "told = {}"]
         if is_timed:
-            reads.append(_READ_CLOCK)
+            reads.append(READ_TICK)
             tests.append("tick >= latest")
-            body.append("position = tick << STEP_BITS | now")
-        body += Writer(circuit, is_ordinary=True).step(
-            "if {}: now -= 1; return careful(row)".format
-        )
-        body += ["latest = tick"] * is_timed + ["return told.verdict" if board else "return told"]
+        body = Writer(circuit, is_ordinary=True).step(f"if {{}}: now -= 1; {_HAND_ON}".format)
+        has_told = board or any(line.startswith("told = ") for line in body)
+        body = ["now += 1", *["told = {}"] * (not has_told), *body, *["latest = tick"] * is_timed]
+        body.append("return told.verdict" if board else "return told")
         after = ["if is_done: now += 1; return told.verdict"] if board and not is_timed else []
         state = f"[{', '.join(circuit.starts)}]"
         variables = ["now", "latest", *circuit.starts]
         shared = f"nonlocal {', '.join(variables)}"
-        ordinary = [f"if {' and '.join(['is_running', *tests])}:", *indented(body), *after]
-        step = ["try:", *indented(reads or ["row.keys"]), "except Exception: pass", "else:"]
+        # Python 3.11 is slower at a test that has to jump far, as over the body.
+        unusual = block(f"if not ({' and '.join(['is_running', *tests])})", *after, _HAND_ON)
+        step = [*block("try", *(reads or ["row.keys"])), "except Exception: pass"]
+        step += [*block("else", *unusual, *body), _HAND_ON]
         closure = [
             f"{' = '.join(variables)} = None",
-            "def step(row):",
-            *indented([shared, *step, *indented(ordinary), "return careful(row)"]),
+            *block("def step(row)", shared, *step),
             f"def save(): return now, latest, {state}",
-            "def load(*saved):",
-            *indented([shared, f"now, latest, {state} = saved"]),
+            *block("def load(*saved)", shared, f"now, latest, {state} = saved"),
             "return step, save, load",
         ]
-        self.source = "\n".join(["def closure():", *indented(closure)])
+        self.source = "\n".join(block("def closure()", *closure))
         given = {
-            "position": 0,
+            "tick": 0,
             "careful": careful,
             "told": board,
             "is_running": False,
@@ -87,9 +84,9 @@ class Stepper:
         """Whether it may take rows itself, and whether it need only count them."""
         self._namespace.update(is_running=is_running, is_done=is_done)
 
-    def follow(self, clock: Clock) -> None:
-        names = {"clock": clock.name, "small": clock.small, "elapsed": clock.elapsed}
-        self._namespace.update(names, unit=float(clock.unit), offset=0.5 - clock.origin)
+    def follow(self, clock: Clock, longest: int) -> None:
+        """Reads times by this clock, for windows of up to `longest` ticks."""
+        set_dial(self._namespace, clock, longest)
 
 
 def _reads(circuit: Circuit, reader: RowReader) -> tuple[list[str], list[str]]:

@@ -1,7 +1,7 @@
 """The graph that a formula is lowered to, and that code is generated from.
 
-A term has a value at each step. It is *late* if that value may need later rows; late terms run as
-streams, and all others as straight-line code. Truth values are True or False, never unknown, and a
+A term has a value at each step. It is *late* if that value may need later rows; it then tells its
+steps one by one as they are settled. Truth values are True or False, never unknown, and a
 missing value is NaN. Templates are code of this package alone: whatever a user wrote, such as a
 name or a label, is only ever the value of a constant.
 """
@@ -26,9 +26,9 @@ class TermOp(Enum):
     CHOICE = auto()
     PREVIOUS = auto()  # the operands are a term, and the constant for the first step
     MACHINE = auto()  # a Machine
-    PENDING = auto()  # whether the operand, a machine, has anything in its queue
+    RESULT = auto()  # the template of a further result of the operand, a machine
     STREAM = auto()  # a Maker of a Stream, which is fed the operands
-    UNTIL = auto()  # a Window; the operands are its stream, and the two that queues need
+    UNTIL = auto()  # a window ahead; what must hold is not late. For a Quota, see `scores`
     QUANTIFIER = auto()  # a Body
     REPORT = auto()  # the key that a late operand's first value is told under; None for all steps
 
@@ -48,22 +48,29 @@ class Term:
 class Machine:
     """Templates for a term with a memory, which is the variable `{s}` and the queue `{q}`.
 
-    `start` is the first value of `{s}`, and `{v}` a variable for one step. Further queues are
-    `{q}q` and so on. `closing` runs at the end of the trace. A step can be left out
-    if the operands at the places in `rests` have the values given there.
+    `{v}` is a variable for one step. A late operand is given as its news, and `{last}` is the last
+    step that is needed of the machine.
     """
 
     code: str
     result: str = "{s}"
-    start: str = "None"
-    closing: str = ""
-    queues: int = 1
-    rests: tuple[tuple[int, Any], ...] | None = None
+    start: str = "None"  # of `{s}`
+    closing: str = ""  # runs at the end of the trace
+    tidying: str = ""  # forgets what no longer counts; run only where states may be compared
+    others: tuple[str, ...] = ()  # the starts of further variables: `{q}_0`, `{q}_1` and so on
+    rests: tuple[tuple[int, Any], ...] | None = None  # operands' values at which it can skip a step
+    last: int | None = None  # where it does not depend on what reads the machine
+    ahead: int = 0  # how many steps after `last` it needs of late operands
+    is_late: bool = False  # its result is news
 
 
-def indented(lines: Iterable[str]) -> list[str]:
-    """Lines of generated code, one level deeper."""
-    return [f"    {line}" for block in lines for line in block.split("\n")]
+Lines = list[str]  # of generated code
+
+
+def block(opening: str, *body: str) -> Lines:
+    """A compound statement of generated code, or nothing if it has no body."""
+    lines = [f"    {line}" for part in body for line in part.split("\n")]
+    return [f"{opening}:", *lines] if lines else []
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ class Bound:
 
 
 _TERMS: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
-_LATE = (TermOp.STREAM, TermOp.QUANTIFIER)
+_LATE = (TermOp.STREAM, TermOp.UNTIL, TermOp.QUANTIFIER)
 
 
 def term(op: TermOp, *args: Term, data: Any = None) -> Term:
@@ -94,6 +101,7 @@ def term(op: TermOp, *args: Term, data: Any = None) -> Term:
     key = op, args, type(data), repr(data) if isinstance(data, float) else data
     if (found := _TERMS.get(key)) is None:
         is_late = op in _LATE or any(arg.is_late for arg in args)
+        is_late = data.is_late if op is TermOp.MACHINE else is_late
         variables = frozenset[Term]().union(*(arg.variables for arg in args))
         found = _TERMS[key] = Term(op, args, data, is_late, variables)
         if op is TermOp.INPUT and isinstance(data, Bound):
@@ -115,12 +123,12 @@ class Supplied(Enum):
     """What a step is given besides its columns. The value is the variable that holds it."""
 
     NOW = "now"
-    POSITION = "position"  # by the clock
+    TICK = "tick"  # the nanoseconds since the first row: an int, or a float that is as exact
     COUNTED = "counted"  # which gaps work against the formula: a doubts.GapLevel
 
 
 TRUE, FALSE, UNKNOWN, ZERO, TOP, BOTTOM = map(constant, (True, False, nan, 0.0, inf, -inf))
-NOW, POSITION, COUNTED = map(given, Supplied)
+NOW, TICK, COUNTED = map(given, Supplied)
 EQUALS = "{0} == {1}"
 
 
@@ -179,6 +187,11 @@ def choice(condition: Term, met: Term, otherwise: Term) -> Term:
 def machine(description: Machine, *args: Term) -> Term:
     """A term that keeps state from step to step."""
     return term(TermOp.MACHINE, *args, data=description)
+
+
+def present_operands(term: Term) -> tuple[Term, ...]:
+    """The operands of which a term reads more than the value at the step before."""
+    return () if term.op is TermOp.PREVIOUS else term.args
 
 
 def in_order(roots: Iterable[Term], operands: Callable[[Term], Iterable[Term]]) -> Iterator[Term]:

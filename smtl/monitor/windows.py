@@ -1,8 +1,6 @@
 """Windows in steps and by the clock, in one form.
 
-A step's position is its number. For a window by the clock it is the step's time with its number in
-the low bits. "From this step on, for 90 seconds" is then a plain range of positions, though steps
-may share a time, and one piece of code serves both kinds of window.
+A step's *position* is its number, or for a window by the clock its time in nanoseconds: its *tick*.
 """
 
 import math
@@ -13,15 +11,13 @@ from smtl.syntax.bounds import TimeInterval, window_of
 from smtl.syntax.nodes import Bounds
 from smtl.traces.clock_units import SECOND
 
-STEP_BITS = 44  # a million steps a second, for over three months
-STEP_MASK = 2**STEP_BITS - 1
 ENDLESS = 2**128  # beyond any position
-_SLACK = 2 ** (STEP_BITS - 1)  # more than any two steps' numbers differ by
+EXACT_TICKS = 2**52  # a float holds the sum of two numbers below this
 
 
 @dataclass(frozen=True)
 class TickWindow:
-    """The positions `low` to `high` away. `ticks` has the same ends in steps or in nanoseconds."""
+    """The positions `low` to `high` away."""
 
     low: int = 0
     high: int = ENDLESS
@@ -38,11 +34,17 @@ class TickWindow:
         return (-self.high, -self.low) if self.is_past else (self.low, self.high)
 
     @property
-    def ticks(self) -> tuple[int, int]:
-        return self.tick(self.low + _SLACK * self.is_timed), self.tick(self.high)
+    def steps_ahead(self) -> int:
+        """How many steps after its own it can hold."""
+        return 0 if self.is_past else ENDLESS if self.is_timed else self.high
 
-    def tick(self, position: int) -> int:
-        return position >> STEP_BITS if self.is_timed else position
+    @property
+    def spans(self) -> tuple[float, float]:
+        """Its ends, in the type that is quickest to compare with a difference of positions."""
+        low, high = (
+            float(x) if self.is_timed and x < EXACT_TICKS else x for x in (self.low, self.high)
+        )
+        return low, high
 
     def approach(self) -> "TickWindow":
         """The steps on the way to this window, which must start later than now."""
@@ -67,10 +69,7 @@ class Quota(TickWindow):
 def window_for(bounds: Bounds | None, is_past: bool) -> tuple[TickWindow, Fraction | None]:
     """The window that bounds give, and their rate."""
     found = window_of(bounds)
-    if is_timed := isinstance(found, TimeInterval):
-        low = max(0, (math.ceil(found.low * SECOND) << STEP_BITS) - _SLACK)
-        high = (math.floor((found.high or 0) * SECOND) << STEP_BITS) + _SLACK
-    else:
-        low, high = int(found.low), int(found.high or 0)
-    high = ENDLESS if found.high is None else min(high, ENDLESS)
-    return TickWindow(min(low, ENDLESS // 2), high, is_past, is_timed), found.rate
+    unit = SECOND if (is_timed := isinstance(found, TimeInterval)) else 1
+    low = min(math.ceil(found.low * unit), ENDLESS // 2)
+    high = ENDLESS if found.high is None else min(math.floor(found.high * unit), ENDLESS)
+    return TickWindow(low, high, is_past, is_timed), found.rate

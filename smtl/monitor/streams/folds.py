@@ -1,5 +1,6 @@
 """What is computed over a sliding window: items are added at one end, and dropped at the other."""
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
@@ -13,21 +14,22 @@ from smtl.monitor.windows import TickWindow
 Pair = tuple[Any, Any]
 
 
-class Fold:
+class Fold(ABC):
     """A summary of the items in a window, kept up to date as it slides."""
 
     is_padded = False  # if so, the last part of an item is how long its step lasts
 
+    @abstractmethod
     def add(self, item: Any, stays: bool) -> None:
         """An item that `stays` is never dropped, and nor is any after it."""
-        raise NotImplementedError
 
+    @abstractmethod
     def drop(self) -> None:
-        raise NotImplementedError
+        """Removes the oldest item."""
 
+    @abstractmethod
     def value(self, beyond: int) -> Any:
         """`beyond` is how long the window's steps past the edge of the trace would last."""
-        raise NotImplementedError
 
 
 class Running(Fold):
@@ -120,8 +122,9 @@ class _Rated(Fold):
     def needed(self, beyond: int) -> int:
         return -(-self.rate[0] * (self.whole + beyond) // self.rate[1])
 
+    @abstractmethod
     def _count(self, value: Any, weight: int) -> None:
-        raise NotImplementedError
+        """Takes in a value, or with a negative weight takes it out."""
 
 
 class Share(_Rated):

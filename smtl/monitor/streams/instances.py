@@ -85,7 +85,7 @@ class Sliced(_Instances):
         self.next_joining = 0
 
     def advance(
-        self, program: GeneratedCode, now: int, position: int, value: Any, *inputs: Any
+        self, program: GeneratedCode, now: int, tick: int, value: Any, *inputs: Any
     ) -> News:
         if now <= self.last:
             self.least[now] = self.top
@@ -105,7 +105,7 @@ class Sliced(_Instances):
             held, entering.held, entering.is_counted = entering.held, {}, True
             self._hear(entering, held)
         for instance in self.instances:
-            told = program.advance(instance.state, now, position, mentioned.get(instance), *inputs)
+            told = program.advance(instance.state, now, tick, mentioned.get(instance), *inputs)
             if now <= self.last and now not in told:
                 instance.unheard.add(now)
             if told:
@@ -170,7 +170,7 @@ class Replayed(_Instances):
         self.seen: set[Any] = set()
 
     def advance(
-        self, program: GeneratedCode, now: int, position: int, value: Any, *inputs: Any
+        self, program: GeneratedCode, now: int, tick: int, value: Any, *inputs: Any
     ) -> News:
         if now <= self.last:
             self.least[now] = self.top
@@ -179,9 +179,9 @@ class Replayed(_Instances):
         if value == value and value not in self.seen:
             self._admit(value, program)
         self._refuse_too_many()
-        self.steps.append((now, position, inputs))
+        self.steps.append((now, tick, inputs))
         for instance in self.instances:
-            self._run(instance, program, now, position, inputs)
+            self._run(instance, program, now, tick, inputs)
         return self._settled()
 
     def close(self, program: GeneratedCode, now: int) -> News:
@@ -211,7 +211,7 @@ class Replayed(_Instances):
         own: _Instance,
         program: GeneratedCode,
         now: int,
-        position: int,
+        tick: int,
         inputs: tuple[Any, ...],
     ) -> None:
-        self._hear(own, program.advance(own.state, now, position, *own.values, *inputs))
+        self._hear(own, program.advance(own.state, now, tick, *own.values, *inputs))

@@ -117,6 +117,15 @@ class Score(Stream):
         return worst >= self.least
 
 
+def final_scores(scores: dict[int, int], last: int, low: int, least: int) -> News:
+    """For each step `t` up to `last`, whether the scores from `t + low` on come to `least`."""
+    rest, news = sum(score for step, score in scores.items() if step >= low), []
+    for t in range(last + 1):
+        news.append((t, rest >= least))
+        rest -= scores.get(t + low, 0)
+    return news
+
+
 class RatedUntil(Stream):
     """True at t if, at a goal in the window, the running score is no lower than it was at t.
 

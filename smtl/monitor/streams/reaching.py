@@ -1,102 +1,98 @@
 """The streams of operators without a rate. Each step is handled once, whatever the window."""
 
+from abc import abstractmethod
 from bisect import bisect_left, bisect_right, insort
-from collections import deque
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from smtl.monitor.streams.simple import OPEN, News, Stream, take
-from smtl.monitor.windows import ENDLESS
+from smtl.monitor.windows import ENDLESS, TickWindow
+
+_FIRST, _SECOND = itemgetter(0), itemgetter(1)
 
 
-class Somewhere(Stream):
-    """Whether the input is true at a step from `t + low` to `t + high`.
+class ClosedWindows:
+    """Steps whose window has closed with no goal found, but with some of its steps unheard.
 
-    Where positions are sparse, a new step may pass the end of windows that do not hold it.
+    Windows come in order: none starts or ends before an earlier one does.
     """
 
-    def __init__(self, low: int, high: int, is_sparse: bool) -> None:
-        self.low, self.high, self.is_sparse = low, high, is_sparse
-        self.ahead = max(0, high)
-        self.waiting: list[int] = []  # own steps; nothing is found in their windows so far
-        self.unheard: list[int] = []  # the input's steps
-        self.found: list[int] = []  # those that a window into the past has yet to reach
+    def __init__(self) -> None:
+        self.goals: list[tuple[int, float]] = []  # the unheard steps, and their positions
+        self.latest = -1  # up to this one
+        self.windows: list[tuple[int, int, int]] = []  # the first and last step, and whose it is
 
-    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
-        low, high, waiting, unheard = self.low, self.high, self.waiting, self.unheard
-        if now > self.last and not waiting:
+    def waits(
+        self,
+        own: int,
+        unheard: dict[int, float],
+        first: int,
+        last: int,
+        low: float,
+        high: float = ENDLESS,
+    ) -> bool:
+        """Whether a step has to, for the steps `first` to `last` with positions `low` to `high`."""
+        if not unheard:
+            return False
+        goals = self.goals
+        for step in range(max(first, self.latest + 1), last + 1):
+            if step in unheard:
+                goals.append((step, unheard[step]))
+        self.latest = last
+        start = bisect_left(goals, low, bisect_left(goals, (first,)), key=_SECOND)
+        if start >= (end := bisect_right(goals, high, key=_SECOND)):
+            return False
+        self.windows.append((goals[start][0], goals[end][0] - 1 if end < len(goals) else last, own))
+        return True
+
+    def settled_by(self, step: int, is_goal: bool) -> list[int]:
+        """The steps that get this same verdict, on hearing it of a step."""
+        goals, windows = self.goals, self.windows
+        place = bisect_left(goals, (step,))
+        if place == len(goals) or goals[place][0] != step:
             return []
-        if is_new := not is_over and now <= self.last:
-            waiting.append(now)
-        if not is_over and now <= self.last + self.ahead:
-            unheard.append(now)
-        hits: list[int] = []
-        cleared = [now + high] if is_new and low < 0 else [now] if self.is_sparse else []
-        for step, value in inputs[0]:
-            if unheard and unheard[-1] == step:  # as it mostly is
-                unheard.pop()
-            elif not take(unheard, step, step):
-                continue
-            if not value:
-                cleared.append(step)
-                continue
-            hits += take(waiting, step - high, step - low)
-            if low < 0 and now < self.last:
-                insort(self.found, step)
-        if is_new and low < 0 and (reached := bisect_right(self.found, now + high)):
-            del self.found[: reached - 1]
-            if self.found[0] >= now + low:
-                hits += take(waiting, now, now)
-        misses = take(waiting, 0, now) if is_over else []
-        for step in cleared if waiting and waiting[0] + high <= now else ():
-            # The windows that lie wholly between two unheard steps have nothing more to hope for.
-            place = bisect_left(unheard, step)
-            first = unheard[place - 1] + 1 - low if place else 0
-            last = (unheard[place] if place < len(unheard) else now + 1) - 1 - high
-            misses += take(waiting, first, last)
-        news = []
-        for t in hits:
-            news.append((t, True))
-        for t in misses:
-            news.append((t, False))
-        return news
+        del goals[place]
+        if is_goal:
+            start, end = bisect_left(windows, step, key=_SECOND), bisect_left(windows, (step + 1,))
+        else:  # the windows that lie wholly between two unheard steps have nothing to hope for
+            start = bisect_left(windows, (goals[place - 1][0] + 1,)) if place else 0
+            beyond = goals[place][0] if place < len(goals) else ENDLESS
+            end = bisect_left(windows, beyond, key=_SECOND)
+        settled = [own for _, _, own in windows[start:end]]
+        del windows[start:end]
+        return settled
 
 
-class Entering(Stream):
-    """The input at the nearest step that is `low` or more away. False if there is none."""
+class Once(Stream):
+    """Whether a goal is true somewhere in a past window. The first input is the positions."""
 
-    def __init__(self, low: int, is_past: bool) -> None:
-        self.low, self.is_past = low, is_past
-        self.ahead = 0 if is_past else low
-        self.recent: deque[int] = deque()
-        self.values: dict[int, bool] = {}  # of the recent steps, when looking back
-        self.asking: dict[int, list[int]] = {}  # own steps, by the step whose value they take
+    def __init__(self, window: TickWindow) -> None:
+        self.window, self.closed = window, ClosedWindows()
+        self.unheard: dict[int, float] = {}
+        self.found: list[
+            float
+        ] = []  # the positions of goals, but for those that are of no more use
 
     def advance(self, now: int, is_over: bool, *inputs: News) -> News:
-        recent, news = self.recent, []
-        if is_over:
-            news = [] if self.is_past else [(t, False) for t in recent]
-        elif now <= self.last:
-            recent.append(now)
-            news = self._look_back(now) if self.is_past else []
-        while not (is_over or self.is_past) and recent and recent[0] + self.low <= now:
-            self.asking.setdefault(now, []).append(recent.popleft())
-        for step, value in inputs[0]:
-            news += [(t, value) for t in self.asking.pop(step, ())]
-            if self.is_past and recent[0] <= step <= self.last:
-                self.values[step] = value
+        unheard, found, news = self.unheard, self.found, []
+        if is_new := not is_over and now <= self.last:
+            position = unheard[now] = inputs[0][0][1]
+        for step, is_goal in inputs[1]:
+            if step in unheard:
+                if self.closed.goals:
+                    news += [(t, is_goal) for t in self.closed.settled_by(step, is_goal)]
+                heard_at = unheard.pop(step)
+                if is_goal:
+                    insort(found, heard_at)
+        if is_new:
+            low, high = position - self.window.high, position - self.window.low
+            del found[: max(0, bisect_right(found, high) - 1)]
+            if found and low <= found[0] <= high:
+                news.append((now, True))
+            elif not self.closed.waits(now, unheard, 0, now, low, high):
+                news.append((now, False))
         return news
-
-    def _look_back(self, now: int) -> list[tuple[int, bool]]:
-        recent = self.recent
-        while len(recent) > 1 and recent[1] + self.low <= now:
-            self.values.pop(recent.popleft(), None)
-        if recent[0] + self.low > now:
-            return [(now, False)]
-        if recent[0] in self.values:
-            return [(now, self.values[recent[0]])]
-        self.asking.setdefault(recent[0], []).append(now)
-        return []
 
 
 @dataclass(eq=False, slots=True)
@@ -128,11 +124,13 @@ class Recurrence(Stream):
         self.coming = _Cell(0, 0, beyond=edge if is_past else OPEN)
         self.cells = {0: self.coming}
 
+    @abstractmethod
     def value(self, cell: _Cell) -> Any:
-        raise NotImplementedError
+        """Its value, or OPEN."""
 
+    @abstractmethod
     def passes_on(self, cell: _Cell) -> bool:
-        raise NotImplementedError
+        """Whether its value is sure to be that of its source."""
 
     def advance(self, now: int, is_over: bool, *inputs: News) -> News:
         if now > self.last and not self.waiting:

@@ -3,12 +3,13 @@
 These are the ones that look no further than one other step.
 """
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any
 
-from smtl.monitor.windows import ENDLESS, STEP_MASK
+from smtl.monitor.windows import ENDLESS
 
 News = Sequence[tuple[int, Any]]  # steps, and their values
 
@@ -22,7 +23,7 @@ class Unsettled(Enum):
 OPEN = Unsettled.OPEN
 
 
-class Stream:
+class Stream(ABC):
     """`advance` is called for each row with its inputs' news, and once more at the end.
 
     It returns what it has settled of the steps up to `last`. At the end that must be all the rest.
@@ -33,8 +34,8 @@ class Stream:
     ahead = 0  # how many steps after its own a value can need of the inputs
     last = ENDLESS
 
-    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
-        raise NotImplementedError
+    @abstractmethod
+    def advance(self, now: int, is_over: bool, *inputs: News) -> News: ...
 
 
 def take(steps: list[int], first: int, last: int) -> list[int]:
@@ -45,29 +46,6 @@ def take(steps: list[int], first: int, last: int) -> list[int]:
     taken = steps[start:end]
     del steps[start:end]
     return taken
-
-
-class Junction(Stream):
-    """`decisive` if any input is, and otherwise its opposite: `|` for True and `&` for False."""
-
-    def __init__(self, decisive: bool) -> None:
-        self.decisive = decisive
-        self.unheard: dict[int, int] = {}
-
-    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
-        unheard, decisive, news = self.unheard, self.decisive, []
-        if not is_over and now <= self.last:
-            unheard[now] = len(inputs)
-        for source in inputs:
-            for t, value in source:
-                if t not in unheard:
-                    continue
-                if value is decisive or unheard[t] == 1:
-                    del unheard[t]
-                    news.append((t, value))
-                else:
-                    unheard[t] -= 1
-        return news
 
 
 class Gate:
@@ -126,25 +104,3 @@ class Final(Stream):
     def advance(self, now: int, is_over: bool, *inputs: News) -> News:
         self.value = next((value for t, value in inputs[0] if t == now), self.value)
         return [(t, self.value) for t in range(min(now, self.last) + 1)] if is_over else []
-
-
-class Clocked(Stream):
-    """Runs a stream on positions by the clock, in place of steps. The inputs are those, and its."""
-
-    def __init__(self, inner: Stream) -> None:
-        self.inner = inner
-        self.ahead = ENDLESS if inner.ahead else 0
-        self.positions: dict[int, int] = {}  # of the steps whose input is unheard
-        self.latest = 0
-
-    def advance(self, now: int, is_over: bool, *inputs: News) -> News:
-        positions = self.positions
-        if not is_over:
-            self.latest = inputs[0][0][1]
-            if now <= self.last + self.ahead:
-                positions[now] = self.latest
-            if now == self.last:
-                self.inner.last = self.latest
-        heard = [(positions.pop(t), value) for t, value in inputs[1] if t in positions]
-        news = self.inner.advance(self.latest, is_over, heard)
-        return [(position & STEP_MASK, value) for position, value in news]

@@ -5,19 +5,20 @@ from typing import Any
 
 from smtl.monitor.streams.folds import Fold
 from smtl.monitor.streams.simple import News, Stream
-from smtl.monitor.windows import ENDLESS, STEP_MASK, TickWindow
+from smtl.monitor.windows import ENDLESS, TickWindow
 
 
 class _Slider:
     def __init__(self, fold: Fold, window: TickWindow) -> None:
         self.fold, self.window = fold, window
-        self.inside: deque[int] = deque()  # the positions of the items that will be dropped
         self.pace = 0  # of the steps that are imagined past the edge
 
     def beyond(self, position: int, edge: int) -> int:
         """How long the steps 1, 2, … paces past the edge of the trace last within the window."""
         window, pace = self.window, self.pace or 1
-        (low, high), away = window.ticks, abs(window.tick(edge) - window.tick(position))
+        low, high, away = window.low, window.high, abs(int(edge) - int(position))
+        if away > high:
+            return 0
         first, last = max(1, -((away - low) // pace)), (high - away) // pace
         return max(0, last - first + 1) * pace
 
@@ -28,6 +29,7 @@ class Behind(_Slider):
     def __init__(self, fold: Fold, window: TickWindow) -> None:
         super().__init__(fold, window)
         self.early: deque[tuple[int, Any]] = deque()  # not in the window yet
+        self.inside: deque[int] = deque()  # the positions of the items that will be dropped
 
     def push(self, position: int, item: Any) -> Any:
         """The value at this step."""
@@ -53,37 +55,39 @@ class Ahead(_Slider):
 
     def __init__(self, fold: Fold, window: TickWindow) -> None:
         super().__init__(fold, window)
-        self.waiting: deque[int] = deque()
+        self.waiting: deque[tuple[int, int]] = deque()  # steps, and their positions
+        self.inside: deque[tuple[int, int]] = deque()  # the same, of the items that will be dropped
         self.latest = 0
 
-    def push(self, position: int, item: Any, is_wanted: bool) -> list[tuple[int, Any]]:
+    def push(self, step: int, position: int, item: Any, is_wanted: bool) -> list[tuple[int, Any]]:
         """The values of the windows that have closed. `is_wanted` is about this step's own."""
         window, waiting = self.window, self.waiting
-        news = self._closed(position - 1) if window.is_timed else []
+        news = self._closed(position)
         if is_wanted:
-            waiting.append(position)
+            waiting.append((step, position))
         if waiting:
-            stays = not is_wanted and window.is_endless and position >= waiting[-1] + window.low
+            stays = not is_wanted and window.is_endless and position >= waiting[-1][1] + window.low
             self.fold.add(item, stays)
             if not stays:
-                self.inside.append(position)
+                self.inside.append((step, position))
         self.latest = position
         if self.fold.is_padded:
             self.pace = item[-1]
-        return news + self._closed(position)
+        # Steps may share a time, so only a later one shows that a window by the clock is over.
+        return news if window.is_timed else news + self._closed(position + 1)
 
     def finish(self) -> list[tuple[int, Any]]:
         return self._closed(2 * ENDLESS, is_cut=self.fold.is_padded)
 
     def _closed(self, position: int, is_cut: bool = False) -> list[tuple[int, Any]]:
         fold, waiting, inside, news = self.fold, self.waiting, self.inside, []
-        while waiting and waiting[0] + self.window.high <= position:
-            start = waiting.popleft()
-            while inside and inside[0] < start + self.window.low:
+        while waiting and waiting[0][1] + self.window.high < position:
+            step, start = waiting.popleft()
+            while inside and (inside[0][0] < step or inside[0][1] < start + self.window.low):
                 inside.popleft()
                 fold.drop()
             beyond = self.beyond(start, self.latest) if is_cut else 0
-            news.append((start & STEP_MASK, fold.value(beyond)))
+            news.append((step, fold.value(beyond)))
         return news
 
 
@@ -91,8 +95,7 @@ class Sliding(Stream):
     """The inputs are the steps' positions, and the items."""
 
     def __init__(self, slider: Behind | Ahead) -> None:
-        self.slider, window = slider, slider.window
-        self.ahead = 0 if window.is_past else ENDLESS if window.is_timed else window.high
+        self.slider, self.ahead = slider, slider.window.steps_ahead
         self.positions: deque[int] = deque()  # from the cursor on
         self.items: dict[int, Any] = {}
         self.cursor = 0
@@ -112,5 +115,5 @@ class Sliding(Stream):
             if isinstance(slider, Behind):
                 news.append((t, slider.push(self.positions.popleft(), items.pop(t))))
             else:
-                news += slider.push(self.positions.popleft(), items.pop(t), t <= self.last)
+                news += slider.push(t, self.positions.popleft(), items.pop(t), t <= self.last)
         return news + slider.finish() if is_over and isinstance(slider, Ahead) else news
