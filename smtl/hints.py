@@ -11,7 +11,7 @@ from smtl.syntax.words import QUOTED, unquote
 
 _WORD = rf"{QUOTED}|[\w…]+(?:\.\w+)*"
 _LIST = rf"(?:{_WORD})(?:, (?:{_WORD}))*"
-_OPTION = re.compile(
+_OPTION = (
     rf"(?P<lead>(?:(?<=[`:] )|(?<=`))with )?\b(?P<name>[a-z_]+) = "
     rf"(?:features\((?P<globs>{_LIST})\)|\{{(?P<items>{_LIST})\}}|(?P<one>{_WORD})(?!\())"
 )
@@ -37,7 +37,7 @@ def respelled(text: str, names: Container[str], spell: Callable[[Mention], str])
         values = tuple(unquote(word) if re.fullmatch(QUOTED, word) else word for word in written)
         return spell(Mention(found["name"], values, not found["one"], values != tuple(written)))
 
-    return _OPTION.sub(replacement, text)
+    return re.sub(_OPTION, replacement, text)
 
 
 @contextmanager

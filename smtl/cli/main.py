@@ -67,8 +67,19 @@ def smtl(context: click.Context, format: str) -> None:
 
 
 def main() -> None:
-    """The entry point: sets up the process and its streams, and runs the command."""
+    """The entry point. To free every module at exit would add a twentieth to a short run."""
+    has_succeeded = False
+    atexit.register(lambda: has_succeeded and os._exit(0))  # registered first, it runs last
     _put_off_collecting()
+    try:
+        invoke()
+    except SystemExit as leaving:
+        has_succeeded = not leaving.code
+        raise
+
+
+def invoke() -> None:
+    """Runs the command, and exits with its status once the output is written."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # labels may be in any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # On Windows click expands globs, even in quotes. For traces a glob must stay whole: one set.

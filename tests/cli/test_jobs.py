@@ -85,10 +85,8 @@ def test_on_windows_a_glob_of_traces_stays_whole(word, expands, monkeypatch):
     seen = {}
     monkeypatch.setattr(sys, "argv", ["smtl", word, "runs/*"])
     monkeypatch.setattr(main.smtl, "main", lambda **settings: seen.update(settings))
-    monkeypatch.setattr(main.gc, "set_threshold", lambda count: None)
-    monkeypatch.setattr(main.atexit, "register", lambda function: None)
     with pytest.raises(SystemExit):
-        main.main()
+        main.invoke()
     assert seen["windows_expand_args"] is expands
 
 

@@ -15,8 +15,8 @@ SCRIPT = f'load "{SAMPLES.as_posix()}/agent.csv" as agent; # a comment; or two\n
 
 def modules_after(*arguments):
     program = (
-        "import atexit, sys; from smtl.cli.main import main;"
-        "atexit.register(lambda: print(*sys.modules)); main()"
+        "import atexit, sys; from smtl.cli.main import invoke;"
+        "atexit.register(lambda: print(*sys.modules)); invoke()"
     )
     done = subprocess.run(
         [sys.executable, "-c", program, *arguments], capture_output=True, text=True
@@ -86,3 +86,17 @@ def test_nothing_heavy_is_imported_before_it_is_needed():
     assert not modules_after("--help") & {"numba", "polars", "numpy", "rich"}
     unneeded = {"matplotlib", "rich", "jinja2", "prompt_toolkit", "sklearn"}
     assert not modules_after("run", "-c", SCRIPT, "--format", "json") & unneeded
+
+
+def test_a_quick_exit_still_runs_the_handlers_of_libraries():
+    program = (
+        "import atexit, sys; from smtl.cli import main; invoke = main.invoke;"
+        "main.invoke = lambda: (atexit.register(print, 'tidied', file=sys.stderr), invoke());"
+        "main.main()"
+    )
+    for formula, status in (("F a", 0), ("F (", 2)):
+        done = subprocess.run(
+            [sys.executable, "-c", program, "parse", formula], capture_output=True, text=True
+        )
+        assert (done.returncode, done.stderr.splitlines()[-1]) == (status, "tidied")
+        assert bool(done.stdout) == (status == 0)

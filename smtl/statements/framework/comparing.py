@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT, Comparison, Design, compare
 from smtl.display.result import Result
 from smtl.semantics.options import CUTS, SEED, Options, Setting
 from smtl.semantics.reading import Reading
@@ -23,6 +22,7 @@ from smtl.traces.rotation import Rotation
 from smtl.traces.sets import TraceSet
 
 if TYPE_CHECKING:
+    from smtl.analysis.comparison import Comparison
     from smtl.analysis.findings import Findings
     from smtl.semantics.atoms import Atoms
 
@@ -70,13 +70,15 @@ class Setup:
         holdout: Setting[float] = NO_HOLDOUT,
         shifting: tuple[str, ...] = (),
         overview: bool = False,
-        fewest: int = FEWEST_TO_HOLD_OUT,
+        fewest: int | None = None,
         is_guarded: bool = True,
-    ) -> Comparison:
+    ) -> "Comparison":
         """With no baseline, the traces face themselves with the columns of `shifting` rotated.
 
         A group of under `fewest` traces has a holdout only if the user asks for one.
         """
+        from smtl.analysis.comparison import FEWEST_TO_HOLD_OUT, Design, compare
+
         options, baseline = self.options, self.baseline
         design = Design(
             options[PERMUTATIONS],
@@ -84,7 +86,7 @@ class Setup:
             options[HORIZON] or 0,
             options[holdout],
             self.reading.value(within)[0] if (within := options[WITHIN]) else None,
-            holdout_from=2 if holdout in options else fewest,
+            holdout_from=2 if holdout in options else fewest or FEWEST_TO_HOLD_OUT,
             is_guarded=is_guarded,
         )
         if baseline is None and shifting:
