@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 from smtl.syntax.source import printable
@@ -16,9 +16,8 @@ class Listener:
     def notice(self, text: str) -> None:
         logging.getLogger("smtl").warning("%s", text)
 
-    @contextmanager
-    def progress(self, label: str, total: float | None) -> Iterator[Advance]:
-        yield lambda amount: None
+    def progress(self, label: str, total: float | None) -> AbstractContextManager[Advance]:
+        return nullcontext(lambda amount: None)
 
 
 _listening: ContextVar[tuple[Listener, set[str]] | None] = ContextVar("listening", default=None)
@@ -53,10 +52,8 @@ class _Rewording(Listener):
     def notice(self, text: str) -> None:
         self._outer.notice(self._reword(text))
 
-    @contextmanager
-    def progress(self, label: str, total: float | None) -> Iterator[Advance]:
-        with self._outer.progress(label, total) as advance:
-            yield advance
+    def progress(self, label: str, total: float | None) -> AbstractContextManager[Advance]:
+        return self._outer.progress(label, total)
 
 
 def notice(text: str) -> None:

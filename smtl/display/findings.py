@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from smtl.display.formats import key_text
 from smtl.display.result import Result
-from smtl.display.sentences.figures import key_text
 
 if TYPE_CHECKING:
     from smtl.analysis.findings import Findings

@@ -38,6 +38,11 @@ def cell_text(value: object, missing: str = "") -> str:
     return printable(str(value))
 
 
+def key_text(key: object) -> str:
+    """A group's key or a guessed label: in full, and without quotes."""
+    return "missing" if key is None else str(key).lower() if isinstance(key, bool) else str(key)
+
+
 def shortened(table: pl.DataFrame, most: int) -> tuple[pl.DataFrame, str]:
     """The rows that people are shown, and a remark if those are not all."""
     if len(table) <= most:

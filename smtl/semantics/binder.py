@@ -109,6 +109,18 @@ class Binder:
                         self.value(name)
         return options
 
+    def clauses(self) -> None:
+        """Binds the fields that mean the same in every statement that has them."""
+        fields = vars(self.statement.command)
+        for formula in filter(None, (fields.get("formula"), *fields.get("queries", ()))):
+            self.formula(formula)
+        for value in fields.get("values", ()):
+            self.value(value)
+        if domain := fields.get("domain"):
+            self.domain(domain)
+        self.traces(fields["subject"], fields.get("baseline"))
+        self.top(fields.get("top"))
+
     def formula(self, written: n.Expr, parameters: Parameters | None = None) -> n.Expr | None:
         """Its expansion, if it has no fault. `parameters` are for the target of a search."""
         if parameters is None:

@@ -5,13 +5,10 @@ It needs no data, so the engine and the monitor share it.
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from decimal import Decimal
 
 from smtl.syntax import nodes as n
 from smtl.syntax.functions import FUNCTIONS
 from smtl.traces.names import is_info
-
-_ZERO = n.Number(Decimal(0))
 
 
 class Gaps:
@@ -185,7 +182,7 @@ def _missing(value: n.Expr) -> n.Expr:
 
 def _is_true(formula: n.Expr) -> n.Expr:
     """False where `formula` is unknown."""
-    return n.Window("F", formula, n.Bounds(_ZERO, _ZERO))
+    return n.Window("F", formula, n.step_bounds(0, 0))
 
 
 def any_of(formulas: Iterable[n.Expr]) -> n.Expr:

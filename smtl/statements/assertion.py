@@ -1,13 +1,9 @@
 """`assert φ on SET [against SET]`."""
 
-from smtl.display.result import Display, Result
 from smtl.feedback import notice
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.search_options import WITHIN
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics.search_options import WITHIN
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 
 RATE = o.number(
@@ -20,8 +16,7 @@ LEVEL = o.number("level", "with `against`: the p-value at which a worse share fa
 
 
 def bind(command: s.Assert, options: Options, binder: Binder) -> None:
-    binder.formula(command.formula)
-    binder.traces(command.subject, command.baseline)
+    binder.clauses()
     if command.baseline is None:
         binder.refuse_options(options, "needs `against`", WITHIN, LEVEL)
 

@@ -1,19 +1,10 @@
 """`chains on SET [against SET] [top K]`."""
 
-from smtl.display.result import Display, Result
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics import search_options
+from smtl.statements.framework import Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 
 HOLDOUT = search_options.holdout(0.3)
-
-
-def bind(command: s.Chains, options: Options, binder: Binder) -> None:
-    binder.traces(command.subject, command.baseline)
-    binder.top(command.top)
 
 
 def run(command: s.Chains, options: Options, workspace: Workspace) -> Result:
@@ -35,7 +26,6 @@ STATEMENT = Description(
     summary="Finds the plan: the events that most traces pass in one order.",
     example="chains on agent against random",
     options=(*search_options.TACTIC_OPTIONS, HOLDOUT, *search_options.TEST_OPTIONS),
-    bind=bind,
     run=run,
     display=Display("The plan of {}", view="findings", picture="chains"),
 )

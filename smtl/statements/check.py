@@ -2,22 +2,17 @@
 
 from dataclasses import replace
 
-from smtl.display.result import Display, Result
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import SEED, Options
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.search_options import HORIZON, WITHIN
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics import search_options
+from smtl.semantics.options import SEED
+from smtl.semantics.search_options import HORIZON, WITHIN
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 
 PERMUTATIONS = replace(search_options.PERMUTATIONS, about="for the test of `against … per step`")
 
 
 def bind(command: s.Check, options: Options, binder: Binder) -> None:
-    for query in command.queries:
-        binder.formula(query)
-    binder.traces(command.subject, command.baseline)
+    binder.clauses()
     if command.baseline is None:
         binder.refuse_options(options, "needs `against`", WITHIN)
     elif command.unit == "trace":

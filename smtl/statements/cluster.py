@@ -3,13 +3,11 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from smtl.display.result import Display, Result
 from smtl.feedback import notice
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder, arguments_of
-from smtl.semantics.options import CUTS, SEED, Options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics.binder import arguments_of
+from smtl.semantics.options import CUTS, SEED
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error, suggest

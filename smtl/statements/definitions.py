@@ -1,11 +1,7 @@
 """`import`, `let`, `formula`, `value`, `template` and `milestones`."""
 
-from smtl.display.result import Result
-from smtl.semantics.binder import Binder
 from smtl.semantics.imports import with_suffix
-from smtl.semantics.options import Options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.statements.framework import Binder, Description, Options, Result, Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 

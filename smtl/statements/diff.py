@@ -1,18 +1,11 @@
 """`diff NEW against OLD`."""
 
-from smtl.display.result import Display, Result
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import SEED, Options
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics import search_options
+from smtl.semantics.options import SEED
+from smtl.statements.framework import Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 
 HOLDOUT = search_options.holdout(0.4)
-
-
-def bind(command: s.Diff, options: Options, binder: Binder) -> None:
-    binder.traces(command.subject, command.baseline)
 
 
 def run(command: s.Diff, options: Options, workspace: Workspace) -> Result:
@@ -35,7 +28,6 @@ STATEMENT = Description(
     summary="Finds the situations in which two agents act differently.",
     example="diff agent against random",
     options=(*search_options.TACTIC_OPTIONS, search_options.WITHIN, HOLDOUT, SEED),
-    bind=bind,
     run=run,
     display=Display("What changed in {}", view="numbered", picture="diff"),
 )

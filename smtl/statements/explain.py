@@ -2,12 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from smtl.display.result import Result
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework.description import Description
+from smtl.statements.framework import Binder, Description, Options, Result, Workspace
 from smtl.statements.framework.explanations import TIMELINE, result_of
-from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
 
@@ -20,8 +16,7 @@ Asked = s.Explain | s.ExplainRow
 
 def bind(command: Asked, options: Options, binder: Binder) -> None:
     if isinstance(command, s.Explain):
-        binder.formula(command.formula)
-        binder.traces(command.subject)
+        binder.clauses()
     elif not binder.follows_table:
         raise Error("there is no table yet, and so no row", hint="write explain φ on SET")
 

@@ -1,12 +1,8 @@
 """`find φ on SET [top K [per trace]]`."""
 
-from smtl.display.result import Display, Result
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics import search_options
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 
 COLUMNS = o.domain("columns", "the values to show (the actions, and what the formula reads)")

@@ -4,17 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from smtl.display.result import Display, Result
 from smtl.feedback import counted
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder
+from smtl.semantics import search_options
 from smtl.semantics.candidates import count_candidates
-from smtl.semantics.options import Options
 from smtl.semantics.scope import Expander, Scope
 from smtl.semantics.symbols import Symbol
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.bounds import range_values

@@ -1,12 +1,8 @@
 """`learn [from DOMAIN] on SET against SET [top K]`."""
 
-from smtl.display.result import Display, Result
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics import search_options
+from smtl.statements.framework import Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 
 SECONDS = o.number("seconds", "stop after this long, with the best so far", 10, most=10**6)
@@ -18,13 +14,6 @@ ROUNDS = o.whole(
     most=12,
 )
 HOLDOUT = search_options.holdout(0.2)
-
-
-def bind(command: s.Learn, options: Options, binder: Binder) -> None:
-    if command.domain:
-        binder.domain(command.domain)
-    binder.traces(command.subject, command.baseline)
-    binder.top(command.top)
 
 
 def run(command: s.Learn, options: Options, workspace: Workspace) -> Result:
@@ -47,7 +36,6 @@ STATEMENT = Description(
     summary="Finds formulas that tell two sets apart, with no template.",
     example='learn from features("action", "obstacle") on agent against random with rounds = 1',
     options=(SECONDS, ROUNDS, HOLDOUT, *search_options.TEST_OPTIONS),
-    bind=bind,
     run=run,
     display=Display("What sets apart {}", view="findings", picture="findings"),
 )

@@ -1,12 +1,10 @@
 """`load "PATH or glob" as NAME`."""
 
-from smtl.display.result import Result
 from smtl.feedback import notice
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder, SetShape
-from smtl.semantics.options import Options, Takes
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics.binder import SetShape
+from smtl.semantics.options import Takes
+from smtl.statements.framework import Binder, Description, Options, Result, Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.traces.choices import CHOICES, check_options

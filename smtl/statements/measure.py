@@ -1,19 +1,9 @@
 """`measure VALUE, … on SET [per trace | per step]`."""
 
-from smtl.display.result import Display, Result
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.search_options import HORIZON
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics.search_options import HORIZON
+from smtl.statements.framework import Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
-
-
-def bind(command: s.Measure, options: Options, binder: Binder) -> None:
-    for value in command.values:
-        binder.value(value)
-    binder.traces(command.subject)
 
 
 def run(command: s.Measure, options: Options, workspace: Workspace) -> Result:
@@ -46,7 +36,6 @@ STATEMENT = Description(
     summary="Gives the mean of values with its 95% interval, and their median and range.",
     example='measure count(action = "wait"), lowest(battery), margin(G(battery > 10)) on agent',
     options=(HORIZON,),
-    bind=bind,
     run=run,
     display=Display("Measurements of {}", picture="curves"),
 )

@@ -4,12 +4,9 @@ from fnmatch import fnmatchcase
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
 
-from smtl.display.result import Display, Result
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options, Takes
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics.options import Takes
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error

@@ -1,13 +1,11 @@
 """`predict VALUE or φ on SET from DOMAIN`."""
 
-from smtl.display.result import Display, Result
 from smtl.semantics import options as o
-from smtl.semantics.binder import REST, Binder
-from smtl.semantics.options import SEED, Options
+from smtl.semantics import search_options
+from smtl.semantics.binder import REST
+from smtl.semantics.options import SEED
 from smtl.semantics.scope import Scope
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error

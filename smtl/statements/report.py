@@ -1,11 +1,7 @@
 """`report into "FILE.html"`."""
 
-from smtl.display.result import Result
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.statements.framework import Binder, Description, Options, Result, Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
 from smtl.syntax.traversal import walk

@@ -1,12 +1,9 @@
 """`rules on SET [as NAME]`."""
 
-from smtl.display.result import Display, Result
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import SEED, Options
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics import search_options
+from smtl.semantics.options import SEED
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
 from smtl.syntax.parser import parse_script

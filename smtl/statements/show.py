@@ -1,20 +1,12 @@
 """`show SET trace ID`."""
 
-from smtl.display.result import Display, Result
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.statements.framework import Description, Display, Options, Result, Workspace
 from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 
 EVERYTHING = s.Apply("features", (n.Label("*"),))
 COLUMNS = o.domain("columns", "the values to show (every column)")
-
-
-def bind(command: s.Show, options: Options, binder: Binder) -> None:
-    binder.traces(command.subject)
 
 
 def run(command: s.Show, options: Options, workspace: Workspace) -> Result:
@@ -34,7 +26,6 @@ STATEMENT = Description(
     summary="Shows the rows of one trace.",
     example="show agent trace 3 with columns = {action, battery, battery - prev(battery)}",
     options=(COLUMNS,),
-    bind=bind,
     run=run,
     display=Display("One trace of {}", view="steps"),
 )

@@ -2,11 +2,7 @@
 
 from dataclasses import replace
 
-from smtl.display.result import Display, Result
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.inspection import features
 

@@ -2,13 +2,9 @@
 
 from dataclasses import replace
 
-from smtl.display.result import Display, Result
 from smtl.semantics import options as o
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import Options
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics import search_options
+from smtl.statements.framework import Binder, Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 from smtl.syntax.errors import Error
 
@@ -20,8 +16,7 @@ HOLDOUT = search_options.holdout(0)
 
 
 def bind(command: s.Strategies, options: Options, binder: Binder) -> None:
-    binder.traces(command.subject, command.baseline)
-    binder.top(command.top)
+    binder.clauses()
     if options[METHOD] == "paper" and command.baseline is None:
         raise Error(
             "the paper's method needs a baseline", hint="add `against`, such as a random agent"

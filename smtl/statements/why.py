@@ -2,20 +2,12 @@
 
 from dataclasses import replace
 
-from smtl.display.result import Display, Result
-from smtl.semantics.binder import Binder
-from smtl.semantics.options import SEED, Options
-from smtl.statements.framework import search_options
-from smtl.statements.framework.description import Description
-from smtl.statements.framework.workspace import Workspace
+from smtl.semantics import search_options
+from smtl.semantics.options import SEED
+from smtl.statements.framework import Description, Display, Options, Result, Workspace
 from smtl.syntax import statements as s
 
 HOLDOUT = search_options.holdout(0.4)
-
-
-def bind(command: s.Why, options: Options, binder: Binder) -> None:
-    binder.formula(command.formula)
-    binder.traces(command.subject)
 
 
 def run(command: s.Why, options: Options, workspace: Workspace) -> Result:
@@ -43,7 +35,6 @@ STATEMENT = Description(
     summary="Finds what comes before φ in the traces that satisfy it, and not in the others.",
     example='why F(status = "crashed") on random',
     options=(*search_options.TACTIC_OPTIONS, search_options.WITHIN, HOLDOUT, SEED),
-    bind=bind,
     run=run,
     display=Display("What comes before failure in {}", view="numbered", picture="why"),
 )

@@ -409,3 +409,10 @@ def disjunction(parts: Iterable[Expr]) -> Expr:
     """`Or` of the parts: a lone part as it is, and `false` for none."""
     operands = tuple(parts)
     return Or(operands) if len(operands) > 1 else operands[0] if operands else FALSE
+
+
+def step_bounds(low: int, high: int | None) -> Bounds | None:
+    """The bounds of a window in steps; None for one that is unbounded."""
+    if high is None and low == 0:
+        return None
+    return Bounds(Number(Decimal(low)), INFINITY if high is None else Number(Decimal(high)))

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from decimal import Decimal
 
 from smtl.syntax import nodes as n
 from smtl.syntax.operators import Operator
 from smtl.syntax.traversal import fold, within_limits
 
-_ONE = n.Number(Decimal(1))
-_AT_FIRST_STEP = n.Window("H", n.FALSE, n.Bounds(_ONE, _ONE))
+_AT_FIRST_STEP = n.Window("H", n.FALSE, n.step_bounds(1, 1))
 
 Both = tuple[n.Expr, n.Expr]  # a formula and its negation
 

@@ -1,7 +1,6 @@
 """What a row of a result claims, and a trace on which to see it."""
 
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -34,11 +33,6 @@ def claim_of(table: pl.DataFrame, place: int, per_step: bool, is_required: bool)
     above = table["condition"][place + 1 - (row.get("rule") or 1) : place]
     terms = [*(n.Not(parse(text)) for text in above), parse(row["condition"])]
     return n.Window("F", n.conjunction(term for term in terms if term != n.TRUE))
-
-
-def at_step(formula: n.Expr, step: int) -> n.Expr:
-    """The claim that `formula` holds at one step."""
-    return n.Window("F", formula, n.Bounds(n.Number(Decimal(step)), n.Number(Decimal(step))))
 
 
 def typical(traces: Traces, *wishes: Mask) -> int:

@@ -31,12 +31,8 @@ def operands_of(node: n.Expr) -> tuple[n.Expr, ...]:
     match node:
         case n.Window(_, n.Given(left, right)):
             return left, right
-        case n.Implies(left, right) | n.Iff(left, right) | n.Until(_, left, right):
-            return left, right
-        case n.Not(operand) | n.Shift(_, operand) | n.Window(_, operand):
-            return (operand,)
-        case n.Chain(operands):
-            return operands
+        case n.Not() | n.Chain() | n.Implies() | n.Iff() | n.Temporal():
+            return tuple(child for child in node.children() if isinstance(child, n.Expr))
     return ()
 
 

@@ -32,14 +32,7 @@ class PromptCommand:
     argument: str
 
 
-@dataclass(frozen=True)
-class Statements:
-    """Input to run as a script."""
-
-    text: str
-
-
-Entry = PromptCommand | Statements | n.Expr | Error
+Entry = PromptCommand | str | n.Expr | Error  # text is statements
 
 
 @lru_cache(8)  # the underline, the bar and the Enter key all ask
@@ -52,7 +45,7 @@ def entry_of(text: str) -> Entry:
         return PromptCommand(word, argument)
     try:
         parse_script(text, SOURCE_NAME)
-        return Statements(text)
+        return text
     except Error as error:
         if not error.span or error.span.start != start or word in STATEMENT_WORDS:
             return error

@@ -100,7 +100,7 @@ class Repl:
         match entry:
             case entries.PromptCommand(word, argument):
                 self._command(word, argument)
-            case entries.Statements(text):
+            case str(text):
                 self._run(text)
             case n.Name(name) if name in session.sets:
                 self._run(f"describe {entry}")

@@ -129,8 +129,9 @@ class _Completer(Completer):
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         for found in suggestions(document.text, document.cursor_position, self._session()):
             # Unasked, the menu opens within a word, and where it tells about the data.
-            if event.completion_requested or found.replaces or found.meaning in ("label", "set"):
-                yield Completion(found.text, -found.replaces, display_meta=found.meaning)
+            is_data = found.display_meta_text in ("label", "set")
+            if event.completion_requested or found.start_position or is_data:
+                yield found
 
 
 class _Underline(Processor):

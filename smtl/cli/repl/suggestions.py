@@ -1,8 +1,9 @@
 """The prompt's menu: the completer's offers and the prompt's own commands, by what is typed."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from prompt_toolkit.completion import Completion
 
 from smtl.cli.completion import MOST, Known, Offer, offers_at, paths_like
 from smtl.cli.repl import topics
@@ -14,16 +15,7 @@ if TYPE_CHECKING:
 _WORDS_OF_THE_LANGUAGE = ("keyword", "operator", "statement", "command")
 
 
-@dataclass(frozen=True)
-class Suggestion:
-    """One entry of the menu."""
-
-    text: str
-    replaces: int  # how many characters before the cursor
-    meaning: str
-
-
-def suggestions(text: str, cursor: int, session: "Session | None") -> list[Suggestion]:
+def suggestions(text: str, cursor: int, session: "Session | None") -> list[Completion]:
     """Those that start with what is typed come first, and then names that contain it."""
     known = Known(session.scope, session.sets) if session else Known()
     typed, offers = offers_at(text, cursor, known)
@@ -44,4 +36,4 @@ def suggestions(text: str, cursor: int, session: "Session | None") -> list[Sugge
         elif len(wanted) > 1 and wanted in bare and offer.kind not in _WORDS_OF_THE_LANGUAGE:
             containing[offer.text] = meaning
     found = list((starting | containing).items())[:MOST]
-    return [Suggestion(word, len(typed), meaning) for word, meaning in found]
+    return [Completion(word, -len(typed), display_meta=meaning) for word, meaning in found]

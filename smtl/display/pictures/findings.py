@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from smtl.analysis.findings import Finding, Findings
 from smtl.display.findings import Row, baseline_name, interval
+from smtl.display.formats import key_text
 from smtl.display.pictures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, RED, label, new_figure
 from smtl.display.rasters import raster, window_of
 from smtl.display.result import Result
-from smtl.display.sentences.figures import key_text
 from smtl.display.sentences.findings import in_its_share
 from smtl.feedback import counted
 from smtl.syntax.nodes import TRUE

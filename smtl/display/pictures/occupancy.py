@@ -9,10 +9,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from smtl.analysis.occupancy import MOMENTS, Floats, OccupancyMap
+from smtl.analysis.occupancy import MOMENTS, OccupancyMap
+from smtl.analysis.scores import Floats
+from smtl.display.formats import key_text
 from smtl.display.pictures.style import GREY, label, new_figure
 from smtl.display.result import Result
-from smtl.display.sentences.figures import key_text
 from smtl.feedback import counted
 
 MOST_GROUPS = 20

@@ -2,6 +2,8 @@
 
 from collections.abc import Sized
 
+from smtl.display.formats import key_text
+
 
 def percent(share: float, beside: float | None = None) -> str:
     """Never 0%, 100% or the same as the share `beside` it, unless it is."""
@@ -20,8 +22,3 @@ def amount(value: float) -> str:
 def group_prefix(key: object, groups: Sized | None) -> str:
     """What opens a sentence about one of several groups. A lone group needs no naming."""
     return f"Group {key_text(key)}: " if groups is not None and len(groups) > 1 else ""
-
-
-def key_text(key: object) -> str:
-    """A group's key or a guessed label: in full, and without quotes."""
-    return "missing" if key is None else str(key).lower() if isinstance(key, bool) else str(key)

@@ -10,7 +10,8 @@ from smtl.analysis.groups import group_column
 from smtl.analysis.trees.examples import ClassLabel, Predictand
 from smtl.analysis.trees.groups import Prediction
 from smtl.analysis.trees.models import Model, TreeNode
-from smtl.display.sentences.figures import key_text, percent
+from smtl.display.formats import key_text
+from smtl.display.sentences.figures import percent
 from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
 from smtl.semantics.domains import columns_of, negation

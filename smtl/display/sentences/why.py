@@ -14,13 +14,14 @@ from smtl.analysis.search.why.exceptions import Departure
 from smtl.analysis.search.why.loops import Cycle, Standstill
 from smtl.analysis.search.why.proposals import Stopping
 from smtl.analysis.search.why.signs import Conduct, Diagnoses, WarningSign
+from smtl.display.formats import key_text
 from smtl.display.sentences.conduct import (
     choice_text,
     pointer_to,
     verb_of,
     where,
 )
-from smtl.display.sentences.figures import group_prefix, key_text, percent
+from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.plan import deed
 from smtl.feedback import counted
 from smtl.syntax import nodes as n

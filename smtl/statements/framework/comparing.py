@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from smtl.display.result import Result
 from smtl.semantics.options import CUTS, SEED, Options, Setting
 from smtl.semantics.reading import Reading
-from smtl.statements.framework.search_options import (
+from smtl.semantics.search_options import (
     ACTIONS,
     CONDITIONS,
     HORIZON,

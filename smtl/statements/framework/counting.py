@@ -8,8 +8,8 @@ from smtl.analysis.checking import Queries, decided, shares
 from smtl.analysis.estimates import Estimates, of_groups
 from smtl.display.result import Result
 from smtl.display.sentences import checks as sentences
+from smtl.semantics.search_options import HORIZON
 from smtl.statements.framework.comparing import Setup
-from smtl.statements.framework.search_options import HORIZON
 
 
 def counted_result(

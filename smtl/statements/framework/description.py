@@ -22,8 +22,8 @@ class Description(Generic[C]):
     usage: str
     summary: str
     example: str  # tests run it, on the manual's traces
-    bind: Callable[[C, Options, Binder], object]
     run: Callable[[C, Options, Workspace], Result]
+    bind: Callable[[C, Options, Binder], object] = lambda command, options, binder: binder.clauses()
     options: tuple[Setting[Any], ...] = ()
     display: Display = field(default_factory=Display)
     suffixes: tuple[str, ...] | None = None  # what `into` may write, if it gives no table

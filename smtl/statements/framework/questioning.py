@@ -5,8 +5,8 @@ from dataclasses import replace
 from smtl.analysis.comparison import Comparison
 from smtl.analysis.search.rules.question import Question, question_of
 from smtl.semantics.options import Setting
+from smtl.semantics.search_options import ACTIONS, CONDITIONS
 from smtl.statements.framework.comparing import Setup
-from smtl.statements.framework.search_options import ACTIONS, CONDITIONS
 from smtl.syntax.errors import Error
 
 _FEWEST_TO_HOLD_OUT = 4  # traces: these searches adapt so freely that nothing else can test them

@@ -1,6 +1,6 @@
 """Explains a row of the last table, on the set that its statement ran on."""
 
-from smtl.analysis.explaining.rows import at_step, claim_of, typical
+from smtl.analysis.explaining.rows import claim_of, typical
 from smtl.analysis.rule import triggering
 from smtl.display.explanation import Explanation, explain
 from smtl.display.sentences.steps import on_row
@@ -8,7 +8,7 @@ from smtl.engine.search import holds
 from smtl.feedback import counted
 from smtl.semantics.options import Options
 from smtl.semantics.reading import Reading
-from smtl.statements.framework.search_options import HORIZON
+from smtl.semantics.search_options import HORIZON
 from smtl.statements.framework.sets import position_of, set_of
 from smtl.statements.framework.workspace import Workspace
 from smtl.syntax import nodes as n
@@ -31,7 +31,8 @@ def explained_row(asked: s.ExplainRow, workspace: Workspace) -> tuple[Explanatio
         raise Error(message, asked.row.span)
     is_required = isinstance(command, s.Check | s.Assert)
     if isinstance(command, s.Find):
-        claim: n.Expr | None = at_step(command.formula, table["step"][place])
+        step = table["step"][place]
+        claim: n.Expr | None = n.Window("F", command.formula, n.step_bounds(step, step))
     else:
         claim = claim_of(table, place, getattr(command, "unit", None) == "step", is_required)
     if claim is None:

@@ -1,6 +1,5 @@
 """Rewrites that spell an operator with others, for dialects that lack it."""
 
-from decimal import Decimal
 from itertools import chain
 
 from smtl.syntax import nodes as n
@@ -65,17 +64,10 @@ def kind_of_atom(node: n.Node) -> str:
     return "a formula used as a value"
 
 
-def steps(low: int, high: int | None) -> n.Bounds | None:
-    """The bounds of a window in steps; None for one that is unbounded."""
-    if high is None and low == 0:
-        return None
-    return n.Bounds(n.Number(Decimal(low)), n.INFINITY if high is None else n.Number(Decimal(high)))
-
-
 def held_before(node: n.Until, low: int) -> list[n.Expr]:
     """The left side of U or S at the steps before its window opens."""
     always = "H" if node.op == "S" else "G"
-    return [n.Window(always, node.left, steps(0, low - 1))] if low else []
+    return [n.Window(always, node.left, n.step_bounds(0, low - 1))] if low else []
 
 
 def from_its_window(node: n.Until) -> n.Expr:
@@ -83,9 +75,11 @@ def from_its_window(node: n.Until) -> n.Expr:
     window, once = interval(node.bounds), "O" if node.op == "S" else "F"
     rest: n.Expr = n.Until(node.op, node.left, node.right)
     if window.high is not None:
-        rest = n.conjunction([rest, n.Window(once, node.right, steps(0, window.high - window.low))])
+        rest = n.conjunction(
+            [rest, n.Window(once, node.right, n.step_bounds(0, window.high - window.low))]
+        )
     if window.low:
-        rest = n.Window(once, rest, steps(window.low, window.low))
+        rest = n.Window(once, rest, n.step_bounds(window.low, window.low))
     return n.conjunction([*held_before(node, window.low), rest])
 
 

@@ -5,7 +5,7 @@ import re
 from smtl.syntax import nodes as n
 from smtl.syntax.bounds import interval
 from smtl.syntax.dialects import lowering
-from smtl.syntax.dialects.lowering import cannot, kind_of_atom, steps
+from smtl.syntax.dialects.lowering import cannot, kind_of_atom
 from smtl.syntax.traversal import fold, rewrite, within_limits
 from smtl.syntax.words import spell_name
 
@@ -22,12 +22,12 @@ def write(formula: n.Expr) -> str:
 def _lowered(node: n.Node) -> n.Node:
     match node:
         case n.Shift(op, operand):
-            return n.Window("F" if op == "X" else "G", operand, steps(1, 1))
+            return n.Window("F" if op == "X" else "G", operand, n.step_bounds(1, 1))
         case n.Window(op, _, bounds) | n.Until(op, _, _, bounds) if interval(bounds).high is None:
             hint = "write (a U[0,100] b) | G[0,100] a" if op == "W" else f"write {op}[0,100]"
             raise cannot("MLTL", f"{op} without a last step", node, hint)
         case n.Until(op, left, _, bounds) if low := interval(bounds).low:
-            early = n.Window("G" if op == "U" else "F", left, steps(0, low - 1))
+            early = n.Window("G" if op == "U" else "F", left, n.step_bounds(0, low - 1))
             return (n.And if op == "U" else n.Or)((early, node))
         case n.Compare() | n.Member() | n.Call() | n.Case():
             hint = "it has only Boolean columns; add one that holds this"

@@ -11,7 +11,7 @@ import re
 from smtl.syntax import nodes as n
 from smtl.syntax.bounds import interval
 from smtl.syntax.dialects import lowering
-from smtl.syntax.dialects.lowering import cannot, kind_of_atom, steps
+from smtl.syntax.dialects.lowering import cannot, kind_of_atom
 from smtl.syntax.printer import number_text
 from smtl.syntax.traversal import fold, rewrite, within_limits
 
@@ -62,8 +62,8 @@ def _lowered(node: n.Node) -> n.Node:
         case n.Until(_, _, _, bounds) if interval(bounds).high is None:
             return lowering.from_its_window(node)
         case n.Window(op, operand, bounds) if (window := interval(bounds)).high is None:
-            endless = n.Window(op, operand)
-            return n.Window(op, endless, steps(window.low, window.low)) if window.low else endless
+            endless, start = n.Window(op, operand), n.step_bounds(window.low, window.low)
+            return n.Window(op, endless, start) if window.low else endless
     return node
 
 

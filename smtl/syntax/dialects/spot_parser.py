@@ -10,7 +10,6 @@ from lark import v_args
 
 from smtl.syntax import nodes as n
 from smtl.syntax.bounds import empty_window
-from smtl.syntax.dialects.lowering import steps
 from smtl.syntax.dialects.parsing import DialectBuilder, placed
 from smtl.syntax.errors import Error
 from smtl.syntax.parser import parse
@@ -46,7 +45,7 @@ class SpotBuilder(DialectBuilder):
         if count == 1:
             return placed(n.Shift("X" if is_strong else "WX", operand), op, operand)
         return placed(
-            n.Window("F" if is_strong else "G", operand, steps(count, count)), op, operand
+            n.Window("F" if is_strong else "G", operand, n.step_bounds(count, count)), op, operand
         )
 
     def steps(
@@ -72,11 +71,11 @@ def _quoted(text: str) -> n.Expr:
 
 
 def _window(op: str, operand: n.Expr, low: int, high: int | None, is_strong: bool) -> n.Expr:
-    window, other = n.Window(op, operand, steps(low, high)), "G" if op == "F" else "F"
+    window, other = n.Window(op, operand, n.step_bounds(low, high)), "G" if op == "F" else "F"
     if is_strong == (op == "F") or (low if high is None else high) == 0:
         return window
     if high is None:
-        return n.Window(other, n.Window(op, operand), steps(low, low))
+        return n.Window(other, n.Window(op, operand), n.step_bounds(low, low))
     # A weak F also holds, and a strong G also fails, where the trace ends within the window.
-    ending = n.Window(other, n.Truth(op == "G"), steps(high, high))
+    ending = n.Window(other, n.Truth(op == "G"), n.step_bounds(high, high))
     return (n.Or if op == "F" else n.And)((window, ending))

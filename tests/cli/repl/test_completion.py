@@ -101,4 +101,6 @@ WORDS = "check infer load help on with = , ; ( [ { ` \" ' \\ # action ends in by
 )
 def test_any_text_can_be_completed(session, words, gap):
     text = gap.join(words)
-    assert all(found.replaces <= len(text) for found in suggestions(text, len(text), session))
+    assert all(
+        -found.start_position <= len(text) for found in suggestions(text, len(text), session)
+    )

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from smtl.cli.repl.background import interrupt_outside_imports
-from smtl.cli.repl.entries import PromptCommand, Statements, entry_of, fault_in, is_unfinished
+from smtl.cli.repl.entries import PromptCommand, entry_of, fault_in, is_unfinished
 from smtl.syntax import parse
 
 
@@ -43,7 +43,7 @@ def test_the_parser_decides_whether_input_is_complete(text, unfinished):
         ("list > 3", parse("list > 3")),
         ("F a; # why", parse("F a")),
         ('x = ";#"', parse('x = ";#"')),
-        ("describe a", Statements("describe a")),
+        ("describe a", "describe a"),
     ],
 )
 def test_kinds_of_input(text, entry):

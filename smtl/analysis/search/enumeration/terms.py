@@ -1,6 +1,7 @@
 """Formulas as the search holds them: plain tuples, cheap to build and to hand to a kernel."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -86,8 +87,5 @@ def formula_of(term: CodedTerm, leaves: Sequence[n.Expr]) -> n.Expr:
 
 def _bounds(packed: int) -> n.Bounds | None:
     low, high, percent = parts_of(packed)
-    rate = n.Number(Decimal(percent) / 100) if percent else None
-    if (low, high) == (0, NO_END):
-        return n.Bounds(rate=rate) if rate else None
-    end = n.INFINITY if high == NO_END else n.Number(Decimal(high))
-    return n.Bounds(n.Number(Decimal(low)), end, rate)
+    steps = n.step_bounds(low, None if high == NO_END else high)
+    return replace(steps or n.Bounds(), rate=n.Number(Decimal(percent) / 100)) if percent else steps
