@@ -41,7 +41,7 @@ def _parts(node: n.Expr) -> Iterator[_Signed]:
         case n.Window(bounds=bounds) | n.Until(bounds=bounds):
             yield from ((child, 1) for child in node.children())
             if bounds:  # what must last is harder in a wide window, and what must come in a narrow
-                wider = 1 if node.op in ("G", "H", "R") else -1
+                wider = 1 if node.operator.is_lasting else -1
                 yield from ((bounds.low, -wider), (bounds.high, wider))
         case n.Chain() | n.Shift() | n.Quantifier() | n.Arithmetic("+"):
             yield from ((child, 1) for child in node.children())

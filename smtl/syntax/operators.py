@@ -16,15 +16,17 @@ class Shape(Enum):
 
 
 class Trait(Flag):
-    """Whether an operator looks back, and whether it takes bounds and a rate."""
+    """Whether it looks back, takes bounds and a rate, and asks something of its whole window."""
 
     NONE = 0
     PAST = auto()
     BOUNDS = auto()
     RATE = auto()
+    LASTING = auto()
 
 
 _NONE, _PAST, _BOUNDS, _RATED = Trait.NONE, Trait.PAST, Trait.BOUNDS, Trait.BOUNDS | Trait.RATE
+_LASTS, _OFTEN = _BOUNDS | Trait.LASTING, _RATED | Trait.LASTING
 
 
 class Operator(StrEnum):
@@ -35,17 +37,18 @@ class Operator(StrEnum):
     WEAK_NEXT = "WX", None, Shape.SHIFT, _NONE, "X", "φ holds at the next step, if there is one"
     PREVIOUSLY = "Y", "previously", Shape.SHIFT, _PAST, None, "φ held at the step before"
     EVENTUALLY = "F", "eventually", Shape.WINDOW, _BOUNDS, "G", "φ holds now or at a later step"
-    ALWAYS = "G", "always", Shape.WINDOW, _RATED, "F", "φ holds now and at every later step"
+    ALWAYS = "G", "always", Shape.WINDOW, _OFTEN, "F", "φ holds now and at every later step"
     ONCE = "O", "once", Shape.WINDOW, _PAST | _BOUNDS, "H", "φ holds now or held earlier"
-    HISTORICALLY = "H", "historically", Shape.WINDOW, _PAST | _RATED, "O", "φ has always held"
+    HISTORICALLY = "H", "historically", Shape.WINDOW, _PAST | _OFTEN, "O", "φ has always held"
     UNTIL = "U", "until", Shape.UNTIL, _RATED, "R", "ψ comes, and φ holds at each step before"
-    RELEASE = "R", "release", Shape.UNTIL, _BOUNDS, "U", "ψ holds through the first φ, or always"
+    RELEASE = "R", "release", Shape.UNTIL, _LASTS, "U", "ψ holds through the first φ, or always"
     WEAK_UNTIL = "W", None, Shape.UNTIL, _NONE, None, "φ holds until ψ, or to the end"
     SINCE = "S", "since", Shape.UNTIL, _PAST | _RATED, None, "ψ held, and φ at each step after"
 
     word: str | None
     shape: Shape
     is_past: bool
+    is_lasting: bool
     takes_bounds: bool
     takes_rate: bool
     help: str
@@ -58,6 +61,7 @@ class Operator(StrEnum):
         member._value_ = letter
         member.word, member.shape, member._dual, member.help = word, shape, dual, help
         member.is_past = Trait.PAST in traits
+        member.is_lasting = Trait.LASTING in traits
         member.takes_bounds = Trait.BOUNDS in traits
         member.takes_rate = Trait.RATE in traits
         return member
