@@ -13,19 +13,19 @@ from typing import Any, assert_never
 
 from smtl.monitor import obligations
 from smtl.monitor import terms as t
-from smtl.monitor.compiling import defined, function_of
+from smtl.monitor.compiling import defined
+from smtl.monitor.gates import gate_of
 from smtl.monitor.quantifiers import VARIABLE, Body
 from smtl.monitor.settling import SETTLED_INLINE, news_of
 from smtl.monitor.states import GeneratedCode
 from smtl.monitor.streams.instances import Replayed, Sliced
-from smtl.monitor.streams.simple import Gate
 from smtl.monitor.terms import Maker, Term, TermOp, block
 from smtl.monitor.windows import ENDLESS
 
 _DEEPEST = 20  # expressions within one another; Python's parser stops at 200
+_STATEFUL = (TermOp.MACHINE, TermOp.QUANTIFIER)  # other late terms are run by a machine
 # Python is quicker to make such a test again than to keep its result.
 _COMPARISON = re.compile(r"(\(|not )+[\w.]+( [<>=!]=? \(*-?[\w.]+)?\)+")
-_CHOICE = "{1} if {0} is True else {2} if {0} is False else OPEN"
 
 
 class Circuit:
@@ -39,7 +39,7 @@ class Circuit:
     ) -> None:
         self.inputs = {term: f"c{i}" for i, term in enumerate(inputs)}
         self.first, self.order = first, []
-        self._settlers: dict[Term, Term] = {}
+        self._machines: dict[Term, Term] = {}
         roots = [*first, *reports]
         for term in t.in_order(roots, self.operands):
             self.order.append(term)
@@ -48,14 +48,12 @@ class Circuit:
         self.numbers = {term: i for i, term in enumerate(self.order)}
         self.constants: dict[str, Any] = {}
         self.starts: dict[str, str] = {}  # the code for each variable of the state
-        self.helpers: dict[Term, str] = {}  # the rule of a gate, or the program of a quantifier
+        self.bodies: dict[Term, str] = {}  # the program of each quantifier
         self._names: dict[Hashable, str] = {}
         self.lasts: dict[Term, int] = {}  # the last step that is needed of each term
         for term in reversed(self.order):
             last = self.lasts.setdefault(term, ENDLESS)
-            if term.op is TermOp.REPORT:
-                last = term.data[0]
-            elif term.op is TermOp.MACHINE and term.data.last is not None:
+            if term.op is TermOp.MACHINE and term.data.last is not None:
                 last = term.data.last
             needed = min(last + self._equip(term, last), ENDLESS)
             for arg in self.operands(term):
@@ -63,11 +61,11 @@ class Circuit:
 
     def operands(self, term: Term) -> Sequence[Term]:
         """What must be computed before a term, within a step."""
-        if not (term.is_late and term.op in SETTLED_INLINE):
+        if not term.is_late or term.op in _STATEFUL:
             return t.present_operands(term)
-        if term not in self._settlers:
-            self._settlers[term] = news_of(term)
-        return [self._settlers[term]]
+        if term not in self._machines:
+            self._machines[term] = (news_of if term.op in SETTLED_INLINE else gate_of)(term)
+        return [self._machines[term]]
 
     def constant(self, value: Any) -> str:
         if type(value) in (bool, int) or (type(value) is float and math.isfinite(value)):
@@ -100,38 +98,23 @@ class Circuit:
                 given = [
                     self.constant(x.data) if x.op is TermOp.CONSTANT else "" for x in term.args
                 ]
-                self.starts[f"s{number}"] = term.data.start.format(*given)
+                self.starts[f"s{number}"] = term.data.start.format(*given, last=last)
             if "{q}." in term.data.code:
                 self.starts[f"q{number}"] = "deque()"
             self.starts |= {f"q{number}_{i}": x for i, x in enumerate(term.data.others)}
             return int(term.data.ahead)
-        elif term.is_late and (maker := self._stream(term, last)):
-            self.starts[f"s{number}"] = f"{self.constant(Maker(_up_to, (maker, last)))}()"
-            return int(maker().ahead)
+        elif term.op is TermOp.QUANTIFIER:
+            self.starts[f"s{number}"] = f"{self.constant(self._instances(term, last))}()"
         return 0
 
-    def _stream(self, term: Term, last: int) -> Maker | None:
-        match term.op:
-            case TermOp.APPLY | TermOp.CHOICE:
-                is_open = " or ".join(f"{{{i}}} is OPEN" for i in range(len(term.args)))
-                rule = f"OPEN if {is_open} else ({term.data[0]})" if term.data else _CHOICE
-                self.helpers[term] = self.constant(function_of(rule, len(term.args)))
-                return Maker(Gate)
-            case TermOp.QUANTIFIER:
-                body: Body = term.data
-                report = obligations.reports if body.is_verdict else obligations.values
-                inputs = [VARIABLE, *map(t.given, range(body.inputs))]
-                inner = Circuit([report(body.root, last, 0)], inputs)
-                self.helpers[term] = self.constant(inner.program)
-                if body.compared is None:
-                    return Maker(Replayed, (body.is_verdict, body.node))
-                return Maker(Sliced, (body.is_verdict, body.compared, body.rests_after))
-        return term.data if term.op is TermOp.STREAM else None
-
-
-def _up_to(stream: Any, last: int) -> Any:
-    stream.last = last
-    return stream
+    def _instances(self, quantifier: Term, last: int) -> Maker:
+        body: Body = quantifier.data
+        report = obligations.reports if body.is_verdict else obligations.values
+        inputs = [VARIABLE, *map(t.given, range(body.inputs))]
+        self.bodies[quantifier] = self.constant(Circuit([report(body.root, last)], inputs).program)
+        if body.compared is None:
+            return Maker(Replayed, (body.is_verdict, last, body.node))
+        return Maker(Sliced, (body.is_verdict, last, body.compared, body.rests_after))
 
 
 class Writer:
@@ -167,12 +150,11 @@ class Writer:
         return self.lines
 
     def _write(self, term: Term) -> None:
-        is_stream = term.is_late and term.op is not TermOp.MACHINE
-        code = self._late(term) if is_stream else self._present(term)
+        operands = self.circuit.operands(term)
+        is_run = term.is_late and term.op not in _STATEFUL
+        code = self.code[operands[0]] if is_run else self._expression(term)
         self.code[term] = code if _is_atom(code) else f"({code})"
-        self.depths[term] = 1 + max(
-            (self.depths[x] for x in self.circuit.operands(term)), default=0
-        )
+        self.depths[term] = 1 + max((self.depths[x] for x in operands), default=0)
         if term.is_late or self.uses[term] > 1 or self.depths[term] > _DEEPEST:
             self._name(term)
 
@@ -191,7 +173,7 @@ class Writer:
         names = {letter: f"{letter}{number}" for letter in "sqv"}
         return template.format(*codes, **names, last=self.circuit.lasts[term])
 
-    def _present(self, term: Term) -> str:
+    def _expression(self, term: Term) -> str:
         circuit, codes = self.circuit, [self.code.get(arg, "") for arg in term.args]
         match op := term.op:
             case TermOp.CONSTANT:
@@ -220,7 +202,12 @@ class Writer:
                 if term.data.tidying and not self.is_ordinary:
                     self.lines.append(self._filled(term.data.tidying, term))
                 return self._filled(term.data.result, term)
-            case TermOp.STREAM | TermOp.UNTIL | TermOp.QUANTIFIER | TermOp.REPORT:
+            case TermOp.QUANTIFIER:
+                instances, body = f"s{circuit.numbers[term]}", circuit.bodies[term]
+                if self.is_over:
+                    return f"{instances}.close({body}, now)"
+                return f"{instances}.advance({body}, now, tick, {', '.join(codes)})"
+            case TermOp.UNTIL:
                 raise AssertionError(op)
             case _:
                 assert_never(op)
@@ -230,37 +217,10 @@ class Writer:
             return bool(term.data == term.data)
         return self.is_ordinary and term.op is TermOp.INPUT
 
-    def _late(self, term: Term) -> str:
-        stream, helper = f"s{self.circuit.numbers[term]}", self.circuit.helpers.get(term)
-        first = self.code.get(term.args[0], "")
-        if term.op in SETTLED_INLINE:
-            return self.code[self.circuit.operands(term)[0]]
-        match term.op:
-            case TermOp.REPORT:
-                last, key = term.data
-                each = f"for t, x in {first}:\n    if t <= {last}: told[{key or 't'}] = x"
-                self.lines.append(f"told.update({first})" if last == ENDLESS else each)
-                return "None"
-            case TermOp.QUANTIFIER if self.is_over:
-                return f"{stream}.close({helper}, now)"
-            case TermOp.QUANTIFIER:
-                inputs = ", ".join(self.code[arg] for arg in term.args)
-                return f"{stream}.advance({helper}, now, tick, {inputs})"
-        given = [*filter(None, [helper]), "now", str(self.is_over), *map(self._news, term.args)]
-        return f"{stream}.advance({', '.join(given)})"
-
     def _needed_at_end(self, term: Term) -> Sequence[Term]:
         if term.op is TermOp.MACHINE:
             return [x for place, x in enumerate(term.args) if f"{{{place}}}" in _closing_of(term)]
-        operands = self.circuit.operands(term)
-        if term.is_late and term.op not in SETTLED_INLINE:
-            return [arg for arg in operands if arg.is_late]
-        return operands
-
-    def _news(self, term: Term) -> str:
-        if term.is_late:
-            return self.code[term]
-        return "()" if self.is_over else f"((now, {self.code[term]}),)"
+        return () if term.op is TermOp.QUANTIFIER else self.circuit.operands(term)
 
 
 def _is_atom(code: str) -> bool:

@@ -8,7 +8,7 @@ are read again. Those rows are always a trace's first.
 from math import nan
 
 from smtl.monitor.rows import Row
-from smtl.monitor.runner import Backlog, Progress, Runner, is_same
+from smtl.monitor.runner import Backlog, Progress, Runner, agreed, is_same
 from smtl.monitor.states import Told
 from smtl.syntax.kinds import Kind
 
@@ -57,9 +57,7 @@ class HindsightRunner(Runner):
             labels = dict.fromkeys(self.reader.unshown(), Kind.LABEL)
             self._rival.start_over(self.reader.kinds | labels, self.progress.clock)
         self._rival_news |= _read_all(self._rival, backlog.rows[self._rival.saved().now + 1 :])
-        shared = backlog.untold.keys() & self._rival_news.keys()
-        keys = sorted(k for k in shared if is_same(backlog.untold[k], self._rival_news[k]))
-        news = {key: backlog.untold.pop(key) for key in keys}
+        news = agreed(backlog.untold, self._rival_news)
         backlog.told |= news
         return news
 

@@ -42,10 +42,12 @@ def reports(root: Term, last: int, key: int = 0) -> Term:
     return settler(root, when, _TELLING, last)[0]
 
 
-def values(root: Term, last: int, key: int | None = None) -> Term:
+def values(root: Term, last: int, key: int = 0) -> Term:
     """As `reports`, for a term that need not be a truth value."""
     if root.is_late:
-        return t.term(TermOp.REPORT, root, data=(last, key if last == 0 else None))
+        each = f"for u, x in {{0}}:\n    if u <= {last}: told[{key if last == 0 else 'u'}] = x"
+        code = "told.update({0})" if last == ENDLESS else each
+        return t.machine(Machine(code, closing=code, last=last), root)
     if last == ENDLESS:
         return t.machine(Machine("told = {{now: {0}}}"), root)
     return t.machine(Machine("if now <= {1}: told[now] = {0}"), root, t.constant(last))

@@ -304,4 +304,12 @@ def slid(fold: Maker, window: TickWindow, *parts: Term) -> Term:
 
 
 def _stream(kind: Any, inputs: list[Term], *arguments: Hashable) -> Term:
-    return t.term(TermOp.STREAM, *inputs, data=Maker(kind, arguments))
+    """A machine that runs a `Stream`."""
+    maker = Maker(kind, arguments)
+    news = [f"{{{i}}}" if x.is_late else f"((now, {{{i}}}),)" for i, x in enumerate(inputs)]
+    last_news = [f"{{{i}}}" if x.is_late else "()" for i, x in enumerate(inputs)]
+    code = f"{{v}} = {{s}}.advance(now, False, {', '.join(news)})"
+    closing = f"{{v}} = {{s}}.advance(now, True, {', '.join(last_news)})"
+    start = f"{{{len(inputs)}}}().up_to({{last}})"
+    description = Machine(code, "{v}", start, closing, ahead=maker().ahead, is_late=True)
+    return t.machine(description, *inputs, t.constant(maker))

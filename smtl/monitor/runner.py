@@ -216,9 +216,7 @@ class Runner:
         news = progress.run.advance(*step, values, GapLevel.ALL if has_gap else counted)
         if progress.closing:
             other = progress.closing.advance(*step, self._as_closing(values), counted)
-            agreed = {key: x for key, x in news.items() if is_same(x, other.get(key, nan))}
-            own, others = ({k: x[k] for k in x if k not in agreed} for x in (news, other))
-            news, progress.held = agreed, (own, others)
+            news, progress.held = agreed(news, other), (news, other)
         return earlier | news
 
     def _as_closing(self, values: list[Any]) -> list[Any]:
@@ -238,6 +236,14 @@ class Runner:
         self._stepper.allow(
             is_ready and is_single and not progress.is_done, is_ready and progress.is_done
         )
+
+
+def agreed(own: Told, other: Told) -> Told:
+    """Takes from the news of two runs what both tell, and returns it."""
+    keys = sorted(key for key in own.keys() & other.keys() if is_same(own[key], other[key]))
+    for key in keys:
+        del other[key]
+    return {key: own.pop(key) for key in keys}
 
 
 def is_same(a: Any, b: Any) -> bool:

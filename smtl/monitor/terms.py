@@ -27,10 +27,8 @@ class TermOp(Enum):
     PREVIOUS = auto()  # the operands are a term, and the constant for the first step
     MACHINE = auto()  # a Machine
     RESULT = auto()  # the template of a further result of the operand, a machine
-    STREAM = auto()  # a Maker of a Stream, which is fed the operands
     UNTIL = auto()  # a window ahead; what must hold is not late. For a Quota, see `scores`
     QUANTIFIER = auto()  # a Body
-    REPORT = auto()  # the key that a late operand's first value is told under; None for all steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +90,7 @@ class Bound:
 
 
 _TERMS: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
-_LATE = (TermOp.STREAM, TermOp.UNTIL, TermOp.QUANTIFIER)
+_LATE = (TermOp.UNTIL, TermOp.QUANTIFIER)
 
 
 def term(op: TermOp, *args: Term, data: Any = None) -> Term:

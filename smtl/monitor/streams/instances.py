@@ -13,7 +13,6 @@ from typing import Any
 
 from smtl.monitor.states import BYTES_A_STEP, GeneratedCode, State, Told, copied, fingerprint
 from smtl.monitor.streams.simple import News
-from smtl.monitor.windows import ENDLESS
 from smtl.syntax.errors import Error
 from smtl.syntax.nodes import Quantifier
 
@@ -31,9 +30,8 @@ class _Instance:
 
 
 class _Instances:
-    ahead, last = 0, ENDLESS
-
-    def __init__(self, is_verdict: bool) -> None:
+    def __init__(self, is_verdict: bool, last: int) -> None:
+        self.last = last  # of the steps that are wanted
         self.top: float = True if is_verdict else inf
         self.bottom: float = False if is_verdict else -inf
         self.instances: list[_Instance] = []
@@ -77,9 +75,9 @@ class Sliced(_Instances):
     """
 
     def __init__(
-        self, is_verdict: bool, compared: tuple[int, ...], rests_after: int | None
+        self, is_verdict: bool, last: int, compared: tuple[int, ...], rests_after: int | None
     ) -> None:
-        super().__init__(is_verdict)
+        super().__init__(is_verdict, last)
         self.compared, self.rests_after = compared, rests_after
         self.homes: dict[Any, _Instance] = {}
         self.next_joining = 0
@@ -163,8 +161,8 @@ class Sliced(_Instances):
 class Replayed(_Instances):
     """For any other use of the variable: the steps are kept, and a new value goes through them."""
 
-    def __init__(self, is_verdict: bool, node: Quantifier) -> None:
-        super().__init__(is_verdict)
+    def __init__(self, is_verdict: bool, last: int, node: Quantifier) -> None:
+        super().__init__(is_verdict, last)
         self.node = node
         self.steps: list[tuple[int, int, tuple[Any, ...]]] = []
         self.seen: set[Any] = set()

@@ -5,9 +5,9 @@ These are the ones that look no further than one other step.
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, Self
 
 from smtl.monitor.windows import ENDLESS
 
@@ -37,6 +37,11 @@ class Stream(ABC):
     @abstractmethod
     def advance(self, now: int, is_over: bool, *inputs: News) -> News: ...
 
+    def up_to(self, last: int) -> Self:
+        """Only the steps up to this one are wanted of it."""
+        self.last = last
+        return self
+
 
 def take(steps: list[int], first: int, last: int) -> list[int]:
     """Removes and returns those from `first` to `last` of sorted steps."""
@@ -46,28 +51,6 @@ def take(steps: list[int], first: int, last: int) -> list[int]:
     taken = steps[start:end]
     del steps[start:end]
     return taken
-
-
-class Gate:
-    """A rule over the inputs at one step. It is shown OPEN for some, and may answer so."""
-
-    ahead, last = 0, ENDLESS
-
-    def __init__(self) -> None:
-        self.heard: dict[int, list[Any]] = {}
-
-    def advance(self, rule: Callable[..., Any], now: int, is_over: bool, *inputs: News) -> News:
-        heard, news = self.heard, []
-        if not is_over and now <= self.last:
-            heard[now] = [OPEN] * len(inputs)
-        for place, source in enumerate(inputs):
-            for t, value in source:
-                if (values := heard.get(t)) is not None:
-                    values[place] = value
-                    if (result := rule(*values)) is not OPEN:
-                        del heard[t]
-                        news.append((t, result))
-        return news
 
 
 class Previous(Stream):
