@@ -69,6 +69,8 @@ class _Place:
 
 
 class _Builder:
+    """Collects one machine's operands and variables, as it writes the code from the root down."""
+
     def __init__(self) -> None:
         self.args: dict[Term, int] = {}
         self.starts: list[str] = []
@@ -215,7 +217,7 @@ class _Builder:
         """For a goal whose steps settle in any order.
 
         The queue has the steps whose window is still running. One that has to wait for a goal after
-        its window has closed is handed to a `ClosedWindows`, which is slower, and seldom needed.
+        its window has closed is handed to a `ClosedWindows`, which is slower.
         """
         (hold, goal), window, own = until.args, until.data, self._queue(until, place)
         unheard, closed = self._variable("dict()"), self._variable("ClosedWindows()")
@@ -226,20 +228,21 @@ class _Builder:
             started = f"{at} - {own.position} >= {window.spans[0]}"
             reached = own.settle_while(started if window.low else f"{own.oldest} <= {found}", True)
             told = place.listener.hear(step, verdict) or ["pass"]
-            told = block(f"for {step} in {closed}.settled_by({found}, {verdict})", *told)
+            told = block(f"for {step} in {closed}.settled_by(({at}, {found}), {verdict})", *told)
             lines = [f"{at} = {unheard}.pop({found})", *(reached if verdict else [])]
-            return block(f"if {found} in {unheard}", *lines, *block(f"if {closed}.goals", *told))
+            lines += block(f"if {found} <= {closed}.latest", *told)
+            return block(f"if {found} in {unheard}", *lines)
 
         def close(condition: str, end: str) -> Lines:
             start = f"{time_of(step) if window.is_timed else step} + {window.low}"
-            waits = f"{closed}.waits({step}, {unheard}, {step}, {end}, {start})"
+            waits = f"{closed}.waits({step}, {unheard}, ({start}, {step}), ({position}, {end}))"
             missed = place.listener.hear(step, False)
             return own.remove_while(condition, _either(waits, [], missed))
 
         operand = self._node(goal, place.below(Listener(hear), ahead=window.steps_ahead))
         may_hold = self._arg(t.negated(_at_once(goal, False, place.depth + 1)))
-        asked = block(f"if {may_hold}", f"{unheard}[now] = {position}", *operand.admit)
-        lines = [*operand.begin, *asked, *operand.step]
+        asking = [f"{unheard}[now] = {position}", *operand.admit]
+        lines = [*operand.begin, *block(f"if {own.name} and {may_hold}", *asking), *operand.step]
         if window.is_timed and not window.is_endless:
             lines = close(f"tick - {own.position} > {window.spans[1]}", "now - 1") + lines
         elif not window.is_endless:

@@ -55,6 +55,11 @@ def test_seconds_and_converted_columns_are_compared(verdict, text):
     assert verdict(text)
 
 
+def test_a_monitor_refuses_it_in_a_column_of_floats_too():
+    with pytest.raises(smtl.Error, match="wait_ms is in milliseconds"):
+        Monitor("G(wait_ms < 2s)").step({"wait_ms": 300.0})
+
+
 def test_a_range_of_times_is_refused_too():
     session = smtl.Session(runs=pl.DataFrame(ROWS))
     with pytest.raises(smtl.Error, match="wait_ms is in milliseconds"):

@@ -9,6 +9,7 @@ from itertools import accumulate
 from math import inf
 from typing import Any
 
+from smtl.monitor.streams.ordered import Ordered, rank, with_item
 from smtl.monitor.windows import TickWindow
 
 Pair = tuple[Any, Any]
@@ -144,14 +145,13 @@ class Level(_Rated):
 
     def __init__(self, rate: Fraction, is_padded: bool) -> None:
         super().__init__(rate, is_padded)
-        self.ranked: list[tuple[float, int]] = []  # the highest first: values negated, and weights
+        self.ranked: Ordered = []  # the highest first: values negated, and weights
 
     def _count(self, value: Any, weight: int) -> None:
-        place = bisect_left(self.ranked, entry := (-value, abs(weight)))
         if weight > 0:
-            self.ranked.insert(place, entry)
+            self.ranked = with_item(self.ranked, (-value, weight))
         elif weight:
-            del self.ranked[place]
+            del self.ranked[rank(self.ranked, (-value, -weight))]
 
     def value(self, beyond: int) -> float:
         if not 0 < (needed := self.needed(beyond)) <= self.whole:

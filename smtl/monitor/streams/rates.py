@@ -1,10 +1,11 @@
 """The streams of operators with a rate k/m, in whole numbers: a hit gains m - k, a miss loses k."""
 
-from bisect import bisect_left, bisect_right, insort
 from collections import OrderedDict, deque
 from fractions import Fraction
+from heapq import heappop, heappush
 
-from smtl.monitor.streams.simple import News, Stream, take
+from smtl.monitor.streams.ordered import Ordered, rank, with_item
+from smtl.monitor.streams.simple import News, Stream
 from smtl.monitor.windows import ENDLESS
 
 
@@ -13,24 +14,25 @@ class _Alarms:
 
     def __init__(self) -> None:
         self.levels: dict[int, int] = {}
-        self.order: list[tuple[int, int]] = []
+        self.heap: list[tuple[int, int]] = []  # also has levels that are no longer set
 
     def set(self, step: int, level: int) -> None:
-        self.clear(step)
         self.levels[step] = level
-        insort(self.order, (level, step))
+        heappush(self.heap, (level, step))
+        if len(self.heap) > 2 * len(self.levels):
+            self.heap = sorted(zip(self.levels.values(), self.levels, strict=True))
 
     def clear(self, step: int) -> None:
-        if step in self.levels:
-            del self.order[bisect_left(self.order, (self.levels.pop(step), step))]
+        self.levels.pop(step, None)
 
     def reached_by(self, level: int) -> list[int]:
         """Removes and returns the steps whose level is at most this."""
-        end = bisect_left(self.order, (level + 1, 0))
-        steps = [step for _, step in self.order[:end]]
-        del self.order[:end]
-        for step in steps:
-            del self.levels[step]
+        steps = []
+        while self.heap and self.heap[0][0] <= level:
+            reached, step = heappop(self.heap)
+            if self.levels.get(step) == reached:
+                del self.levels[step]
+                steps.append(step)
         return steps
 
 
@@ -39,18 +41,20 @@ class _Tally:
 
     def __init__(self, weight: int) -> None:
         self.weight = weight
-        self.unheard: list[int] = []
-        self.true: list[int] = []
+        self.unheard: Ordered = []
+        self.true: Ordered = []
         self.before = self.after = 0
 
     def forget(self, first_kept: int) -> None:
-        self.before += len(take(self.true, 0, first_kept - 1))
+        if old := rank(self.true, first_kept):
+            self.before += old
+            del self.true[:old]
 
     def extremes(self, first: int, last: int, to_come: int) -> list[int]:
         """The least and the most that the steps `first` to `last` can add to a score."""
-        sure = bisect_right(self.true, last) - bisect_left(self.true, first) + self.after
+        sure = rank(self.true, last + 1) - rank(self.true, first) + self.after
         sure += self.before if first <= 0 else 0
-        unheard = bisect_right(self.unheard, last) - bisect_left(self.unheard, first)
+        unheard = rank(self.unheard, last + 1) - rank(self.unheard, first)
         return sorted([sure * self.weight, (sure + unheard + to_come) * self.weight])
 
 
@@ -88,10 +92,11 @@ class Score(Stream):
 
     def _hear(self, source: News, tally: _Tally, now: int | None) -> None:
         if now is not None and now <= self.last + self.ahead:
-            tally.unheard.append(now)
+            tally.unheard = with_item(tally.unheard, now)
         for step, value in source:
-            if not take(tally.unheard, step, step):
+            if step > self.last + self.ahead:
                 continue
+            del tally.unheard[rank(tally.unheard, step)]
             if value is (tally.weight >= 0):
                 self.good += abs(tally.weight)
             else:
@@ -99,7 +104,7 @@ class Score(Stream):
             if value and self.high == ENDLESS and step >= self.last + self.low:
                 tally.after += 1  # it is in every window
             elif value:
-                insort(tally.true, step)
+                tally.true = with_item(tally.true, step)
 
     def _extremes(self, t: int, to_come: int) -> list[int]:
         parts = [tally.extremes(t + self.low, t + self.high, to_come) for tally in self.tallies]

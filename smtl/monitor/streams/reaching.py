@@ -1,15 +1,18 @@
 """The streams of operators without a rate. Each step is handled once, whatever the window."""
 
 from abc import abstractmethod
-from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterable
 from dataclasses import dataclass
-from operator import itemgetter
+from heapq import heappop, heappush
+from math import inf
 from typing import Any
 
-from smtl.monitor.streams.simple import OPEN, News, Stream, take
+from smtl.monitor.streams.ordered import Ordered, rank, with_item
+from smtl.monitor.streams.simple import OPEN, News, Stream
 from smtl.monitor.windows import ENDLESS, TickWindow
 
-_FIRST, _SECOND = itemgetter(0), itemgetter(1)
+Moment = tuple[float, int]  # a step's position, and then its number, as steps may share a time
+_NEVER = (inf, 0)
 
 
 class ClosedWindows:
@@ -19,49 +22,43 @@ class ClosedWindows:
     """
 
     def __init__(self) -> None:
-        self.goals: list[tuple[int, float]] = []  # the unheard steps, and their positions
-        self.latest = -1  # up to this one
-        self.windows: list[tuple[int, int, int]] = []  # the first and last step, and whose it is
+        self.latest = -1
+        self.goals: Ordered = []  # the moments that are unheard, up to the latest step
+        self.windows: Ordered = []  # the first and last moment of each, and whose it is
 
-    def waits(
-        self,
-        own: int,
-        unheard: dict[int, float],
-        first: int,
-        last: int,
-        low: float,
-        high: float = ENDLESS,
-    ) -> bool:
-        """Whether a step has to, for the steps `first` to `last` with positions `low` to `high`."""
+    def waits(self, own: int, unheard: dict[int, float], first: Moment, last: Moment) -> bool:
+        """Whether a step has to, for a window of these moments. `unheard` has steps' positions."""
         if not unheard:
             return False
-        goals = self.goals
-        for step in range(max(first, self.latest + 1), last + 1):
+        for step in range(max(first[1], self.latest + 1), last[1] + 1):
+            self.latest = step
             if step in unheard:
-                goals.append((step, unheard[step]))
-        self.latest = last
-        start = bisect_left(goals, low, bisect_left(goals, (first,)), key=_SECOND)
-        if start >= (end := bisect_right(goals, high, key=_SECOND)):
+                self.goals = with_item(self.goals, (unheard[step], step))
+        if self._goal(rank(self.goals, first)) > last:
             return False
-        self.windows.append((goals[start][0], goals[end][0] - 1 if end < len(goals) else last, own))
+        self.windows = with_item(self.windows, (first, last, own))
         return True
 
-    def settled_by(self, step: int, is_goal: bool) -> list[int]:
-        """The steps that get this same verdict, on hearing it of a step."""
+    def settled_by(self, heard: Moment, is_goal: bool) -> list[int]:
+        """The steps that get this same verdict, on hearing it of a moment."""
         goals, windows = self.goals, self.windows
-        place = bisect_left(goals, (step,))
-        if place == len(goals) or goals[place][0] != step:
+        if self._goal(place := rank(goals, heard)) != heard:
             return []
         del goals[place]
         if is_goal:
-            start, end = bisect_left(windows, step, key=_SECOND), bisect_left(windows, (step + 1,))
+            start = end = rank(windows, (heard, _NEVER))
+            while start and windows[start - 1][1] >= heard:
+                start -= 1
         else:  # the windows that lie wholly between two unheard steps have nothing to hope for
-            start = bisect_left(windows, (goals[place - 1][0] + 1,)) if place else 0
-            beyond = goals[place][0] if place < len(goals) else ENDLESS
-            end = bisect_left(windows, beyond, key=_SECOND)
+            start = end = rank(windows, (goals[place - 1], _NEVER)) if place else 0
+            while end < len(windows) and windows[end][1] < self._goal(place):
+                end += 1
         settled = [own for _, _, own in windows[start:end]]
         del windows[start:end]
         return settled
+
+    def _goal(self, place: int) -> Moment:
+        return self.goals[place] if place < len(self.goals) else _NEVER
 
 
 class Once(Stream):
@@ -70,27 +67,29 @@ class Once(Stream):
     def __init__(self, window: TickWindow) -> None:
         self.window, self.closed = window, ClosedWindows()
         self.unheard: dict[int, float] = {}
-        self.found: list[
+        self.early: list[
             float
-        ] = []  # the positions of goals, but for those that are of no more use
+        ] = []  # a heap of the positions of goals that no window has reached yet
+        self.found = -inf  # the latest that one has
 
     def advance(self, now: int, is_over: bool, *inputs: News) -> News:
-        unheard, found, news = self.unheard, self.found, []
+        unheard, early, closed, news = self.unheard, self.early, self.closed, []
         if is_new := not is_over and now <= self.last:
             position = unheard[now] = inputs[0][0][1]
         for step, is_goal in inputs[1]:
             if step in unheard:
-                if self.closed.goals:
-                    news += [(t, is_goal) for t in self.closed.settled_by(step, is_goal)]
                 heard_at = unheard.pop(step)
+                if step <= closed.latest:
+                    news += [(t, is_goal) for t in closed.settled_by((heard_at, step), is_goal)]
                 if is_goal:
-                    insort(found, heard_at)
+                    heappush(early, heard_at)
         if is_new:
             low, high = position - self.window.high, position - self.window.low
-            del found[: max(0, bisect_right(found, high) - 1)]
-            if found and low <= found[0] <= high:
+            while early and early[0] <= high:
+                self.found = max(self.found, heappop(early))
+            if self.found >= low:
                 news.append((now, True))
-            elif not self.closed.waits(now, unheard, 0, now, low, high):
+            elif not closed.waits(now, unheard, (low, 0), (high, now)):
                 news.append((now, False))
         return news
 
@@ -120,7 +119,7 @@ class Recurrence(Stream):
     def __init__(self, edge: Any, is_past: bool, span: int = ENDLESS) -> None:
         self.edge, self.is_past = edge, is_past
         self.ahead = 0 if is_past else span
-        self.waiting: list[int] = []
+        self.waiting: set[int] = set()
         self.coming = _Cell(0, 0, beyond=edge if is_past else OPEN)
         self.cells = {0: self.coming}
 
@@ -153,7 +152,7 @@ class Recurrence(Stream):
         source, dependent = (cell, self.coming) if self.is_past else (self.coming, cell)
         dependent.source, source.dependent = source.step, dependent.step
         if now <= self.last:
-            self.waiting.append(now)
+            self.waiting.add(now)
 
     def _review(self, cell: _Cell, news: list[tuple[int, Any]]) -> None:
         if (value := self.value(cell)) is not OPEN:
@@ -166,11 +165,17 @@ class Recurrence(Stream):
 
     def _settle(self, cell: _Cell | None, value: Any, news: list[tuple[int, Any]]) -> None:
         while cell and value is not OPEN:
-            news += [(t, value) for t in take(self.waiting, *sorted((cell.step, cell.reach)))]
+            first, last = sorted((cell.step, cell.reach))
+            news += self._told(range(first, min(last, self.last) + 1), value)
             del self.cells[cell.step]
             if cell := self.cells.get(cell.dependent):
                 cell.beyond = value
                 value = self.value(cell)
+
+    def _told(self, steps: Iterable[int], value: Any) -> list[tuple[int, Any]]:
+        settled = [t for t in steps if t in self.waiting]
+        self.waiting.difference_update(settled)
+        return [(t, value) for t in settled]
 
 
 class UntilStream(Recurrence):
@@ -192,7 +197,7 @@ class UntilStream(Recurrence):
     def advance(self, now: int, is_over: bool, *inputs: News) -> News:
         news = [*super().advance(now, is_over, *inputs)]
         for in_time in inputs[2:]:
-            news += [(t, False) for t, soon in in_time if not soon and take(self.waiting, t, t)]
+            news += self._told((t for t, is_soon in in_time if not is_soon), False)
         return news
 
 

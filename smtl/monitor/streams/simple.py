@@ -4,7 +4,6 @@ These are the ones that look no further than one other step.
 """
 
 from abc import ABC, abstractmethod
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any, Self
@@ -41,16 +40,6 @@ class Stream(ABC):
         """Only the steps up to this one are wanted of it."""
         self.last = last
         return self
-
-
-def take(steps: list[int], first: int, last: int) -> list[int]:
-    """Removes and returns those from `first` to `last` of sorted steps."""
-    if not steps or steps[0] > last:
-        return []
-    start, end = bisect_left(steps, first), bisect_right(steps, last)
-    taken = steps[start:end]
-    del steps[start:end]
-    return taken
 
 
 class Previous(Stream):
