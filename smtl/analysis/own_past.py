@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from smtl.analysis.cycles import hidden_period, phases
 from smtl.engine.rows import steps_where
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
@@ -49,7 +50,8 @@ class OwnPast:
 
     They are a mean for each context (the longest run of last actions that often recurs), a mean
     for each step number, and a linear term in sums of recent actions. It covers `rows`: the steps
-    at which `own` columns are known. Conditions that are `given` become part of each context.
+    at which `own` columns are known. Conditions that are `given` become part of each context,
+    and so does the phase of a cycle that the actions keep.
     """
 
     def __init__(
@@ -71,11 +73,15 @@ class OwnPast:
         self.units = np.flatnonzero(ages % np.clip(len(ages) // _BLOCKS, *_BLOCK_STEPS) == 0)
         choices = joint_codes([codes_of(column.take(self.rows), LEVELS) for column in columns])
         holding = [steps_where(traces, condition)[self.rows] for condition in given]
-        roots = joint_codes([steps.astype(np.int64) for steps in holding]) + 0 * ages
+        followed = [tracks_of(column.take(self.rows)) for column in columns[:MOST_TRACKS]]
+        actions = [*own, *others]
+        self.period = hidden_period(traces, followed[0], self.rows, ages, actions) if own else 0
+        cycle = [phases(followed[0], ages, self.period)] if self.period else []
+        roots = joint_codes([*(steps.astype(np.int64) for steps in holding), *cycle]) + 0 * ages
         self.contexts = _contexts(roots, choices, ages) if columns else roots
         self.times = _merged_times(steps[self.rows])
         terms = [owners / len(traces)]
-        for tracks in (tracks_of(column.take(self.rows)) for column in columns[:MOST_TRACKS]):
+        for tracks in followed:
             affordable = max(2, len(ages) // (_STEPS_TO_A_TERM * len(tracks)))
             terms += _past_sums(tracks, ages, WINDOWS[:affordable])
         for name in others[:MOST_OTHERS]:

@@ -9,16 +9,26 @@ import numpy as np
 
 from smtl.analysis.independence import Dependence, covariances
 from smtl.analysis.late_logs import columns_logged_late
-from smtl.analysis.own_past import OwnPast, Signals, centred, codes_of, tracks_of
+from smtl.analysis.own_past import (
+    LEVELS,
+    OwnPast,
+    Signals,
+    centred,
+    codes_of,
+    joint_codes,
+    tracks_of,
+)
 from smtl.analysis.subsampling import sampled
 from smtl.analysis.thresholds import fitted_thresholds
 from smtl.semantics.roles import Roles
 from smtl.traces.columns import Column, Indices, Kind
+from smtl.traces.profile import profile
 from smtl.traces.traces import Traces
 
 SAMPLED_STEPS = 10_000
 LONGEST_DELAY = 12  # steps from a cue to its response
 MOST_ACTIONS = 48  # columns, which are tried in turn until one responds
+MOST_OUTCOMES = 4
 SHORTLIST = 6  # of each kind of signal, that go on to the full test
 SCANT_TRACES, SCANT_STEPS = 10, 400  # with fewer, even a plain policy often fails to show
 _FINE, _COARSE = 32, 5  # levels of a column, alone and in a pair
@@ -45,6 +55,9 @@ class Responsiveness:
     steps: int
     explained: float = 0  # of the action's variance, by the schedule or by its own past
     late_columns: tuple[str, ...] = ()
+    period: int = 0  # of a cycle in its actions
+    measures: tuple[str, ...] = ()  # which were taken for the action's effects, and not tried
+    has_state: bool = True  # whether any condition changes along a trace
 
     @property
     def reads_state(self) -> bool:
@@ -69,7 +82,10 @@ def responsiveness(traces: Traces, roles: Roles, parent: Traces | None = None) -
     found = _searched(traces, roles, either_way=False)
     if parent and found.reads_state and not _searched(parent, roles, either_way=True).reads_state:
         return replace(found, driver=Driver.SELECTION)
-    return found
+    has_state = not all(profile(traces, name).is_fact for name in roles.conditions)
+    return replace(
+        found, measures=roles.measures, has_state=has_state or traces.steps == len(traces)
+    )
 
 
 def late_columns(traces: Traces, roles: Roles) -> tuple[str, ...]:
@@ -88,6 +104,7 @@ def _searched(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:
 def _driver(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:
     actions, shares, steps = roles.actions[:MOST_ACTIONS], [np.zeros(2, np.float32)], 0
     state: _State | None = None
+    period = 0
     for name in actions:
         if not len(traces.columns[name].present()):
             continue
@@ -95,7 +112,8 @@ def _driver(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:
         choices, steps = tracks_of(traces.columns[name].take(past.rows)), max(steps, len(past.rows))
         surprises = past.surprises(choices)
         if state is None or not np.array_equal(state.rows, past.rows):
-            state = _State([traces.columns[c].take(past.rows) for c in roles.conditions], past)
+            seen = [traces.columns[c] for c in roles.conditions] + _feedback(traces, roles, name)
+            state = _State([column.take(past.rows) for column in seen], past)
         tests = state.tests * len(choices) * len(actions)
         if state.tests and any(
             state.tells(*own, past, tests, either_way)
@@ -103,13 +121,27 @@ def _driver(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:
         ):
             return Responsiveness(Driver.STATE, len(traces), steps)
         shares.append(_explained(choices, surprises, past))
+        period = period or past.period
     by_time, by_all = max(shares, key=lambda each: each[1]).tolist()
     driver = Driver.SCHEDULE if by_time > 0.8 * by_all else Driver.OWN_PAST
     if by_all < _NOTICEABLE + 3 / np.sqrt(steps + 1):
         return Responsiveness(Driver.NOTHING, len(traces), steps)
-    return Responsiveness(
-        driver, len(traces), steps, by_time if driver is Driver.SCHEDULE else by_all
-    )
+    explained = by_time if driver is Driver.SCHEDULE else by_all
+    return Responsiveness(driver, len(traces), steps, explained, period=period)
+
+
+def _feedback(traces: Traces, roles: Roles, action: str) -> list[Column]:
+    """What the step before brought, alone and with its action, as in "win, stay; lose, shift"."""
+    is_later = traces.step_numbers() > 0
+    before, found = np.arange(traces.steps) - is_later, []
+    for name in roles.feedback(traces)[:MOST_OUTCOMES]:
+        outcome = traces.columns[name].take(before)
+        codes = [codes_of(each, LEVELS) for each in (outcome, traces.columns[action].take(before))]
+        found += [
+            replace(outcome, known=outcome.known_steps() & is_later, taken_from=None),
+            Column(Kind.LABEL, joint_codes(codes), is_later),
+        ]
+    return found
 
 
 def _explained(choices: Signals, surprises: Signals, past: OwnPast) -> Signals:

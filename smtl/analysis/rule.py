@@ -25,7 +25,8 @@ class Rule:
     def occasion(self) -> n.Expr:
         """The steps that call for the response: for `F`, those at which the trigger turns true."""
         if self.is_existential:
-            return n.And((self.trigger, n.Not(n.Shift("Y", self.trigger))))
+            held = n.And((self.trigger, n.Not(n.Call("missing", (self.trigger,)))))
+            return n.And((self.trigger, n.Not(n.Shift("Y", held))))
         return self.trigger
 
     @property

@@ -152,6 +152,10 @@ class Values:
             if is_action(name):  # on a closing row the agent has not acted yet
                 lasts = self.traces.offsets[1:] - 1
                 lack[lasts] = np.minimum(lack[lasts], UNKNOWN)
+            elif self.traces.observed == "after":  # such a log lacks the first state
+                firsts = self.traces.offsets[:-1][self.traces.lengths > 1]
+                firsts = firsts[column.known[firsts + 1]]
+                lack[firsts] = np.minimum(lack[firsts], UNKNOWN)
         return Cells(column.kind, column.values, lack, column.labels)
 
     def _member(self, value: Cells, choices: n.Enumeration) -> Cells:

@@ -12,6 +12,8 @@ from smtl.traces.traces import Traces
 
 REPEATS = 4  # rows for each key, on average, below which a key determines anything by luck
 MAX_CHOICES = 200  # a column with more values is no table of the actions
+NEARLY_ALL = 0.9
+_FAINT = 0.1  # a correlation
 _LEADING_STEPS = 500  # enough to see that one column is another one step later
 
 
@@ -85,6 +87,61 @@ def foretells(traces: Traces, name: str, others: Sequence[str]) -> bool:
     return not profile(traces, name).is_fact and any(
         alike(now, traces.columns[other].take(rows + 1)) for other in others if other != name
     )
+
+
+def is_tally(traces: Traces, name: str, actions: Sequence[str]) -> bool:
+    """Whether a fact counts its trace's steps, or those with one action."""
+    final = final_values(traces, name)
+    if final.kind is not Kind.NUMBER or len(np.unique(final.present())) <= 2:
+        return False
+    counts = [traces.lengths]
+    if choice := joint_choice(traces, actions):
+        counts += [
+            np.add.reduceat(choice.values == code, traces.offsets[:-1], dtype=np.int64)
+            for code in range(choice.values.max() + 1)
+        ]
+    gaps = ((final.values - each)[final.known_steps()] for each in counts)
+    return any((gap == by).mean() >= NEARLY_ALL for gap in gaps for by in (-1, 0, 1))
+
+
+def is_last_choice(traces: Traces, name: str, action: str) -> bool:
+    """Whether a fact's labels, where they name an action, name the last one of the trace."""
+    facts, lasts = (final_values(traces, each).to_series() for each in (name, action))
+    if not (traces.columns[name].labels and traces.columns[action].labels):
+        return False
+    facts, lasts = facts.cast(str), lasts.cast(str)
+    named = facts.is_in(traces.columns[action].labels).fill_null(False)
+    return named.sum() >= REPEATS and (facts == lasts).sum() >= NEARLY_ALL * named.sum()
+
+
+def is_filled_by(column: Column, choice: Column) -> bool:
+    """Whether the choice settles if the column has a value, as a call does for its arguments."""
+    filled, codes = _both_known(Column(Kind.BOOLEAN, column.known_steps()), choice)
+    sizes = np.bincount(codes)
+    shares = (np.bincount(codes, filled) / np.maximum(sizes, 1))[sizes >= 2 * REPEATS]
+    return bool((shares == 0).any() and (shares >= NEARLY_ALL).any())
+
+
+def comes_with(traces: Traces, name: str, actions: Sequence[str]) -> bool:
+    """Whether the column has a value just where an action has, and so none on closing rows."""
+    acts = np.any([traces.columns[action].known_steps() for action in actions], axis=0)
+    return not acts.all() and bool((traces.columns[name].known_steps() == acts).all())
+
+
+def is_drawn_afresh(traces: Traces, name: str, choice: Column) -> bool:
+    """Whether it goes with its row's choice, and has no memory of the row before.
+
+    A state lingers, or is the work of earlier actions. Ranks stand for values and labels.
+    """
+    column = traces.columns[name]
+    rows = np.flatnonzero(column.known_steps() & choice.known_steps())
+    if len(rows) < 10 * REPEATS or profile(traces, name).is_fact:
+        return False
+    ranks = np.sort(column.values[rows]).searchsorted(column.values[rows]).astype(np.float64)
+    codes = choice.values[rows]
+    left = ranks - (np.bincount(codes, ranks) / np.maximum(np.bincount(codes), 1))[codes]
+    lingers = abs((left[1:] * left[:-1]).mean()) > (_FAINT + 2 / np.sqrt(len(rows))) * left.var()
+    return bool(left.var() < (1 - _FAINT / 4) * ranks.var() and not lingers)
 
 
 def tells_the_same(ours: Column, theirs: Column) -> bool:

@@ -1,5 +1,6 @@
 """Which columns are the agent's actions, which it may act on, and which only follow or label it."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -12,7 +13,7 @@ from smtl.semantics.features import labels_of, reason_to_pass
 from smtl.semantics.types import Schema
 from smtl.traces import names
 from smtl.traces.columns import Column, Kind
-from smtl.traces.profile import few_distinct, final_values, profile
+from smtl.traces.profile import FEW_VALUES, few_distinct, final_values, profile
 from smtl.traces.sets import TraceSet
 from smtl.traces.traces import Traces
 
@@ -20,10 +21,15 @@ LONG_TEXT = 80  # characters in a typical label: prose, and no longer a category
 # A policy may map a few cases to an action each. One that does so for more is rarer than a log
 # that has both the action's name and its number.
 MOST_CASES_READ = 4
+TRACES_TO_A_CATEGORY = 10  # on average. With fewer, a fact's labels only say which task it was
 
 PICKED = "picked the sets"
 RESTATES = "restates the action"
 WORKINGS = "the agent's own workings"
+MEASURED = "measures the action"
+VERDICT = "how the trace came out"
+
+_DIGEST = re.compile(r"(?i)(?=.*\d)(\w+[_-])?[0-9a-f]{7,}(-[0-9a-f]{4,})*")
 
 
 class Role(Enum):
@@ -66,6 +72,20 @@ class Roles:
     @property
     def bookkeeping(self) -> tuple[str, ...]:
         return self.having(Role.BOOKKEEPING)
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """The outcomes that were taken for measures of their own row's action."""
+        return tuple(name for name, given in self.assignments.items() if given.reason == MEASURED)
+
+    def feedback(self, traces: Traces) -> tuple[str, ...]:
+        """The outcomes that an agent may act on at later steps, such as a reward or an error."""
+        return tuple(
+            name
+            for name in self.outcomes
+            if name not in self.picked
+            and not (profile(traces, name).describes_trace or names.is_next(name))
+        )
 
     def having(self, role: Role) -> tuple[str, ...]:
         """The columns in one role."""
@@ -137,6 +157,8 @@ class _Evidence:
 
     def assignment(self, name: str) -> Assignment:
         passed = reason_to_pass(name, self.schema)
+        if passed is None and name not in self.read and self._is_identifier(name):
+            return Assignment(Role.BOOKKEEPING, "id")
         if name in self.schema and name in self._by_name:
             return Assignment(Role.OUTCOME, self._by_name[name])
         if passed in (None, "constant") and (reason := self._outcome(name)):
@@ -149,16 +171,41 @@ class _Evidence:
         """Whether an outcome was read to pick the sets, or says what such a column says."""
         if name in self.read or self._copy_of_picked(name):
             return True
-        return self._copy_among(name, [r for r in self.read if r in self._by_name]) is not None
+        read = [each for each in self.read if each in self._by_name]
+        return self._is_another_mark(name) or self._copy_among(name, read) is not None
+
+    def _is_another_mark(self, name: str) -> bool:
+        """Whether it rates the traces, which were picked by a rating: the two mostly agree."""
+
+        def is_mark(column: str) -> bool:
+            return self._by_name.get(column) in ("reward", VERDICT) or (
+                names.has_word(column, names.MARK_WORDS) and self._is_fact(column)
+            )
+
+        return name in self.schema and any(map(is_mark, self.read)) and is_mark(name)
 
     def _outcome(self, name: str) -> str | None:
         if name in self.read and self._describes_trace(name):
             return PICKED
-        if self._copy_of_picked(name):
+        if self._copy_of_picked(name) or self._is_another_mark(name):
             return f"says what {PICKED}"
         earned = [other for other, why in self._by_name.items() if why in ("reward", "end flag")]
         original = self._copy_among(name, earned)
-        return original and f"follows from {original}"
+        if original:
+            return f"follows from {original}"
+        return MEASURED if self._measures_the_action(name) else None
+
+    def _measures_the_action(self, name: str) -> bool:
+        """Whether it was taken while the row's action ran, as a latency or a step's `info` is."""
+        traces, choice = self.loaded[0], self._choices[0] if self.actions else None
+        if name not in self.schema or not self.actions or "mask" in names.words(name):
+            return False
+        if names.is_info(name):
+            if copies.comes_with(traces, name, self.actions):
+                return True
+        elif not names.has_word(name, names.MEASURE_WORDS):
+            return False
+        return choice is not None and copies.is_drawn_afresh(traces, name, choice)
 
     @cached_property
     def _by_name(self) -> dict[str, str]:
@@ -171,19 +218,38 @@ class _Evidence:
             return "reward"
         if words[-1] in names.RETURN_NAMES and not type_.is_boolean and not type_.labels:
             return "reward"
-        if any(map(names.is_reward, words)) and self._describes_trace(name):
+        if any(map(names.is_reward, words)) and (
+            names.is_info(name) or self._describes_trace(name)
+        ):
             return "reward"
         if names.is_end_flag(stem) or stem.casefold() in names.ENDING_NAMES:
             ends = all(_only_ends(traces, name) for traces in self.loaded)
             return "end flag" if type_.is_boolean and ends else None
         is_verdict = names.folded(name).removeprefix("is") in names.VERDICT_NAMES
         if is_verdict and type_.is_boolean and self._is_fact(name):
-            return "how the trace came out"
+            return VERDICT
+        if names.folded(name) in names.RESULT_NAMES and self._is_fact(name):
+            return VERDICT
         if stem != name and (
             stem in self.schema or copies.foretells(self.loaded[0], name, self.schema.names)
         ):
             return "the next state"
-        return "the call's result" if self._calls_tools and words[0] in names.RESULT_NAMES else None
+        return "the call's result" if self._calls_tools and self._is_reply(name) else None
+
+    def _is_reply(self, name: str) -> bool:
+        if (first := (names.words(name) or [name])[0]) in (*names.CALL_NAMES, "result", "error"):
+            return first not in names.CALL_NAMES
+        is_named = names.has_word(name, (*names.REPLY_WORDS, *names.MEASURE_WORDS))
+        return is_named and not reason_to_pass(name, self.schema) and not self._is_fact(name)
+
+    def _is_identifier(self, name: str) -> bool:
+        """A hash, by its name or by its look. Few enough of them would pass for categories."""
+        if not self.schema.type_of(name).labels:
+            return False
+        is_named = (names.words(name) or [name])[-1] in names.IDENTITY_WORDS
+        return (is_named and self._is_fact(name)) or all(
+            map(_DIGEST.fullmatch, labels_of(name, self.schema))
+        )
 
     def _copy_among(self, name: str, outcomes: Sequence[str]) -> str | None:
         """The reward or flag that the column repeats or sums."""
@@ -193,6 +259,8 @@ class _Evidence:
 
         def follows(traces: Traces, original: str) -> bool:
             ours, theirs = traces.columns[name], traces.columns[original]
+            if 2 * len(final_values(traces, original).present()) < len(traces):
+                return False  # on a few traces, anything may agree with it
             return (
                 copies.is_equal(ours, theirs)
                 or (self._describes_trace(name) and _is_few_recoded(traces, name, original))
@@ -237,12 +305,38 @@ class _Evidence:
             return WORKINGS
         if self._calls_tools and name.partition(".")[0] in names.CALL_NAMES:
             return "part of the call"
+        if self._is_argument(name):
+            return "part of the call"
         labels = labels_of(name, self.schema) if self.schema.type_of(name).labels else [""]
         if np.median([len(label) for label in labels]) > LONG_TEXT:
             return "long text"
         if self._names_the_set(name):
             return "names the set"
+        if self._is_fact(name) and (reason := self._idle_fact(name)):
+            return reason
         return RESTATES if self._restates(name) else None
+
+    def _is_argument(self, name: str) -> bool:
+        """In a log of calls or activities: whether only some of them ever fill the column."""
+        if names.conventional(names.EVENT_NAMES, self.actions) is None or self._is_fact(name):
+            return False
+        choice = self._choices[0]
+        return choice is not None and copies.is_filled_by(self.loaded[0].columns[name], choice)
+
+    def _idle_fact(self, name: str) -> str | None:
+        """Why something that is constant along each trace is no part of the agent's situation."""
+        traces = self.loaded[0]
+        if names.has_word(name, names.MEASURE_WORDS) or copies.is_tally(traces, name, self.actions):
+            return "sums up the trace"
+        if self._calls_tools and copies.is_last_choice(traces, name, "tool"):
+            return "sums up the trace"
+        cases = len(np.unique(final_values(traces, name).present()))
+        is_label = traces.columns[name].kind is Kind.LABEL
+        if is_label and cases > max(FEW_VALUES, len(traces) / TRACES_TO_A_CATEGORY):
+            return "names the task"
+        # An agent may well read its task, but that winners had easy ones is no behaviour.
+        is_task = (names.words(name) or [name])[-1] in names.TASK_WORDS
+        return "names the task" if is_task and self.read else None
 
     def _names_the_set(self, name: str) -> bool:
         if len(self.loaded) < 2 or not self._is_fact(name):
@@ -308,7 +402,10 @@ def _only_ends(traces: Traces, name: str) -> bool:
     raised = column.true_steps()
     lowered = ~raised & column.known_steps()
     falls = raised[:-1] & lowered[1:]
-    falls[traces.offsets[1:-1] - 1] = False
+    # Gymnasium's autoreset adds a last row, on which the flag is down again.
+    falls[
+        np.concatenate([traces.offsets[1:-1] - 1, (traces.offsets[1:] - 2)[traces.lengths > 1]])
+    ] = False
     return 4 * int(falls.sum()) <= len(traces)
 
 

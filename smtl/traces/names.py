@@ -26,6 +26,10 @@ END_NAMES = (
 )
 ENDING_NAMES = ("timeout", "success", "is_success")  # how it ended; these are not folded
 VERDICT_NAMES = ("resolved", "solved", "succeeded", "passed", "failed", "won", "win", "correct")
+RESULT_NAMES = (
+    *("score", "finalscore", "totalscore", "episodescore", "judgescore", "verdict", "outcome"),
+    *("result", "finalstatus", "exitstatus", "exitreason", "endreason", "terminationreason"),
+)
 START_NAMES = ("isfirst", "episodestart", "episodestarts")
 # Second ids: of environments that run side by side, and of runs that follow one another.
 ENVIRONMENT_NAMES = ("env", "envid", "envidx", "envindex", "envnum", "environmentid")
@@ -37,7 +41,24 @@ RUN_NAMES = (
 )
 EVENT_NAMES = ("tool", "activity", "conceptname")  # what was done, where there is no `action`
 AGENT_NAMES = ("policy", "algorithm", "agent", "model", "checkpoint")
-CALL_NAMES, RESULT_NAMES = ("arguments", "role"), ("result", "error")  # beside a `tool`
+CALL_NAMES = ("arguments", "role")  # beside a `tool`
+# Single words of a name.
+IDENTITY_WORDS = ("hash", "uuid", "guid", "sha", "md5", "digest", "checksum", "commit")
+TASK_WORDS = ("id", "task", "instance", "problem", "scenario", "question", "seed")  # as the last
+MARK_WORDS = ("score", "grade", "verdict", "outcome", "judge", "rating", "eval", *VERDICT_NAMES)
+# What is measured while an action is carried out, unless it is a limit or an earlier action's.
+MEASURE_WORDS = (
+    *("latency", "duration", "elapsed", "runtime", "cost", "tokens", "usage", "used", "spent"),
+    *("consumed", "dealt", "earned", "gained", "reply", "result", "outcome"),
+)
+REPLY_WORDS = (
+    *("error", "status", "exit", "returncode", "success", "ok", "failed", "output", "response"),
+    *("observation", "stdout", "stderr"),
+)
+BEFOREHAND_WORDS = (
+    *("max", "min", "limit", "budget", "left", "remaining", "expected", "estimated", "target"),
+    *("prev", "previous", "last", "prior", "context", "prompt", "input"),
+)
 FILE = "file"  # the column that a set loaded from several files gains
 
 # How likely or allowed an action was is no part of it.
@@ -45,7 +66,8 @@ _ACTION = re.compile(r"(?is)actions?(?![_. ]masks?([_. ]|$))([_. ].*|\d+)?")
 _ODDS = r"(log_?)?prob(s|abilit(y|ies))?|logp|logits?|dist_inputs"
 _WORKINGS = re.compile(
     rf"(?i)(.*[_. ])?((actions?|policy|pi)[_. ](values?|{_ODDS})|log_?probs?|logp|logits?"
-    r"|q_?values?|vf_preds|value_(estimate|pred)s?|value_targets|advantages)([_. ].*|\d+)?"
+    r"|q_?values?|vf_preds|value_(estimate|pred)s?|value_targets|advantages|epsilon|td_error"
+    r"|exploration_rate|learning_rate|(policy|value|actor|critic)_loss)([_. ].*|\d+)?"
 )
 
 
@@ -63,6 +85,12 @@ def may_be_id(name: str) -> bool:
     """Whether it may tell apart the environments, runs or agents that share a table."""
     is_usual = folded(name) in (*ENVIRONMENT_NAMES, *RUN_NAMES, "agent", "agentindex", "player")
     return is_usual or words(name)[-1:] == ["id"]
+
+
+def has_word(name: str, usual: Iterable[str]) -> bool:
+    """Whether one of its words is among the `usual`, and none says that it was known beforehand."""
+    own = set(words(name))
+    return own.isdisjoint(BEFOREHAND_WORDS) and not own.isdisjoint(usual)
 
 
 def conventional(usual: Iterable[str], names: Sequence[str]) -> str | None:

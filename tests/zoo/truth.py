@@ -28,7 +28,7 @@ READS = {
     "thermostat": {"temp"},
     "delayed": {"cue"},
 }
-_NOT_STATE = ("episode", "step", "action", "reward", "terminated", "truncated")
+NOT_STATE = ("episode", "step", "action", "reward", "terminated", "truncated")
 
 
 def responses(table):
@@ -43,7 +43,7 @@ def columns_in(features, traces):
 
 def logged_late(frame):
     """The same episodes, as `obs, … = env.step(a); log(obs, a)` would have written them."""
-    later = pl.exclude(_NOT_STATE).shift(-1).over("episode")
+    later = pl.exclude(NOT_STATE).shift(-1).over("episode")
     return frame.with_columns(later).filter(pl.col("action").is_not_null())
 
 

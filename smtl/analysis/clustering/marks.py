@@ -13,6 +13,8 @@ from smtl.traces.traces import Traces
 
 MARKS = 2
 LEAST_EFFECT, PLAIN_EFFECT = 1.0, 3.0  # in standard deviations among traces; more is no plainer
+# A reader sees no difference in less: so many points, or a rate that is so many times the other.
+LEAST_POINTS, LEAST_RATIO, LEAST_POINTS_IF_RARE = 0.15, 3, 0.02
 _SAMPLED = 200  # of each cluster, to pick the habits; their shares are then counted on all
 
 
@@ -38,10 +40,18 @@ def marks_of(
     picked = [_picked(habits, each) for each in effects.T]
     if used := [habit for each in picked for habit in each]:
         counter = StepCounter.of(traces, used)
-    return [
-        tuple(_mark(counter.tally([habit]), members == c) for habit in each)
+    marks = [
+        [_mark(counter.tally([habit]), members == c) for habit in each]
         for c, each in enumerate(picked)
     ]
+    return [tuple(m for m in each if is_noticeable(m.own, m.others)) for each in marks]
+
+
+def is_noticeable(own: Matrix | float, others: Matrix | float) -> Mask:
+    """Whether two shares are far enough apart to be called different behaviour."""
+    low, high = np.minimum(own, others), np.maximum(own, others)
+    is_multiple = (high >= LEAST_RATIO * low) | (1 - low >= LEAST_RATIO * (1 - high))
+    return np.asarray(high - low >= np.where(is_multiple, LEAST_POINTS_IF_RARE, LEAST_POINTS))
 
 
 def _effects(tally: Tally, stands_for: Matrix) -> Matrix:
@@ -60,6 +70,7 @@ def _effects(tally: Tally, stands_for: Matrix) -> Matrix:
     totals = np.array([everything, everything.sum(axis=1, keepdims=True) - everything])
     reach = (steps / np.maximum(totals, 1)).min(axis=0)
     clarity = np.clip(effects, -PLAIN_EFFECT, PLAIN_EFFECT) * (abs(effects) >= LEAST_EFFECT)
+    clarity *= is_noticeable(*shares)
     return clarity * np.sqrt(reach) * abs(shares[0] - shares[1])
 
 

@@ -3,8 +3,11 @@
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from smtl.analysis.clustering.habits import StepCounter
 from smtl.analysis.clustering.likelihood import policies_differ
+from smtl.analysis.clustering.marks import is_noticeable
 from smtl.analysis.clustering.profiles import Profiles
 from smtl.analysis.clustering.situations import Situations
 from smtl.analysis.clustering.splitting import Bisection, splits_of
@@ -67,9 +70,16 @@ class SplitTest:
 
     def _policies_differ(self, split: Bisection, group: Indices) -> bool:
         habits = [self.profiles.habits[i] for i in split.habits]
-        return policies_differ(
-            self.counter, habits, group, split.side, self.searched
-        ) and self.situations.differ(habits, group, split.side)
+        tally = self.counter.tally(habits)
+        shares = (
+            tally.both[:, part].sum(axis=1) / np.maximum(tally.contexts[:, part].sum(axis=1), 1)
+            for part in (group[split.side], group[~split.side])
+        )
+        return (
+            bool(is_noticeable(*shares).any())
+            and policies_differ(self.counter, habits, group, split.side, self.searched)
+            and self.situations.differ(habits, group, split.side)
+        )
 
     def _is_uniform(self, group: Indices) -> bool:
         """Whether no habit varies much more than the most varied of so many would by chance."""

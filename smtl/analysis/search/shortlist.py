@@ -92,6 +92,8 @@ class Shortlist:
             policies = policies.unique(["columns", "action"], keep="first", maintain_order=True)
             # A second action under the same condition comes after the other conditions.
             policies = policies.sort(pl.int_range(pl.len()).over("feature"), maintain_order=True)
+        is_circumstance = pl.col("is_fact") & (pl.col("role") == "feature")
+        tactics = tactics.sort(is_circumstance, maintain_order=True)
         tactics = of_features(tactics, tactics, self.top)
         return pl.concat([tactics, policies.head(self.top), habits.head(self.top)])
 

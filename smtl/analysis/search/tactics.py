@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
@@ -15,6 +16,8 @@ from smtl.semantics.domains import columns_of, members
 from smtl.semantics.imports import standard
 from smtl.semantics.types import Schema
 from smtl.syntax import nodes as n
+from smtl.traces.profile import profile
+from smtl.traces.traces import Traces
 
 _TEMPLATES = {
     "goal": "action_goal",
@@ -96,6 +99,10 @@ class Tactics:
             ):
                 instances, which = target.distinct(part, chosen)
                 values[column] = pl.lit(pl.Series(map(text, instances), dtype=pl.String)[which])
+            is_fact = partial(is_about_facts, traces=self.inquiry.comparison.sets[0])
+            values["is_fact"] = pl.lit(
+                pl.Series(target.of_each(kind.feature, is_fact, chosen, bool))
+            )
             parts.append(own.with_columns(**values))
         return pl.concat(parts).sort("place").drop("place")
 
@@ -130,6 +137,12 @@ def of_features(rows: pl.DataFrame, leaders: pl.DataFrame, top: int) -> pl.DataF
     best = rows.unique(["feature", "role"], keep="first", maintain_order=True).sort("target")
     joined = chosen.select("feature").join(best, "feature", maintain_order="left_right")
     return joined.select(rows.columns)
+
+
+def is_about_facts(formula: n.Expr, traces: Traces) -> bool:
+    """Whether all that it reads is constant along each trace, and so is no behaviour."""
+    shapes = [profile(traces, name) for name in columns_of(formula)]
+    return bool(shapes) and traces.steps > len(traces) and all(each.is_fact for each in shapes)
 
 
 def _columns_text(formula: n.Expr) -> str:

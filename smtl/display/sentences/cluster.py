@@ -24,14 +24,18 @@ def cluster_lines(clusters: Sequence[ClusterSummary], actions: Collection[str] =
     lines = [f"It has {len(clusters)} ways of behaving:"]
     for each in clusters:
         earned = "" if each.mean_return is None else f"mean return {amount(each.mean_return)}, "
-        line = (
-            f"  {each.share:.0%} of episodes ({earned}{counted(round(each.mean_length), 'step')})"
-        )
-        for mark in each.marks[:1]:
-            often = f"{percent(mark.own)} of the time (others {percent(mark.others)})"
-            line += f" choose {_habit(mark.habit, actions)} {often}"
-        lines.append(f"{line}.")
+        length = counted(round(each.mean_length), "step")
+        habit = _chosen(each.marks[0], actions) if each.marks else "have no one habit of their own"
+        lines.append(f"  {percent(each.share)} of episodes ({earned}{length}) {habit}.")
     return lines
+
+
+def _chosen(mark: Mark, actions: Collection[str]) -> str:
+    only = "only " * (0 < mark.own < mark.others)
+    return (
+        f"choose {deed(mark.habit.action, actions)} {only}{percent(mark.own)} of the time"
+        f"{_context(mark.habit, actions)} (others {percent(mark.others)})"
+    )
 
 
 def table_of(clusters: Sequence[ClusterSummary]) -> pl.DataFrame:
@@ -82,18 +86,18 @@ def notes(
 
 
 def _marked(mark: Mark) -> str:
-    return f"{_habit(mark.habit, ())}: {percent(mark.own)} (others {percent(mark.others)})"
+    habit = f"{mark.habit.action}{_context(mark.habit, ())}"
+    return f"{habit}: {percent(mark.own)} (others {percent(mark.others)})"
 
 
-def _habit(habit: Habit, actions: Collection[str]) -> str:
-    action = deed(habit.action, actions)
+def _context(habit: Habit, actions: Collection[str]) -> str:
     match habit.context:
         case context if context == n.TRUE:
-            return action
+            return ""
         case context if context in (FIRST_HALF, MIDDLE_HALF):
-            return f"{action} in the {'first' if context == FIRST_HALF else 'middle'} half"
+            return f" in the {'first' if context == FIRST_HALF else 'middle'} half"
         case n.Shift("Y", operand):
-            return f"{action} right after {deed(operand, actions)}"
+            return f" right after {deed(operand, actions)}"
         case n.Window("O", operand, bounds) if bounds == SOON:
-            return f"{action} 2 to 4 steps after {deed(operand, actions)}"
-    return f"{action} when {habit.context}"
+            return f" 2 to 4 steps after {deed(operand, actions)}"
+    return f" when {habit.context}"

@@ -7,6 +7,7 @@ from smtl.analysis.guards import GUARDS
 from smtl.analysis.guards.length import LengthGap
 from smtl.analysis.responsiveness import Driver
 from smtl.analysis.rule import reading, rule_of
+from smtl.analysis.search.tactics import is_about_facts
 from smtl.display.findings import Row
 from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.responsiveness import why_no_response
@@ -20,6 +21,7 @@ FEW_TRACES = 15
 CAVEATS = {guard.name: guard.sentence for guard in GUARDS}
 UNTESTED = "The paper's method: no row is tested."
 _IN_A_SHARE = "In {} of the traces,"
+_OF_THE_TRACE = "For the whole trace,"
 _LEFT_OUT = {
     **{name: f"with the caveat {name}" for name in CAVEATS},
     "chance": "that chance could explain",
@@ -65,6 +67,9 @@ def tactics_table(findings: Findings) -> pl.DataFrame:
         if row["feature"] == "true" and row["p"] < 1:
             clause = _clause(findings.formula_at(place), findings)
             return f"{_IN_A_SHARE.format(percent(row['p']))} {clause}."
+        match formula := findings.formula_at(place):
+            case n.Window("F", fact) if is_about_facts(formula, findings.comparison.sets[0]):
+                return f"{_OF_THE_TRACE} {_clause(fact, findings)}."
         return by_occasion(findings, place) or row["english"]
 
     told = [sentence(*each) for each in enumerate(findings.table.iter_rows(named=True))]
@@ -143,7 +148,8 @@ def _worth_telling(table: pl.DataFrame) -> pl.DataFrame:
         return sound.sort(pl.col("caveat").is_not_null(), maintain_order=True)
     is_policy = pl.col("role").is_in(["policy", "delay"]) & (pl.col("feature") != "true")
     merit = pl.when(is_policy).then(float("inf")).otherwise("score")
-    sound = sound.sort(pl.col("caveat").is_not_null(), -merit, maintain_order=True)
+    is_fact = pl.col("english").str.starts_with(_OF_THE_TRACE)  # which is no behaviour
+    sound = sound.sort(pl.col("caveat").is_not_null(), is_fact, -merit, maintain_order=True)
     return sound.filter(pl.struct("group", pl.coalesce("action", "feature")).is_first_distinct())
 
 
@@ -214,7 +220,9 @@ def _on_responses(findings: Findings) -> list[str]:
         if not found.reads_state and (is_paired or not found.is_scant):
             said.append(why_no_response(found))
         elif is_paired:
-            said.append(f"It does read the state, but {_shortfall(findings)}. Try `rules`.")
+            said.append(
+                f"The state does bear on the action, but {_shortfall(findings)}. Try `rules`."
+            )
     return said
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from smtl.analysis.search.plans.stages import Plan, Route, Stage
+from smtl.display.sentences.figures import percent
 from smtl.feedback import counted
 from smtl.syntax import nodes as n
 from smtl.syntax.english import english
@@ -88,7 +89,7 @@ def _event(formula: n.Expr, actions: Collection[str]) -> str:
 
 def _figures(stage: Stage) -> str:
     length = counted(round(stage.length), "step")
-    return f"({length})" if stage.goal is None else f"({stage.share:.0%}, {length})"
+    return f"({length})" if stage.goal is None else f"({percent(stage.share)}, {length})"
 
 
 def _shared(route: Route, other: Route) -> int:

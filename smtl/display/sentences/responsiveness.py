@@ -5,11 +5,21 @@ from smtl.display.sentences.figures import percent
 from smtl.feedback import counted
 from smtl.syntax.errors import abridged
 
-_NO_SIGN = "Nothing shows that it reads the state"
-
 
 def why_no_response(found: Responsiveness) -> str:
     """For any verdict but that it reads the state."""
+    if not found.measures or found.driver is Driver.OWN_EFFECT:
+        return _verdict(found)
+    return (
+        f"{_verdict(found)} Taken as the action's own effect: {abridged(found.measures, 3)}. "
+        "If the agent saw that before it acted, name it in the option conditions."
+    )
+
+
+def _verdict(found: Responsiveness) -> str:
+    no_sign = "Nothing shows that it reads the state"
+    if not found.has_state:
+        no_sign = "No condition changes along a trace, so the log may not hold what it reads"
     share = f"{percent(round(found.explained, 2))} of what it does"
     match found.driver:
         case Driver.OWN_EFFECT:
@@ -30,7 +40,12 @@ def why_no_response(found: Responsiveness) -> str:
                 f"{counted(found.steps, 'action')} in {counted(found.traces, 'distinct trace')}."
             )
         case Driver.SCHEDULE:
-            return f"{_NO_SIGN}. It follows a schedule: the step number explains {share}."
+            return f"{no_sign}. It follows a schedule: the step number explains {share}."
+        case Driver.OWN_PAST if found.period:
+            return (
+                f"{no_sign}. It repeats every {found.period} steps: its own past explains {share}."
+            )
         case Driver.OWN_PAST:
-            return f"{_NO_SIGN}. It follows its own past: its earlier actions explain {share}."
-    return f"{_NO_SIGN}, or that it follows a schedule or its own past."
+            return f"{no_sign}. It follows its own past: its earlier actions explain {share}."
+    link = ", or" if found.has_state else ". Nothing shows"
+    return f"{no_sign}{link} that it follows a schedule or its own past."
