@@ -34,7 +34,7 @@ _MANY, _PROMISING = 128, 2  # so many pairs are first screened by a plainer z, w
 LEAST_LIFT, LARGE_LIFT = 0.03, 0.25
 # A false response is the worst that can be said of an agent, and one statement tests several
 # families of pairs. So the level is 0.005.
-_STRICTER = 10
+_STRICTER, _FEW_TESTS = 10, 10
 _UNDECIDED = 0.05  # the variance of an action that might still go either way
 _CELLS = 1 << 21  # of signals, held at once
 
@@ -65,6 +65,11 @@ class Dependence:
     def is_plain(self) -> Mask:
         """A large effect, which would be significant had nothing else been tried."""
         return self.is_shown(1) & (self.lift > LARGE_LIFT)
+
+    @property
+    def is_overwhelming(self) -> Mask:
+        """Most of what was left to explain, at many steps. A few long stretches keep t low."""
+        return self.is_shown(_FEW_TESTS) & (self.lift > 2 * LARGE_LIFT) & (self.variation > _RARE)
 
     def is_shown(self, tests: int, either_way: bool = False) -> Mask:
         """One-sided, at Bonferroni's level for this many tests."""

@@ -31,6 +31,7 @@ MOST_ACTIONS = 48  # columns, which are tried in turn until one responds
 MOST_OUTCOMES = 4
 SHORTLIST = 6  # of each kind of signal, that go on to the full test
 SCANT_TRACES, SCANT_STEPS = 10, 400  # with fewer, even a plain policy often fails to show
+_FEW_SURPRISES = 50
 _FINE, _COARSE = 32, 5  # levels of a column, alone and in a pair
 _NOTICEABLE, _PREDICTABLE = 0.02, 0.85  # of the action's variance
 
@@ -57,6 +58,7 @@ class Responsiveness:
     late_columns: tuple[str, ...] = ()
     period: int = 0  # of a cycle in its actions
     measures: tuple[str, ...] = ()  # which were taken for the action's effects, and not tried
+    has_hint: bool = False  # that it does read the state, which falls short of showing it
     has_state: bool = True  # whether any condition changes along a trace
 
     @property
@@ -114,11 +116,13 @@ def _driver(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:
         if state is None or not np.array_equal(state.rows, past.rows):
             seen = [traces.columns[c] for c in roles.conditions] + _feedback(traces, roles, name)
             state = _State([column.take(past.rows) for column in seen], past)
-        tests = state.tests * len(choices) * len(actions)
-        if state.tests and any(
-            state.tells(*own, past, tests, either_way)
-            for own in zip(choices, surprises, strict=True)
-        ):
+        halves = _upper_half(choices)
+        pairs = [
+            *zip(choices, surprises, strict=True),
+            *((h[0], past.surprises(h)[0]) for h in halves),
+        ]
+        tests = state.tests * len(pairs) * len(actions)
+        if state.tests and any(state.tells(*own, past, tests, either_way) for own in pairs):
             return Responsiveness(Driver.STATE, len(traces), steps)
         shares.append(_explained(choices, surprises, past))
         period = period or past.period
@@ -127,7 +131,20 @@ def _driver(traces: Traces, roles: Roles, either_way: bool) -> Responsiveness:
     if by_all < _NOTICEABLE + 3 / np.sqrt(steps + 1):
         return Responsiveness(Driver.NOTHING, len(traces), steps)
     explained = by_time if driver is Driver.SCHEDULE else by_all
-    return Responsiveness(driver, len(traces), steps, explained, period=period)
+    return Responsiveness(
+        driver,
+        len(traces),
+        steps,
+        explained,
+        period=period,
+        has_hint=bool(state and state.has_hint),
+    )
+
+
+def _upper_half(choices: Signals) -> list[Signals]:
+    """For an amount: a few large moves would drown the fine control that most steps show."""
+    is_amount = len(choices) == 1 and not np.isin(choices, (0, 1)).all()
+    return [(choices > np.median(choices)).astype(np.float32)] * is_amount
 
 
 def _feedback(traces: Traces, roles: Roles, action: str) -> list[Column]:
@@ -159,6 +176,7 @@ class _State:
         self.rows, self.ages = past.rows, past.ages
         self.cells = [codes_of(column, _FINE) for column in columns]
         self.columns = columns
+        self.has_hint = False  # of a large effect, which more traces might bear out
         empty = np.zeros((0, len(self.rows)), np.float32)
         tracks = np.concatenate([empty, *map(tracks_of, columns)])
         tracks -= tracks.mean(axis=1, keepdims=True)
@@ -178,12 +196,10 @@ class _State:
                 t, spread = t / np.sqrt(2), 0 * spread
             else:
                 t, correlation = np.abs(t), np.abs(correlation)
-            if (
-                Dependence(t, spread, freedom, correlation, variation)
-                .is_shown(2 * tests, either_way)
-                .any()
-            ):
+            found = Dependence(t, spread, freedom, correlation, variation)
+            if (found.is_shown(2 * tests, either_way) | found.is_overwhelming).any():
                 return True
+            self.has_hint |= bool((found.is_plain & (found.variation > _FEW_SURPRISES)).any())
         return False
 
     def _signals(self, choice: Signals, surprise: Signals) -> Iterator[tuple[Signals, bool]]:

@@ -11,9 +11,7 @@ from smtl.semantics.roles import assign_roles
 from tests.support import public_data
 from tests.zoo import logs, zoo
 from tests.zoo.logs import log_of
-from tests.zoo.truth import NOT_STATE, READS, columns_in, logged_late, responses
-
-VARIANTS = [agent + slips for agent in READS for slips in ("", "_eps")]
+from tests.zoo.truth import NOT_STATE, VARIANTS, columns_in, logged_late, responses
 
 
 def result_of(text, traces):

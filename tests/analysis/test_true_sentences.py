@@ -1,19 +1,30 @@
 """What `strategies` and `infer` say of agents whose truth is known, read as a person would."""
 
+import io
 import re
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
 import pytest
+from click.testing import CliRunner
+from rich.console import Console
 
 import smtl
+from smtl.cli.commands.strategies import command
+from smtl.display import briefing
+from smtl.display.briefing import show_briefing
+from smtl.statements.framework import comparing
+from tests.analysis.recounting import Recount
 from tests.support import ROOT
 from tests.zoo import zoo
 from tests.zoo.blind import KINDS, blind
-from tests.zoo.truth import READS, columns_in, logged_late, plain_count, responses
+from tests.zoo.truth import READS, VARIANTS, columns_in, logged_late, responses
 
 CASES = ROOT / "tests" / "cases" / "findings"
-_FIGURES = re.compile(r"in ([\d.]+)% of ([\d,]+) cases?, against ([\d.]+)% otherwise")
+HACKS = [("taxi_hack", 200), ("lander_hack", 100)]  # which have two ways of behaving
+TOO_FEW = [("blackjack", 20), ("blackjack_eps", 20), ("taxi", 20)]
 
 
 def result_of(text, **sets):
@@ -25,43 +36,67 @@ def first(name, count):
     return smtl.load(pl.read_parquet(zoo(name)).filter(pl.col("episode") < count))
 
 
-def assert_figures_are_counts(result, traces):
-    said = {}
-    for row in responses(result.table).iter_rows(named=True):
-        occasions, follows, otherwise = plain_count(row, traces)
-        figures = [float(x.replace(",", "")) for x in _FIGURES.search(row["english"]).groups()]
-        assert figures == pytest.approx([100 * follows, occasions, 100 * otherwise], abs=0.501)
-        assert follows >= 0.5
-        said[row["english"].removesuffix(".")] = row
-    for sentence in filter(_FIGURES.search, result.headline):
-        assert any(map(sentence.startswith, said))
-    for row in result.table.iter_rows(named=True):
-        share = smtl.check(row["formula"], traces).mean()
-        assert row["p"] == pytest.approx(share)
-        if stated := re.match(r"In ([\d.]+)% of the traces", row["english"]):
-            assert float(stated[1]) == pytest.approx(100 * share, abs=0.501)
-        assert not re.search(r"0\.00000|\d{12}", row["formula"])
+def printed(result):
+    return [*result.headline, *result.table.get_column("english", default=[]), *result.notes]
 
 
-@pytest.mark.parametrize(("slips", "episodes"), [("", 200), ("_eps", 20)])
-@pytest.mark.parametrize("agent", READS)
-def test_every_agent_gets_a_true_response(agent, slips, episodes):
-    traces = first(agent + slips, episodes)
-    result = result_of("strategies on x", x=traces)
-    if (agent, episodes) == ("blackjack", 20):
-        assert "too little to show" in result.headline[1]
-        return
-    assert len(features := responses(result.table)["feature"])
-    assert columns_in(features, traces) <= READS[agent] | {"reward"}
-    assert_figures_are_counts(result, traces)
+def screens(monkeypatch, *arguments):
+    """What `smtl strategies` found; and its lines, unwrapped, with the baseline and without."""
+    found = []
+    monkeypatch.setattr(briefing, "show_briefing", lambda _, each: found.append(each))
+    CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+    texts = []
+    for each in (found[0], replace(found[0], contrast=None, returns=None)):
+        show_briefing(console := Console(file=io.StringIO(), width=1000), each)
+        texts.append(console.file.getvalue().splitlines())
+    return found[0], texts
 
 
-@pytest.mark.parametrize("agent", ["mountaincar", "blackjack", "doorkey", "delayed"])
-def test_the_figures_are_counts_against_a_baseline_too(agent):
-    traces = first(agent, 100)
-    result = result_of("strategies on x against y", x=traces, y=first(f"{agent}_random", 100))
-    assert len(responses(result.table))
-    assert_figures_are_counts(result, traces)
+@pytest.mark.parametrize(("name", "episodes"), [*product(VARIANTS, [20, 200]), *HACKS])
+def test_every_printed_figure_is_a_plain_count(name, episodes, tmp_path, monkeypatch):
+    agent = name.partition("_")[0]
+    for side, source in ("x", name), ("y", f"{agent}_random"):
+        frame = pl.read_parquet(zoo(source)).filter(pl.col("episode") < episodes)
+        frame.write_parquet(tmp_path / f"{side}.parquet")
+    x, y = (smtl.load(tmp_path / f"{side}.parquet") for side in "xy")
+    session = smtl.Session(x=x, y=y)
+    (clusters,) = session.execute("cluster x as groups")
+    found, texts = screens(monkeypatch, tmp_path / "x.parquet", "--against", tmp_path / "y.parquet")
+    (policy,), members = found.rules.details.lists, session.sets["groups"].membership
+    whole = Recount(
+        x, y, found.contrast, found.plan, policy, found.clusters, members, clusters.details
+    )
+    assert all(whole.check(text) >= 4 for text in texts)
+    marks = [f"Marks of {g}: {m}" for g, m in clusters.table.select("group", "marks").rows() if m]
+    assert whole.check([*printed(clusters), *marks])
+    assert bool(marks) == name.endswith("hack")
+
+    (alone,) = session.execute("strategies on x")
+    against = comparing.result_of(found.contrast, 3)
+    for result, baseline in (alone, None), (against, y):
+        assert Recount(x, baseline, result.details).check(printed(result))
+        (chains,) = session.execute("chains on x" + " against y" * bool(baseline))
+        routes = replace(chains.details, table=chains.table)
+        Recount(x, baseline, routes, routes.plans[0]).check(printed(chains))
+        for row in [*result.table.to_dicts(), *chains.table.to_dicts()]:
+            assert row["p"] == pytest.approx(smtl.check(row["formula"], x).mean())
+            assert not re.search(r"0\.00000|\d{12}", row["formula"])
+        assert columns_in(responses(result.table)["feature"], x) <= READS[agent] | {"reward"}
+    if (name, episodes) in TOO_FEW:
+        assert "too little to show" in alone.headline[1]
+    else:
+        assert len(responses(alone.table))
+
+
+def test_a_wrong_figure_or_an_unknown_sentence_fails_the_recount():
+    result = result_of("strategies on x", x=(traces := first("thermostat", 20)))
+    recount, told = Recount(traces, None, result.details), result.headline[0]
+    assert recount.check([told]) == 3
+    for wrong in (told.replace("100%", "99%"), told.replace(" cases", "0 cases"), "It won 3."):
+        with pytest.raises(AssertionError):
+            recount.check([wrong])
+    with pytest.raises(AssertionError, match="no way to count"):
+        recount.check(["Of these, 12% are new."])
 
 
 @pytest.mark.parametrize(

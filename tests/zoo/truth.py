@@ -28,6 +28,7 @@ READS = {
     "thermostat": {"temp"},
     "delayed": {"cue"},
 }
+VARIANTS = [agent + slips for agent in READS for slips in ("", "_eps")]
 NOT_STATE = ("episode", "step", "action", "reward", "terminated", "truncated")
 
 

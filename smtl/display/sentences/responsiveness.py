@@ -34,7 +34,7 @@ def _verdict(found: Responsiveness) -> str:
                 "Nothing shows that the agent reads the state in the set that these traces were "
                 "picked from. They are the ones in which its actions happened to suit the state."
             )
-        case _ if found.is_scant:
+        case _ if found.is_scant or found.has_hint:
             return (
                 f"There is too little to show whether it reads the state: "
                 f"{counted(found.steps, 'action')} in {counted(found.traces, 'distinct trace')}."
