@@ -218,9 +218,8 @@ class _Evidence:
             return "reward"
         if words[-1] in names.RETURN_NAMES and not type_.is_boolean and not type_.labels:
             return "reward"
-        if any(map(names.is_reward, words)) and (
-            names.is_info(name) or self._describes_trace(name)
-        ):
+        is_info = names.is_info(name) and not reason_to_pass(name, self.schema)
+        if any(map(names.is_reward, words)) and (is_info or self._describes_trace(name)):
             return "reward"
         if names.is_end_flag(stem) or stem.casefold() in names.ENDING_NAMES:
             ends = all(_only_ends(traces, name) for traces in self.loaded)

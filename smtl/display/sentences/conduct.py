@@ -89,7 +89,17 @@ def verb_of(action: Action, choice: Choice) -> tuple[str, str]:
 
 
 def where(condition: n.Expr, question: Question) -> str:
-    """A condition as a clause."""
+    """A condition as a clause of a sentence, in which a lone flag needs a verb."""
+    terse = in_brief(condition, question)
+    match question.named(condition):
+        case n.Name(name) | n.Not(n.Name(name)) if name not in question.roles.actions:
+            is_denied = isinstance(question.named(condition), n.Not)
+            return f"{terse.removeprefix('not ' * is_denied)} is {'false' if is_denied else 'true'}"
+    return terse
+
+
+def in_brief(condition: n.Expr, question: Question) -> str:
+    """A condition for the cell of a table."""
     actions = columns_of(*map(question.named, question.actions))
     return short_clause(question.named(condition), actions).replace("`", "")
 

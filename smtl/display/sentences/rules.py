@@ -11,7 +11,14 @@ from smtl.analysis.groups import grouped_table
 from smtl.analysis.search.rules.actions import Amount, Choices
 from smtl.analysis.search.rules.policy import EXACT_SCORE, Policies, Policy, PolicyRule
 from smtl.analysis.search.rules.question import Question
-from smtl.display.sentences.conduct import choice_text, in_full, pointer_to, verb_of, where
+from smtl.display.sentences.conduct import (
+    choice_text,
+    in_brief,
+    in_full,
+    pointer_to,
+    verb_of,
+    where,
+)
 from smtl.display.sentences.figures import group_prefix, percent
 from smtl.display.sentences.responsiveness import why_no_response
 from smtl.feedback import counted
@@ -68,7 +75,7 @@ def _exactly(policy: Policy, rule: PolicyRule) -> str:
 def when(policy: Policy, rule: PolicyRule, question: Question) -> str:
     """The rule's condition, for a cell."""
     if rule.condition != n.TRUE:
-        return where(rule.condition, question)
+        return in_brief(rule.condition, question)
     return "otherwise" if len(policy.rules) > 1 else "always"
 
 
