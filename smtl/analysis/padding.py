@@ -10,7 +10,7 @@ from smtl.traces.profile import profile
 from smtl.traces.traces import Traces
 
 
-def without_padding(traces: Traces) -> Traces:
+def unpadded(traces: Traces) -> Traces:
     """Each trace, cut where it turns idle for good, with at least two quantities exactly 0."""
     if traces.is_streamed or np.ptp(traces.lengths) or traces.lengths[0] < 3:
         return traces

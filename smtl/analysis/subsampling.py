@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smtl.analysis.padding import without_padding
+from smtl.analysis.padding import unpadded
 from smtl.analysis.repeats import without_repeats
 from smtl.analysis.scores import Floats
 from smtl.traces.columns import Indices
@@ -25,7 +25,7 @@ def sampled(traces: Traces, steps: int) -> Traces:
         full = int(np.searchsorted(cut, steps))
         most = (steps - ordered[:full].sum()) // (len(few) - full)
         few = few.take(np.arange(len(few)), int(most))
-    return without_padding(few.kept())
+    return unpadded(few.kept())
 
 
 def affordable(traces: Traces, steps: int, fewest: int, seed: int) -> Traces:

@@ -55,8 +55,8 @@ def screens(monkeypatch, *arguments):
 @pytest.mark.parametrize(("name", "episodes"), [*product(VARIANTS, [20, 200]), *HACKS])
 def test_every_printed_figure_is_a_plain_count(name, episodes, tmp_path, monkeypatch):
     agent = name.partition("_")[0]
-    for side, source in ("x", name), ("y", f"{agent}_random"):
-        frame = pl.read_parquet(zoo(source)).filter(pl.col("episode") < episodes)
+    for side, source, count in ("x", name, episodes), ("y", f"{agent}_random", min(episodes, 60)):
+        frame = pl.read_parquet(zoo(source)).filter(pl.col("episode") < count)
         frame.write_parquet(tmp_path / f"{side}.parquet")
     x, y = (smtl.load(tmp_path / f"{side}.parquet") for side in "xy")
     session = smtl.Session(x=x, y=y)

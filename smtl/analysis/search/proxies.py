@@ -72,10 +72,15 @@ def proxies(claims: Sequence[Claim], traces: Traces, roles: Roles) -> set[Source
         source = sources[(left * is_state if (left * is_state).any() else left).argmax()]
         best = [i for i in np.argsort(-left, kind="stable") if left[i] and sources[i] == source]
         given[source] = [claims[i].due for i in best[:_GIVEN]]
-        if (rest := (left > 0) & (sources != source)).any():
-            left = strengths(rest, list(given))
-        else:
-            left = 0 * left
+        is_open, is_own = left > 0, sources == source
+        left = 0 * left
+        # The best few may all be one threshold. A rival must outlast the column's others too.
+        for _ in range(_GIVEN if (is_open & ~is_own).any() else 0):
+            left = strengths(is_open, list(given))
+            if not (left[is_own].any() and left[~is_own].any()):
+                break
+            given[source].append(claims[int((left * is_own).argmax())].due)
+        left[is_own] = 0
     for source in list(given)[:-1]:
         if not strengths(sources == source, [each for each in given if each != source]).any():
             del given[source]
