@@ -9,7 +9,7 @@ from smtl.syntax import statements as s
 
 
 class ShownResult(Result):
-    """IPython calls these methods."""
+    """`print` and IPython call these methods."""
 
     def _repr_html_(self) -> str:
         from smtl.display.pages.page import fragment_of  # jinja2 is slow to import
@@ -17,8 +17,11 @@ class ShownResult(Result):
         return fragment_of(self)
 
     def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        printer.text(str(self))
+
+    def __str__(self) -> str:
         show_for_people(self, text := io.StringIO())
-        printer.text(text.getvalue().rstrip())
+        return text.getvalue().rstrip()
 
 
 def shown(result: Result, statement: s.Statement | None, display: Display) -> ShownResult:

@@ -5,6 +5,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
+import smtl
+
 
 @pytest.fixture
 def shell(tmp_path, monkeypatch):
@@ -30,6 +32,11 @@ def test_a_cell_sees_frames_shows_pictures_and_keeps_definitions(shell):
     assert "satisfied" in check["text/plain"]
     assert '<img src="data:image/svg+xml' in explain["text/html"]
     assert shell.user_ns["steps"]["a"].to_list() == [False, True]
+
+
+def test_a_result_prints_as_it_is_shown(shell):
+    (result,) = smtl.Session(runs=shell.user_ns["runs"]).execute("check F a on runs")
+    assert str(result).splitlines()[-1].split() == ["F", "a", "1", "2", "0.5"]
 
 
 def test_a_line_returns_its_table_and_is_not_expanded_as_python(shell):
