@@ -15,7 +15,8 @@ from smtl.engine.rows import steps_where
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Column, Indices, Kind
-from smtl.traces.profile import few_distinct
+from smtl.traces.names import is_source
+from smtl.traces.profile import FEW_VALUES, few_distinct, profile
 from smtl.traces.traces import Traces
 
 Signals = NDArray[np.float32]  # by signal and step
@@ -81,6 +82,9 @@ class OwnPast:
         self.contexts = _contexts(roots, choices, ages) if columns else roots
         self.times = _merged_times(steps[self.rows])
         terms = [owners / len(traces)]
+        for name in filter(is_source, traces.columns):  # each agent has habits of its own
+            if (shape := profile(traces, name)).is_fact and shape.has_few_values:
+                terms += list(tracks_of(traces.columns[name].take(self.rows), FEW_VALUES))
         for tracks in followed:
             affordable = max(2, len(ages) // (_STEPS_TO_A_TERM * len(tracks)))
             terms += _past_sums(tracks, ages, WINDOWS[:affordable])

@@ -72,7 +72,7 @@ class Atoms:
     @cached_property
     def separators(self) -> list[n.Expr]:
         """All that may tell two sets apart: anything but bookkeeping and what picked them."""
-        unwanted = {*self.roles.bookkeeping, *self.roles.picked}
+        unwanted = {*self.roles.bookkeeping, *self.roles.picked, *self.roles.decisive}
         usable = [name for name in self.schema.names if name not in unwanted]
         if self.given_conditions is None:
             usable = [name for name in usable if not reason_to_pass(name, self.schema)]

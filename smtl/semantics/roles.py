@@ -56,6 +56,7 @@ class Roles:
     assignments: Mapping[str, Assignment]
     # The outcomes that drew the line between the sets, or say the same: they separate nothing.
     picked: frozenset[str] = frozenset()
+    decisive: frozenset[str] = frozenset()  # the conditions whose last value says the same
 
     @property
     def actions(self) -> tuple[str, ...]:
@@ -125,7 +126,12 @@ def assign_roles(
     everywhere = dict.fromkeys(name for traces in schema.sets for name in traces.columns)
     assignments = {name: assignment(name) for name in everywhere}
     outcomes = (name for name, own in assignments.items() if own.role is Role.OUTCOME)
-    return Roles(assignments, frozenset(filter(evidence.drew_the_line, outcomes)))
+    states = (name for name, own in assignments.items() if own == Assignment(Role.CONDITION))
+    return Roles(
+        assignments,
+        frozenset(filter(evidence.drew_the_line, outcomes)),
+        frozenset(filter(evidence.says_the_same, states)),
+    )
 
 
 def _usual_actions(schema: Schema, spoken_for: Collection[str]) -> list[str]:
@@ -169,7 +175,7 @@ class _Evidence:
 
     def drew_the_line(self, name: str) -> bool:
         """Whether an outcome was read to pick the sets, or says what such a column says."""
-        if name in self.read or self._copy_of_picked(name):
+        if name in self.read or self.says_the_same(name):
             return True
         read = [each for each in self.read if each in self._by_name]
         return self._is_another_mark(name) or self._copy_among(name, read) is not None
@@ -187,7 +193,7 @@ class _Evidence:
     def _outcome(self, name: str) -> str | None:
         if name in self.read and self._describes_trace(name):
             return PICKED
-        if self._copy_of_picked(name) or self._is_another_mark(name):
+        if (self.says_the_same(name) and not self._roams(name)) or self._is_another_mark(name):
             return f"says what {PICKED}"
         earned = [other for other, why in self._by_name.items() if why in ("reward", "end flag")]
         original = self._copy_among(name, earned)
@@ -268,7 +274,8 @@ class _Evidence:
 
         return next((o for o in outcomes if any(follows(t, o) for t in self.loaded)), None)
 
-    def _copy_of_picked(self, name: str) -> bool:
+    def says_the_same(self, name: str) -> bool:
+        """Whether its last value in each trace tells what the trace was picked by."""
         if not self.read or not self._describes_trace(name):
             return False
         return any(
@@ -276,6 +283,14 @@ class _Evidence:
             for traces in self.loaded
             for value in self._picking_values(traces, profile(traces, name).marks_ending)
         )
+
+    def _roams(self, name: str) -> bool:
+        """A number that roams on the way is a state, though its last value says who won."""
+        traces = self.loaded[0]
+        if (column := traces.columns[name]).kind is not Kind.NUMBER or self._is_fact(name):
+            return False
+        on_the_way = column.take(np.delete(np.arange(traces.steps), traces.offsets[1:] - 1))
+        return len(np.unique(on_the_way.present())) > 2
 
     def _picking_values(self, traces: Traces, with_sides: bool) -> Iterator[Column]:
         """For each trace, the values that it was picked by."""
@@ -293,12 +308,12 @@ class _Evidence:
                 yield Column(Kind.LABEL, places >= 0)
 
     def _bookkeeping(self, name: str) -> str | None:
-        shape, folded = profile(self.schema.sets[0], name), names.folded(name)
+        shape = profile(self.schema.sets[0], name)
         if name == self.schema.sets[0].clock_column and shape.never_falls:
             return "clock"
         if names.may_be_id(name) and not shape.has_few_values:
             return "id"
-        if folded in (names.FILE, *names.RUN_NAMES, *names.AGENT_NAMES) and self._is_fact(name):
+        if names.is_source(name) and self._is_fact(name):
             return "names the run"
         if names.is_workings(name):
             return WORKINGS

@@ -93,6 +93,11 @@ def has_word(name: str, usual: Iterable[str]) -> bool:
     return own.isdisjoint(BEFOREHAND_WORDS) and not own.isdisjoint(usual)
 
 
+def is_source(name: str) -> bool:
+    """Whether it may say which agent, run or file a trace came from."""
+    return folded(name) in (FILE, *RUN_NAMES, *AGENT_NAMES)
+
+
 def conventional(usual: Iterable[str], names: Sequence[str]) -> str | None:
     """The column that has the first of the `usual` names."""
     spelling = {folded(name): name for name in reversed(names)}

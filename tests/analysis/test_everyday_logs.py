@@ -52,8 +52,26 @@ def test_an_answer_to_the_last_result_counts_as_reading():
     assert result_of("strategies on x", log_of(logs.repairs)).details.responsiveness.reads_state
 
 
-def test_the_phase_that_a_trace_starts_in_is_no_way_of_behaving():
-    assert len(result_of("cluster x as g", log_of(logs.exact_thermostat)).table) == 1
+def test_a_rule_that_answers_its_own_rows_result_is_flagged():
+    rule = "infer G[0.9](action = api given latency_ms > 70) on x"
+    assert result_of(rule, log_of(logs.timed_calls)).table["caveat"].to_list() == ["late"]
+
+
+@pytest.mark.parametrize("episode", [logs.exact_thermostat, logs.flight])
+def test_a_starting_phase_or_a_side_of_a_threshold_is_no_way_of_behaving(episode):
+    assert len(result_of("cluster x as g", log_of(episode)).table) == 1
+
+
+def test_a_state_whose_last_value_says_who_won_may_be_read_but_separates_nothing():
+    sides, frame = "x where F reward = 1 against rest", log_of(logs.cliff)
+    assert result_of(f"strategies on {sides}", frame).details.roles.conditions == ("x",)
+    formulas = result_of(f"learn on {sides} with rounds = 2", frame).table["formula"]
+    assert len(formulas) and not formulas.str.contains(r"\bx\b").any()
+
+
+def test_fine_control_shows_among_a_few_large_moves():
+    for name in ("pendulum", "pendulum_eps"):
+        assert result_of("strategies on x", first(name, 20)).details.responsiveness.reads_state
 
 
 def test_what_names_the_task_or_rates_the_run_separates_nothing():

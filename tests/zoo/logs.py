@@ -80,7 +80,43 @@ def summed_up(rng):
         yield {"x": rng.normal(), "action": action, "edits": (actions == "edit").sum()}
 
 
-BLIND = [timer, timed_calls, step_info, flat_tools, padded, autoreset, summed_up]
+def flight(rng):
+    """A timed climb, cruise and descent, at any rate of climb."""
+    alt, rate = 0, rng.uniform(0.7, 1.3)
+    for action, sign, steps in ("climb", 1, 10), ("cruise", 0, 20), ("descend", -1, 10):
+        for _ in range(steps + rng.integers(-3, 4)):
+            yield {"alt": alt, "action": action}
+            alt += sign * rate + 0.02 * rng.normal()
+
+
+def two_agents(rng):
+    agent, health, boldness = pick(rng, ("red", 100, 0.85), ("blue", 50, 0.15))
+    for _ in range(30):
+        action = "attack" if rng.random() < boldness else "defend"
+        yield {"agent": agent, "health": rng.normal(health, 5), "action": action}
+
+
+def cliff(rng):
+    x = 0
+    while abs(x) < 4:
+        move = pick(rng, -1, 1)
+        yield {"x": x, "action": move, "reward": int(x + move == 4)}
+        x += move
+    yield {"x": x}
+
+
+BLIND = [
+    flight,
+    two_agents,
+    cliff,
+    timer,
+    timed_calls,
+    step_info,
+    flat_tools,
+    padded,
+    autoreset,
+    summed_up,
+]
 
 # These look much the same, and do.
 

@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
+from smtl.analysis.clustering.continuum import is_cut_from_a_continuum
 from smtl.analysis.clustering.habits import StepCounter
 from smtl.analysis.clustering.likelihood import policies_differ
 from smtl.analysis.clustering.marks import is_noticeable
@@ -75,8 +77,10 @@ class SplitTest:
             tally.both[:, part].sum(axis=1) / np.maximum(tally.contexts[:, part].sum(axis=1), 1)
             for part in (group[split.side], group[~split.side])
         )
+        marked = list(compress(habits, is_noticeable(*shares)))
         return (
-            bool(is_noticeable(*shares).any())
+            bool(marked)
+            and not is_cut_from_a_continuum(self.counter, marked, group, split.side, PLAUSIBLE)
             and policies_differ(self.counter, habits, group, split.side, self.searched)
             and self.situations.differ(habits, group, split.side)
         )
