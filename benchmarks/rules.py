@@ -1,11 +1,12 @@
 """`rules` against four learners of small trees, each allowed as many tests as the list makes.
 
-All learn from the same episodes and are scored on the same unseen ones. A range counts as two
+All learn from the same steps and are scored on the same unseen episodes. A range counts as two
 tests, and a latch as its parts. Where the list reads the past, the rivals are given the last action
 and five steps of each flag. Times are processor seconds, with no imports; `search` is the list
 alone, and `rules` the whole statement, with its guards and its black box.
 """
 
+import gc
 import sys
 import time
 import warnings
@@ -22,7 +23,6 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import smtl
 from smtl.analysis.search.rules import policy as searching
 from smtl.analysis.search.rules.actions import Amount
-from smtl.analysis.search.rules.fitting import SEARCHED_STEPS
 from smtl.syntax import nodes as n
 from smtl.syntax.traversal import walk
 from tests.support import ROOT, SAMPLES, public_data
@@ -31,6 +31,7 @@ from tests.zoo import agents, zoo
 THRESHOLDS = (
     16  # for pystreed, which needs its numbers cut beforehand; the list starts from as many
 )
+SCORED_STEPS = 20_000  # in all of a log's splits; one of 700 steps is uncertain by two points
 LOGS = {
     **{
         f.__name__ + kind: lambda name=f.__name__ + kind: zoo(name)
@@ -45,28 +46,30 @@ LOGS = {
 
 
 def timed(work):
+    gc.collect()
     start = time.process_time()
     return work(), time.process_time() - start
 
 
-def our_list(traces):
-    """The policy, its roles, and the seconds of the search and of the statement."""
+def our_list(traces, seed=0):
+    """The policy, the steps it learned from, its roles, and the two times."""
     session, fit_list, spent = smtl.Session(t=traces), searching.fit_list, []
 
     def clocked(*arguments):
-        found, seconds = timed(lambda: fit_list(*arguments))
-        spent.append(seconds)
+        start, found = time.process_time(), fit_list(*arguments)
+        spent.append((time.process_time() - start, found.sample))
         return found
 
     searching.fit_list = clocked
     try:
-        (result,), seconds = timed(lambda: list(session.execute("rules on t")))
+        (result,), seconds = timed(lambda: list(session.execute(f"rules on t with seed = {seed}")))
     finally:
         searching.fit_list = fit_list
-    return result.details.lists[0], result.details.question.roles, sum(spent), seconds
+    (times, samples), found = zip(*spent, strict=True), result.details
+    return found.lists[0], samples[-1], found.question.roles, sum(times), seconds
 
 
-def tables(traces, policy, roles):
+def tables(traces, policy, sample, roles):
     """Inputs and actions, to learn from and to be scored on."""
     frame = traces.to_frame().with_columns(
         _trace=traces.at_each_step(np.arange(len(traces))), _step=traces.step_numbers()
@@ -83,7 +86,8 @@ def tables(traces, policy, roles):
     target = (frame[action] if is_amount else frame[action].rank("dense") - 1).to_numpy()
     acts = frame[action].is_not_null().to_numpy()
     unseen = traces.at_each_step(traces.positions_in(policy.traces) >= 0)
-    seen = np.random.default_rng(0).permutation(np.flatnonzero(acts & ~unseen))[:SEARCHED_STEPS]
+    starts = traces.offsets[sample.traces.positions_in(traces)]
+    seen = np.sort(starts[sample.owners] + sample.step_numbers)
     kind = float if is_amount else np.int32
     return [(table[rows], target[rows].astype(kind)) for rows in (seen, acts & unseen)]
 
@@ -119,10 +123,10 @@ def oblique(is_amount, seen, tests):
     return max(found, key=lambda model: score(seen[1], model.predict(seen[0])))
 
 
-def compare(name):
-    traces = smtl.load(LOGS[name]())
-    policy, roles, search, whole = our_list(traces)
-    seen, unseen = tables(traces, policy, roles)
+def compare(traces, seed):
+    """On one split: the steps scored, the tests, each learner's score, and the three times."""
+    policy, sample, roles, search, whole = our_list(traces, seed)
+    seen, unseen = tables(traces, policy, sample, roles)
     is_amount, tests = isinstance(policy.action, Amount), max(1, policy.comparisons)
     tree, figs = (
         (DecisionTreeRegressor, FIGSRegressor)
@@ -138,10 +142,19 @@ def compare(name):
     ]
     score = r2_score if is_amount else accuracy_score
     scores = [100 * score(unseen[1], model.predict(unseen[0])) for model in rivals]
-    cells = [f"{each:.1f}" for each in (100 * policy.score, *scores)]
-    lead = f"{100 * policy.score - max(scores):+.1f}"
-    ratios = f"{search / optimal:.2f}", f"{whole / optimal:.2f}", f"{optimal:.2f}"
-    print("|", " | ".join([name, str(tests), *cells, lead, *ratios]), "|", flush=True)
+    return len(unseen[1]), tests, 100 * policy.score, *scores, search, whole, optimal
+
+
+def row(name):
+    """Prints the means over the splits, and returns the times."""
+    splits = []
+    while sum(split[0] for split in splits) < SCORED_STEPS:
+        splits.append(compare(smtl.load(LOGS[name]()), seed=len(splits)))
+    _, tests, ours, *rivals, search, whole, optimal = np.mean(splits, axis=0)
+    cells = [f"{each:.1f}" for each in (tests, ours, *rivals)]
+    ratios = [f"{each:.2f}" for each in (search / optimal, whole / optimal, optimal)]
+    print("|", " | ".join([name, *cells, f"{ours - max(rivals):+.1f}", *ratios]), "|", flush=True)
+    return search, whole, optimal
 
 
 if __name__ == "__main__":
@@ -149,5 +162,5 @@ if __name__ == "__main__":
     our_list(smtl.load(zoo("cartpole", episodes=20)))  # imports and kernels
     print("| Log | Tests | rules | scikit-learn | pystreed | obliquetree | FIGS | Lead", end=" ")
     print("| search ÷ pystreed | rules ÷ pystreed | pystreed, s |\n|---|" + "---:|" * 10)
-    for log in sys.argv[1:] or LOGS:
-        compare(log)
+    search, whole, optimal = np.sum([row(log) for log in sys.argv[1:] or LOGS], axis=0)
+    print(f"| In all {'| ' * 8}{search / optimal:.2f} | {whole / optimal:.2f} | {optimal:.2f} |")

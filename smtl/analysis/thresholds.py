@@ -100,19 +100,22 @@ def best_cuts(gains: NDArray[np.float64], price: float, most: int) -> tuple[list
     """
     before = np.concatenate([[0], np.cumsum(gains)])
     inner, total = before[1:-1], before[-1]
-    best: tuple[float, list[int], bool] = (-np.inf, [], False)
+    best: tuple[float, list[Profile], bool] = (-np.inf, [], False)
     for starts_taken in (False, True):
-        so_far, layers = np.zeros(len(inner)), []
+        layers: list[Profile] = []
         for count in range(1, min(most, len(inner)) + 1):
             closes = starts_taken == (count % 2 == 1)
-            layers.append(so_far + (inner if closes else -inner))
-            so_far = np.concatenate([[-np.inf], np.maximum.accumulate(layers[-1])[:-1]])
-            if (net := layers[-1].max() + total * (not closes) - price * count) > best[0]:
-                places = [len(inner) + 1]
-                for layer in reversed(layers):
-                    places.append(int(layer[: places[-1] - 1].argmax()) + 1)
-                best = net, places[:0:-1], starts_taken
-    return best[1], best[2]
+            layer = inner.copy() if closes else -inner
+            if layers:
+                layer[0] = -np.inf
+                layer[1:] += np.maximum.accumulate(layers[-1][:-1])
+            layers = [*layers, layer]
+            if (net := layer.max() + total * (not closes) - price * count) > best[0]:
+                best = net, layers, starts_taken
+    places = [len(inner) + 1]
+    for layer in reversed(best[1]):
+        places.append(int(layer[: places[-1] - 1].argmax()) + 1)
+    return places[:0:-1], best[2]
 
 
 def fitted_thresholds(values: Numbers, classes: NDArray[Any], most: int) -> list[Threshold]:

@@ -1,73 +1,145 @@
-"""Counts and code lengths of decision lists, on bit rows with a bit for each step of a sample.
+"""Counts for decision lists, on bit rows with a bit for each step of a sample.
 
-The code length of some steps' classes is `by_size[steps] - sum(by_count[steps of each class])`.
+`tests` is by word and then test, so the inner loop is over tests, and empty words cost nothing.
+Test t has the number 2t, and its complement 2t + 1. The first test always holds.
 """
 
+from math import inf
 from typing import Any
 
 from smtl.engine.kernels.compiling import kernel
 from smtl.engine.kernels.vectors import count_set
 
+ALWAYS, NEVER = 0, 1
+SAME_RULE = -1  # in a move, for the rule of the move before
+
 
 @kernel("void(i8[:, ::1], i8[:, ::1], i8[::1], i8[:, ::1])")
 def count_tests(out: Any, cells: Any, within: Any, tests: Any) -> None:
-    """Adds to `out[c, t]` the steps of cell c, among those `within`, at which test t holds.
-
-    `tests` is by word and then test, so the inner loop is over tests, and empty words cost nothing.
-    """
+    """Adds to `out[c, t]` the steps of cell c, among those `within`, at which test t holds."""
     for w in range(len(within)):
         for c in range(len(cells)):
             steps = cells[c, w] & within[w]
             if steps:
-                for t in range(tests.shape[1]):
+                for t in range(out.shape[1]):
                     out[c, t] += count_set(tests[w, t] & steps)
 
 
-@kernel("void(f8[:, ::1], i8[:, :, ::1], i8[:, ::1], f8[::1], f8[::1], i8[:, ::1])")
-def insertion_lengths(
-    out: Any, taken: Any, totals: Any, by_count: Any, by_size: Any, work: Any
+@kernel(
+    "void(i8[:, ::1], i8[:, ::1], f8[::1], f8[::1], i8[:, ::1], i8[::1], f8[:, ::1], i8[:, ::1],"
+    " f8[:, ::1], f8, i8, f8[::1], i8[:, ::1], i8[:, ::1], i8[:, :, ::1])"
+)
+def resample_tests(
+    rules: Any,
+    moves: Any,
+    heats: Any,
+    noise: Any,
+    tests: Any,
+    sums: Any,
+    prices: Any,
+    classes: Any,
+    lengths: Any,
+    mistake: float,
+    shunned: int,
+    costs: Any,
+    notes: Any,
+    totals: Any,
+    taken: Any,
 ) -> None:
-    """`out[r, t]` is what the code length gains if candidate t goes in before rule r.
+    """Gibbs sampling of a list: each move draws one test of a rule anew, and the rule's place.
 
-    `totals[r, k]` is the steps of class k that rule r has, and `taken[r, k, t]` those of them at
-    which the candidate holds. `out` and `work`, which has a row for each class and two more, are 0.
+    `rules` has the numbers of each rule's tests. A move is a rule, one of its slots, whether the
+    rule may go, and an offset into `noise`, which is Gumbel noise to be scaled by the move's heat.
+    `prices` has each number's own price, and that of its weighted sum, which is paid once for all
+    that share an entry in `sums`; that of `NEVER` is the price of a rule. Some steps' classes cost
+    `lengths[1, steps] - sum(lengths[0, steps of each class])`, and `mistake` for each that is not
+    the commonest. The class `shunned`, unless -1, must be rarer in the rule than elsewhere.
+
+    The last move leaves each number's cost in `costs`, and its best place in `notes[0]`. The rest
+    of `notes`, and `totals` and `taken`, are work space.
     """
-    rules, classes, tests = taken.shape
-    for r in range(rules - 1, -1, -1):
-        size = 0
-        for t in range(tests):
-            work[classes + 1, t] = 0
-        for k in range(classes):
-            total = totals[r, k]
-            size += total
-            for t in range(tests if total else 0):
-                count, had = taken[r, k, t], work[k, t]
-                work[k, t] = had + count
-                work[classes + 1, t] += count
-                out[r, t] += by_count[total] - by_count[total - count]
-                out[r, t] += by_count[had] - by_count[had + count]
-        for t in range(tests):
-            count, had = work[classes + 1, t], work[classes, t]
-            work[classes, t] = had + count
-            out[r, t] += by_size[size - count] - by_size[size] + by_size[had + count] - by_size[had]
-            if r:
-                out[r - 1, t] = out[r, t]
+    last, kinds, count = len(rules) - 1, len(classes), taken.shape[2]
+    place = 0
+    for move in range(len(moves)):
+        slot, heat, offset = moves[move, 1], heats[move], moves[move, 3]
+        for r in range(place if moves[move, 0] == SAME_RULE else moves[move, 0], last):
+            for j in range(rules.shape[1]):
+                rules[r, j], rules[r + 1, j] = rules[r + 1, j], rules[r, j]
+        rules[last, slot] = ALWAYS
+        rest = 0.0  # the price of the rule's other tests
+        for r in range(last + 1):
+            for j in range(rules.shape[1]):
+                if r == last:
+                    number = rules[r, j] = ALWAYS if rules[r, j] == NEVER else rules[r, j]
+                    rest += prices[0, number] + prices[1, number] * (notes[1, sums[number]] != move)
+                notes[1, sums[rules[r, j]]] = move
+            totals[r, kinds] = 0
+            for k in range(kinds):
+                totals[r, k] = 0
+                for t in range(count):
+                    taken[r, k, t] = 0
 
+        everyone = shunned_ones = 0
+        for w in range(classes.shape[1]):
+            within = -1
+            for j in range(rules.shape[1]):
+                within &= tests[w, rules[last, j] >> 1] ^ -(rules[last, j] & 1)
+            for k in range(kinds):
+                left, r = classes[k, w], 0
+                everyone += count_set(left)
+                shunned_ones += count_set(left) * (k == shunned)
+                while left:
+                    steps = left
+                    for j in range(rules.shape[1] * (r < last)):
+                        steps &= tests[w, rules[r, j] >> 1] ^ -(rules[r, j] & 1)
+                    left ^= steps
+                    totals[r, k] += count_set(steps)
+                    steps &= within
+                    if steps:
+                        totals[r, kinds] = 1
+                        for t in range(count):
+                            taken[r, k, t] += count_set(tests[w, t] & steps)
+                    r += 1
 
-@kernel("f8(i8[:, ::1], i8[:, ::1], f8[::1], f8[::1])")
-def list_length(rules: Any, classes: Any, by_count: Any, by_size: Any) -> float:
-    """The classes' code length under a list. Leaves in `rules` the steps where each comes first."""
-    length = 0.0
-    for r in range(len(rules)):
-        for later in range(r + 1, len(rules)):
-            for w in range(rules.shape[1]):
-                rules[later, w] &= ~rules[r, w]
-        size = 0
-        for k in range(len(classes)):
-            count = 0
-            for w in range(rules.shape[1]):
-                count += count_set(rules[r, w] & classes[k, w])
-            size += count
-            length -= by_count[count]
-        length += by_size[size]
-    return length
+        best, least = NEVER, inf
+        for number in range(2 * count):
+            price = prices[0, NEVER] + rest + prices[0, number]
+            price += prices[1, number] * (notes[1, sums[number]] != move)
+            t, cost, others, own, size = number >> 1, inf, 0.0, 0.0, 0
+            for k in range(kinds):
+                totals[last + 1, k] = 0
+            for r in range(last, -1, -1):
+                if totals[r, kinds]:
+                    before = after = most = most_before = most_after = 0
+                    own = 0.0
+                    for k in range(kinds):
+                        total, moved = totals[r, k], taken[r, k, t]
+                        moved = taken[r, k, 0] - moved if number & 1 else moved
+                        held = totals[last + 1, k] = totals[last + 1, k] + moved
+                        others += lengths[0, total] - lengths[0, total - moved]
+                        own -= lengths[0, held]
+                        before, after, size = before + total, after + total - moved, size + moved
+                        most = held if held > most else most
+                        most_before = total if total > most_before else most_before
+                        most_after = total - moved if total - moved > most_after else most_after
+                    others += lengths[1, after] - lengths[1, before]
+                    others += mistake * (most_before - most_after)
+                    own += lengths[1, size] - mistake * most
+                here = price + others + own - heat * noise[offset + number + 7 * r]
+                is_usual = (
+                    shunned >= 0 and totals[last + 1, shunned] * everyone >= shunned_ones * size
+                )
+                if here < cost and size and not is_usual:
+                    cost, notes[0, number] = here, r
+            if number == NEVER:
+                cost, notes[0, number] = (-heat * noise[offset] if moves[move, 2] else inf), last
+            costs[number] = cost = inf if number == ALWAYS and not rest else cost
+            if cost < least:
+                best, least = number, cost
+
+        place = notes[0, best]
+        for j in range(rules.shape[1]):
+            rules[last, j] = best if j == slot or best == NEVER else rules[last, j]
+        for r in range(last, place, -1):
+            for j in range(rules.shape[1]):
+                rules[r, j], rules[r - 1, j] = rules[r - 1, j], rules[r, j]

@@ -9,8 +9,9 @@ import pytest
 import smtl
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
-from smtl.analysis.search.decision_lists.beam import CandidatePool
-from smtl.analysis.search.decision_lists.coding import ListCode, MistakeCode
+from smtl.analysis.search.decision_lists.coding import ListCode, first_fitting, size_of_list
+from smtl.analysis.search.decision_lists.moves import Moves
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.thresholds import Threshold
 from smtl.syntax import nodes as n
@@ -72,26 +73,62 @@ def code_length(masks, classes, kinds):
     return total
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_the_kernels_give_the_code_length_of_each_insertion(seed):
+def random_list(seed):
+    """With no missing values, so that each complement is a negation."""
     sample, inputs, rng = random_sample(2 * seed)
     pool = CandidatePool(sample, vocabulary.present_tests(sample, inputs))
-    classes, tests = (
-        rng.integers(-1, 2 + seed, len(sample)),
-        list(map(sample.test, pool.predicates)),
-    )
-    plain = ListCode(sample, classes, len(tests))
-    rules = tuple(tuple(rng.choice(tests, 2)) for _ in range(seed % 4))
-    masks = [sample.where(test.predicate for test in rule) for rule in rules]
-    assert plain.data_length(rules) == pytest.approx(code_length(masks, classes, plain.kinds))
+    code = ListCode(sample, rng.integers(-1, 2 + seed, len(sample)), len(pool))
+    numbers = np.arange(2, 2 * len(pool) + 2)
+    rules = tuple(tuple(map(pool.test, rng.choice(numbers, 2))) for _ in range(seed % 4))
+    return code, pool, numbers, rules, rng
 
-    regions, prefix = plain.regions(rules)[0], (rng.choice(tests),)
-    cells = (regions[:, None] & plain.class_bits).reshape(-1, regions.shape[1])
-    taken = pool.counts(cells, plain.bits(prefix)).reshape(len(regions), plain.kinds, -1)
-    for code in (plain, MistakeCode(plain, rules)):
-        changes = code.insertion_changes(taken, code.counts(rules))
-        for index in rng.choice(len(tests), 10):
-            for place in range(len(regions)):
-                longer = (*rules[:place], (*prefix, tests[index]), *rules[place:])
-                expected = code.data_length(longer) - code.data_length(rules)
-                assert changes[place, index] == pytest.approx(expected, abs=1e-6)
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_lists_code_length_is_that_of_its_plain_counts(seed):
+    code, _, _, rules, _ = random_list(seed)
+    masks = [code.sample.where(test.predicate for test in rule) for rule in rules]
+    assert code.data_length(rules) == pytest.approx(code_length(masks, code.classes, code.kinds))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_pool_counts_each_test_in_each_cell(seed):
+    code, pool, numbers, _, rng = random_list(seed)
+    within = pool.test(rng.choice(numbers))
+    counts = pool.counts(code.class_bits, within.bits)
+    for number in rng.choice(numbers, 10):
+        steps = code.sample.where([within.predicate, pool.test(number).predicate])
+        classes = code.classes[steps & (code.classes >= 0)]
+        assert (counts[:, number] == np.bincount(classes, minlength=code.kinds)).all()
+
+
+@pytest.mark.parametrize("shunned", [None, 0])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_kernel_gives_each_insertion_its_cost_in_its_best_place(seed, shunned):
+    plain, pool, numbers, rules, rng = random_list(seed)
+    first, overall = rng.choice(numbers), plain.counts(())[0]
+    for code in (plain, plain.minding_mistakes(rules)):
+        costs, places = Moves(code, pool, rules, (len(rules) + 1, 2), shunned).completions([first])
+        price = code.price(code.data_length(rules))
+        for number in rng.choice(numbers, 25):
+            expected, rule = {}, (pool.test(first), pool.test(number))
+            for place in range(len(rules) + 1):
+                longer = (*rules[:place], rule, *rules[place:])
+                own = code.counts(longer)[place]
+                if own.any() and (
+                    shunned is None or own[0] / own.sum() < overall[0] / overall.sum()
+                ):
+                    expected[place] = code.data_length(longer) - code.data_length(rules)
+                    expected[place] += price * (size_of_list(longer) - size_of_list(rules))
+            best = min(expected.values(), default=np.inf)
+            assert costs[number] == pytest.approx(best, abs=0.05 * price)  # a negation's own price
+            assert not expected or expected[places[number]] == pytest.approx(best)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_annealing_finds_a_planted_list_from_a_random_one(seed):
+    code, pool, numbers, _, rng = random_list(seed)
+    common = [t for t in map(pool.test, numbers) if 0.25 < code.sample.unpack(t.bits).mean() < 0.6]
+    planted, start = (tuple((test,) for test in rng.choice(common, 2)) for _ in range(2))
+    code = ListCode(code.sample, first_fitting(code.sample, planted), len(pool))
+    found = Moves(code, pool, start, (3, 3)).annealed(np.linspace(30, 0, 40), rng)
+    assert code.length(found) < code.length(planted) + 1 < code.length(start)

@@ -5,16 +5,14 @@ not independent, so the price of a test is multiplied by the design effect of Ra
 """
 
 import math
+from copy import copy
 from functools import lru_cache, reduce
 
 import numpy as np
 
 from smtl.analysis.scores import Floats
-from smtl.analysis.search.decision_lists.predicates import formula_of
 from smtl.analysis.search.decision_lists.sample import StepSample, StepTest
-from smtl.engine.kernels.decision_lists import insertion_lengths, list_length
 from smtl.engine.layout import Bits
-from smtl.semantics.domains import columns_of
 from smtl.traces.columns import Indices
 
 Conjunction = tuple[StepTest, ...]
@@ -40,27 +38,53 @@ class ListCode:
         self.class_bits = sample.pack(classes == np.arange(self.kinds)[:, None])
         self.everywhere: Bits = np.bitwise_or.reduce(self.class_bits)
         self._prior = min(0.5, 2 / self.kinds)
-        counts = np.arange(len(sample))
-        self.by_count, self.by_size = (
-            np.concatenate([[0], np.cumsum(np.log(counts + start))])
-            for start in (self._prior, self._prior * self.kinds)
-        )
+        starts = np.array([[self._prior], [self._prior * self.kinds]])
+        # By number of steps: what one class's take off a rule's length, and what all add to it.
+        self.lengths = np.pad(np.log(np.arange(len(sample)) + starts).cumsum(1), ((0, 0), (1, 0)))
         self._naming = math.log(max(candidates, 10)) + 2  # to pick a test, and to fit it
         self.design_effect = 1.0
+        self.mistake = 0.0  # the charge for each step at which a list's choice is wrong
         self.bits = lru_cache(4096)(self._bits)
-        self._unexplained = self.regions(())[1]
+        self.regions = lru_cache(256)(self._regions)
+        self.counts = lru_cache(4096)(self._counts)
+        self._unexplained = ListCode.data_length(self, ())
+
+    def minding_mistakes(self, rules: Conjunctions) -> "ListCode":
+        """The same code with a charge for each wrong choice, by how rare they are in this list.
+
+        Odds lead a search well, since they move before any choice does. But a reader goes by the
+        choices, so that code has the last word.
+        """
+        strict, counts = copy(self), self.counts(rules)
+        right = (counts.max(axis=1).sum() + 1) / (counts.sum() + 2)
+        strict.mistake = 2 * max(1, math.log(right / (1 - right) * max(1, self.kinds - 1)))
+        strict._unexplained = strict.data_length(())
+        return strict
 
     def _bits(self, rule: Conjunction) -> Bits:
         return reduce(np.bitwise_and, (test.bits for test in rule), self.everywhere)
 
-    def regions(self, rules: Conjunctions) -> tuple[Bits, float]:
-        """The steps at which each rule comes first, the last rule's too, and their code length."""
+    def _regions(self, rules: Conjunctions) -> Bits:
+        """The steps at which each rule comes first, the last rule's too."""
         rows = np.array([*map(self.bits, rules), self.everywhere])
-        return rows, list_length(rows, self.class_bits, self.by_count, self.by_size)
+        rows[1:] &= ~np.bitwise_or.accumulate(rows[:-1])
+        return rows
+
+    def _counts(self, rules: Conjunctions) -> Indices:
+        """By rule and class."""
+        cells = self.regions(rules)[:, None] & self.class_bits
+        return np.bitwise_count(cells.view(np.uint64)).sum(axis=2, dtype=np.int64)
+
+    def right(self, rules: Conjunctions) -> int:
+        """The steps at which a list's choice is the agent's."""
+        return int(self.counts(rules).max(axis=1).sum())
 
     def data_length(self, rules: Conjunctions) -> float:
         """What the list leaves unexplained."""
-        return self.regions(rules)[1]
+        counts = self.counts(rules)
+        sizes = counts.sum(axis=1)
+        odds = float(self.lengths[1, sizes].sum() - self.lengths[0, counts].sum())
+        return odds + (self.mistake and self.mistake * (sizes.sum() - self.right(rules)))
 
     def price(self, data_length: float) -> float:
         """Of one threshold, beside a list that leaves so much."""
@@ -72,42 +96,37 @@ class ListCode:
         left = self.data_length(rules)
         return left + self.price(left) * size_of_list(rules)
 
-    def insertion_changes(self, taken: Indices, totals: Indices) -> Floats:
-        """By place and candidate, what a new rule would add to `data_length`.
-
-        `taken[r, k, t]` is how many of the `totals[r, k]` steps of rule r and class k it takes.
-        """
-        changes = np.zeros((len(taken), taken.shape[2]))
-        work = np.zeros((self.kinds + 2, taken.shape[2]), np.int64)
-        insertion_lengths(changes, taken, totals, self.by_count, self.by_size, work)
-        return changes
-
-    def counts(self, rules: Conjunctions) -> Indices:
-        """By rule and class."""
-        return self._counts_in(self.regions(rules)[0])
-
-    def _counts_in(self, regions: Bits) -> Indices:
-        cells = regions[:, None] & self.class_bits
-        return np.bitwise_count(cells.view(np.uint64)).sum(axis=2, dtype=np.int64)
+    def length_for_chance(self, rules: Conjunctions) -> float:
+        """With tests at the least price that keeps chance out."""
+        return self.data_length(rules) + self._naming * size_of_list(rules)
 
     def odds(self, rules: Conjunctions) -> Floats:
         """By rule, the probability of each class."""
         counts = self.counts(rules) + self._prior
         return counts / counts.sum(axis=1, keepdims=True)
 
-    def step_lengths(self, rules: Conjunctions, rows: Indices) -> Floats:
-        """By rule, what each of these steps would cost under it."""
-        return -np.log(self.odds(rules))[:, self.classes[rows]]
+    def step_lengths(self, rules: Conjunctions, places: Indices | int, rows: Indices) -> Floats:
+        """What each of these steps would cost under the rule in its place."""
+        odds = self.odds(rules)
+        is_wrong = odds.argmax(axis=1)[:, None] != np.arange(self.kinds)
+        return (self.mistake * is_wrong - np.log(odds)).take(
+            places * self.kinds + self.classes[rows]
+        )
 
-    def errors(self, rules: Conjunctions, rows: Indices) -> Floats:
-        """What the list misses at each of these steps, in one or more parts."""
-        expected = self.odds(rules).T[:, first_fitting(self.sample, rules)[rows]]
-        return (self.classes[rows] == np.arange(self.kinds)[:, None]) - expected
+    def errors(self, rules: Conjunctions, places: Indices, rows: Indices) -> Floats:
+        """What the rule in its place misses at each of these steps, in one or more parts."""
+        chosen = self.classes[rows] == np.arange(self.kinds)[:, None]
+        return chosen - self.odds(rules).T.take(places, axis=1)
+
+    def steps_in(self, regions: Bits) -> tuple[Indices, Indices]:
+        """For each step in some regions, the place of its region, and its row."""
+        parts = [np.flatnonzero(steps) for steps in self.sample.unpack(regions)]
+        return np.arange(len(parts)).repeat([len(part) for part in parts]), np.concatenate(parts)
 
     def allow_for_dependence(self, rules: Conjunctions) -> None:
         """Sets the design effect: how much more the list's errors vary by trace than by step."""
-        sample, used = self.sample, np.flatnonzero(self.classes >= 0)
-        errors = self.errors(rules, used)
+        sample, (places, used) = self.sample, self.steps_in(self.regions(rules))
+        errors = self.errors(rules, places, used)
         is_few = len(sample.traces) < _FEWEST_TRACES
         wide = sample.rows * 3 * _FEWEST_TRACES // sample.traces.steps if is_few else sample.owners
         by_step = float((errors**2).sum()) + 1e-9
@@ -116,37 +135,6 @@ class ListCode:
             for units in (wide, sample.rows // _BLOCK)
         )
         self.design_effect = (max(by_step, *by_unit) / by_step) ** self._caution
-
-
-class MistakeCode(ListCode):
-    """Charges for each step at which a list's choice is wrong, as well as for its odds.
-
-    Odds lead a search well, since they move before any choice does. But a reader goes by the
-    choices, so this code has the last word.
-    """
-
-    def __init__(self, code: ListCode, rules: Conjunctions) -> None:
-        vars(self).update(vars(code))
-        counts = code.counts(rules)
-        right = (counts.max(axis=1).sum() + 1) / (counts.sum() + 2)
-        self._mistake = 2 * max(1, math.log(right / (1 - right) * max(1, self.kinds - 1)))
-        self._unexplained = self.data_length(())
-
-    def data_length(self, rules: Conjunctions) -> float:
-        regions, length = self.regions(rules)
-        counts = self._counts_in(regions)
-        mistakes = counts.sum() - counts.max(axis=1).sum()
-        return float(length + self._mistake * mistakes)
-
-    def step_lengths(self, rules: Conjunctions, rows: Indices) -> Floats:
-        is_wrong = self.counts(rules).argmax(axis=1)[:, None] != self.classes[rows]
-        return super().step_lengths(rules, rows) + self._mistake * is_wrong
-
-    def insertion_changes(self, taken: Indices, totals: Indices) -> Floats:
-        lost = totals.max(axis=1)[:, None] - (totals[..., None] - taken).max(axis=1)
-        mistakes = lost[::-1].cumsum(axis=0) - taken[::-1].cumsum(axis=0).max(axis=1)
-        odds = super().insertion_changes(taken, totals)
-        return odds + self._mistake * mistakes[::-1]
 
 
 def size_of_list(rules: Conjunctions) -> float:
@@ -166,7 +154,7 @@ def first_fitting(sample: StepSample, rules: Conjunctions) -> Indices:
 
 def columns_read(rules: Conjunctions) -> set[str]:
     """By any test of a list."""
-    return set(columns_of(*(formula_of(test.predicate) for rule in rules for test in rule)))
+    return {name for rule in rules for test in rule for name in test.columns}
 
 
 def with_rule(rules: Conjunctions, place: int, rule: Conjunction) -> Conjunctions:

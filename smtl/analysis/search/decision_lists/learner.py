@@ -1,21 +1,22 @@
-"""The local search for a decision list: insert a rule, refit, simplify, and try each rule anew."""
+"""The local search for a decision list: insert a rule, fit its numbers, and anneal."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, cycle, islice
 
 import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
-from smtl.analysis.search.decision_lists.beam import CandidatePool, insertions
 from smtl.analysis.search.decision_lists.coding import (
     Conjunction,
     Conjunctions,
     ListCode,
-    MistakeCode,
     with_rule,
 )
+from smtl.analysis.search.decision_lists.moves import Moves
+from smtl.analysis.search.decision_lists.neighbours import mergers, shortenings, turned
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.refitting import (
     Stakes,
     rebuilt,
@@ -28,7 +29,13 @@ from smtl.traces.columns import Indices
 
 _NOTICEABLE = 0.01  # nats; less is rounding error, and could make a search go round in circles
 _CONFUSIONS = 2
-_ROUNDS = 3  # of refitting, whose gains fall off quickly
+_ROUNDS = 3  # of revising, whose gains fall off quickly
+_HEATS = (
+    2,
+    1,
+    4,
+)  # in prices of a test; hot runs reorder a list, and cool ones mend it
+_SWEEPS, _PATIENCE, _MOST_RUNS = 8, 6, 24
 
 
 @dataclass
@@ -43,38 +50,51 @@ class ListLearner:
     shunned: int | None = None  # a class that is left to the last rule
     is_thorough: bool = True
     tried: set[object] = field(default_factory=set)  # copies of a learner share it
+    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
     def learn(self, *starts: Conjunctions) -> Conjunctions:
         """The shortest description that it can find, with round numbers.
 
-        A greedy first rule for the commonest class can spoil a list, so a second one is grown
-        that leaves that class to the end, as RIPPER does. `starts` are further lists to go on from.
+        `starts` are lists to go on from, in place of the empty one.
         """
-        usual = int(self.code.counts(())[0].argmax())
-        options = [self._grown(start) for start in ((), *starts)]
-        if self.shunned is None and len(options[0]) > 1 and self.is_thorough:
-            self.shunned = usual
-            covering, self.shunned = self._grown(()), None
-            options.append(self._grown(covering))
+        options = [self._grown(start) for start in starts or [()]]
         self.code.allow_for_dependence(self._best(options))
         rules = self._best(options)
         return self.finished(self._revised(rules) if self.is_thorough else rules)
 
+    def gain_in_reach(self, rules: Conjunctions) -> float:
+        """What one more rule of two tests would save, or else other tests for the rules it has."""
+        found = Moves(self.code, self.pool, rules, (len(rules) + 1, 2)).insertions()
+        by_others = self.code.length(rules) - self.code.length(self._settled(rules, 1))
+        return max([by_others, *(-change for change, *_ in found)])
+
     def sharpened(self, rules: Conjunctions) -> Conjunctions:
-        """A list that was learned for its odds, revised to make fewer mistakes."""
-        strict = replace(self, code=MistakeCode(self.code, rules))
-        return strict.finished(strict._revised(rules)) if rules else rules
+        """A list that was learned for its odds, revised to make fewer mistakes.
+
+        Where two choices are as likely, chance alone saves mistakes. So each test must still tell
+        something of the odds.
+        """
+        strict = replace(self, code=self.code.minding_mistakes(rules))
+        sharp = strict.finished(strict._revised(rules)) if rules else rules
+        while sharp and self.code.length_for_chance(
+            fewer := min(shortenings(sharp), key=self.code.length_for_chance)
+        ) < self.code.length_for_chance(sharp):
+            sharp = fewer
+        return sharp
 
     def _revised(self, rules: Conjunctions) -> Conjunctions:
-        """Fits each test anew, and offers each rule's place to the best that can be found."""
-        for _ in range(_ROUNDS - 1) if rules else ():
-            before = self.code.length(rules)
+        """Anneals the list, offers a sum in place of each test, and grows it if there is room."""
+        for _ in range(_ROUNDS) if rules else ():
+            before, rules = self.code.length(rules), self._annealed(rules)
+            if (
+                rules
+                and self.shunned is None
+                and len(rules) < len(other := turned(self.code, rules)) <= self.most_rules
+            ):
+                rules = self._best([rules, self._annealed(other)])
             for place in range(len(rules)):
                 rules = self._with_sums(rules, place)
-            rules = self._polished(rules)
-            for place in reversed(range(len(rules))) if len(rules) > 1 else ():
-                rules = self._best([rules, self._added_to(with_rule(rules, place, ()), False)])
-            rules = self._grown(rules)
+            rules = self._grown(self._polished(rules))
             if self.code.length(rules) > 0.99 * before:
                 break
         return rules
@@ -82,8 +102,8 @@ class ListLearner:
     def finished(self, rules: Conjunctions) -> Conjunctions:
         """A list, refitted and rounded, without what does not pay under this code."""
         self.code.allow_for_dependence(rules)
-        rules = self._refitted(self._polished(rules), lambda s, t: [rounded(s, t)], forced=True)
-        return self._simplified(rules)
+        rules = self._refitted(self._pruned(rules), _quickly)
+        return self._pruned(self._refitted(rules, lambda s, t: [rounded(s, t)], forced=True))
 
     def _best(self, options: Iterable[Conjunctions]) -> Conjunctions:
         """The first, unless another is noticeably shorter."""
@@ -95,29 +115,50 @@ class ListLearner:
         for _ in range(self.most_rules + 2):
             self.code.allow_for_dependence(rules)
             self._propose_sums(rules)
-            if (longer := self._best([rules, self._added_to(rules, True)])) is rules:
+            if len(rules) == self.most_rules:
+                break
+            if (longer := self._best([rules, self._added_to(rules)])) is rules:
                 break
             rules = longer
         return rules
 
-    def _added_to(self, rules: Conjunctions, with_sums: bool) -> Conjunctions:
-        found = insertions(self.code, self.pool, rules, self.most_tests, self.shunned)
-        if not found:
+    def _added_to(self, rules: Conjunctions) -> Conjunctions:
+        if not (found := self._moves(rules, len(rules) + 1).insertions()):
             return rules
         options = []
-        best = min(found, key=lambda each: each[0])
         # One threshold may become a sum that does better than any box.
-        for _, place, rule in dict.fromkeys([best, found[0]][: 1 + with_sums]):
+        for _, place, rule in dict.fromkeys([min(found, key=lambda each: each[0]), found[0]]):
             longer = self._refitted((*rules[:place], rule, *rules[place:]), _quickly, [place])
-            options.append(self._with_sums(longer, place) if with_sums else longer)
-        rules = self._polished(self._best(options))
-        if len(rules) > self.most_rules:
-            rules = self._polished(self._best(with_rule(rules, i, ()) for i in range(len(rules))))
+            options.append(self._with_sums(longer, place))
+        return self._polished(self._best(options))
+
+    def _annealed(self, rules: Conjunctions) -> Conjunctions:
+        """Each run starts from the best list so far. One that finds its way back is a good sign."""
+        patience = _PATIENCE
+        for heat in islice(cycle(_HEATS), _MOST_RUNS):
+            price = self.code.price(self.code.data_length(rules))
+            moves = self._moves(rules, min(self.most_rules, len(rules) + 1))
+            found = moves.annealed(np.linspace(heat * price, 0, _SWEEPS), self.rng)
+            change = self.code.length(found) - self.code.length(rules)
+            patience = _PATIENCE if change < -price else patience - 1 - 2 * (change < price)
+            rules = self._best([rules, found])
+            if patience <= 0:
+                break
         return rules
+
+    def _settled(self, rules: Conjunctions, sweeps: int) -> Conjunctions:
+        """Annealing with no heat, which takes each test's best replacement."""
+        moves = self._moves(rules, len(rules))
+        return self._best([rules, moves.annealed(np.zeros(sweeps), self.rng)])
+
+    def _moves(self, rules: Conjunctions, room: int) -> Moves:
+        return Moves(self.code, self.pool, rules, (room, self.most_tests), self.shunned)
 
     def _with_sums(self, rules: Conjunctions, place: int) -> Conjunctions:
         def alternatives(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
-            is_new = self._is_new(test, type(self.code), round(4 * math.log(1 + len(stakes.rows))))
+            is_new = self._is_new(
+                p.subject_of(test), self.code.mistake, round(4 * math.log(1 + len(stakes.rows)))
+            )
             return rebuilt(stakes, test, self.terms) if is_new else []
 
         rules = self._refitted(rules, alternatives, [place])
@@ -126,8 +167,8 @@ class ListLearner:
 
     def _propose_sums(self, rules: Conjunctions) -> None:
         """Pools the sums that part a rule's commonest class from those it most confuses with it."""
-        code, counts = self.code, self.code.counts(rules)
-        regions, left = code.regions(rules)
+        code, counts = self.code, self.code.counts(rules).copy()
+        regions, left = code.regions(rules), code.data_length(rules)
         usual = counts.argmax(axis=1)
         counts[np.arange(len(counts)), usual] = 0
         for cell in np.argsort(-counts, axis=None)[:_CONFUSIONS].tolist():
@@ -141,7 +182,7 @@ class ListLearner:
 
     def _pool_sums(self, tests: Iterable[p.Predicate]) -> None:
         for test in tests:
-            if (total := p.sum_in(test)) and hash(total) not in self.pool.sums:
+            if (total := p.sum_in(test)) and not self.pool.has_sum(total):
                 self.pool.add([test, *thresholds_on(self.code.sample, total)])
 
     def _is_new(self, *attempt: object) -> bool:
@@ -152,12 +193,10 @@ class ListLearner:
         return is_new
 
     def _polished(self, rules: Conjunctions) -> Conjunctions:
-        for _ in range(_ROUNDS):
-            simpler = self._simplified(rules)
-            rules = self._refitted(simpler, _quickly)
-            if self.code.length(rules) > self.code.length(simpler) - 1:
-                break
-        return self._simplified(rules)
+        settled = self._settled(rules, 2)
+        merged = (self._refitted(each, _quickly, [i]) for each, i in mergers(self.code, settled))
+        fitted = self._refitted(self._best([settled, *merged]), _quickly)
+        return fitted if fitted is settled else self._settled(fitted, 1)
 
     def _refitted(
         self,
@@ -178,23 +217,10 @@ class ListLearner:
                 rules = options[0] if forced else self._best([rules, *options])
         return rules
 
-    def _simplified(self, rules: Conjunctions) -> Conjunctions:
-        while (better := self._best([rules, *self._neighbours(rules)])) is not rules:
+    def _pruned(self, rules: Conjunctions) -> Conjunctions:
+        while (better := self._best([rules, *shortenings(rules)])) is not rules:
             rules = better
         return rules
-
-    def _neighbours(self, rules: Conjunctions) -> Iterator[Conjunctions]:
-        """The lists that drop a rule or a test, negate a test, or move a rule."""
-        for place, rule in enumerate(rules):
-            others = with_rule(rules, place, ())
-            yield others
-            yield from ((*others[:i], rule, *others[i:]) for i in range(len(rules)) if i != place)
-            for index, test in enumerate(rule):
-                rest = rule[:index] + rule[index + 1 :]
-                yield with_rule(rules, place, rest)
-                if self.shunned is None:
-                    opposite = (*rest, self.code.sample.test(p.negated(test.predicate)))
-                    yield from ((*others[:i], opposite, *others[i:]) for i in {place, len(others)})
 
 
 def best_region(

@@ -150,6 +150,18 @@ def sum_in(predicate: Predicate) -> WeightedSum | None:
     return quantity if isinstance(quantity, WeightedSum) else None
 
 
+def subject_of(predicate: Predicate) -> object:
+    """What stays the same when a test's numbers or labels are fitted anew."""
+    match predicate:
+        case Intervals(WeightedSum(readings)):
+            return frozenset(readings)
+        case Intervals(subject) | Among(subject):
+            return subject
+        case Negation(operand):
+            return subject_of(operand)
+    return predicate
+
+
 def surcharge_of(quantity: Quantity) -> float:
     """What it takes to describe beyond a plain column."""
     if isinstance(quantity, Observable):

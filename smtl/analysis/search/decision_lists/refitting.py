@@ -5,6 +5,7 @@ best threshold, set of labels or weighted sum is that of a weighted two-class pr
 (Carreira-Perpiñán and Tavallali, 2018).
 """
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +17,6 @@ from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.coding import (
     Conjunctions,
     ListCode,
-    first_fitting,
     with_rule,
 )
 from smtl.analysis.search.decision_lists.sample import StepSample
@@ -28,6 +28,7 @@ from smtl.traces.columns import Indices
 
 _MOST_CUTS, _MOST_PLACES = 16, 500  # whole numbers, such as waypoints, may come in many stretches
 _DIGITS_TO_A_TEST = 6
+_LARGEST = sys.float_info.max
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +44,11 @@ class Stakes:
     def of(code: ListCode, rules: Conjunctions, place: int, index: int) -> "Stakes":
         """For the test at `index` in the rule at `place`."""
         rule = rules[place]
-        others = code.regions(with_rule(rules, place, rule[:index] + rule[index + 1 :]))[0]
-        reached = others[place] if len(rule) > 1 else np.bitwise_or.reduce(others[place:])
-        rows = np.flatnonzero(code.sample.unpack(reached))
-        instead = first_fitting(code.sample, rules[place + 1 :])[rows] + place + 1
-        lengths = code.step_lengths(rules, rows)
-        gains = lengths[instead, np.arange(len(rows))] - lengths[place]
+        rest = code.bits(rule[:index] + rule[index + 1 :])
+        later = code.regions(with_rule(rules, place, ()))[place:]
+        instead, rows = code.steps_in(later & rest)
+        gains = code.step_lengths(rules, instead + place + 1, rows)
+        gains -= code.step_lengths(rules, place, rows)
         return Stakes(code.sample, rows, gains, code.price(code.data_length(rules)))
 
     def gain(self, predicate: p.Predicate) -> float:
@@ -63,7 +63,12 @@ class Stakes:
 
     def along(self, quantity: p.Quantity) -> tuple[Numbers, Floats]:
         """`by_value` for a quantity."""
-        return self.by_value(self.sample.values(quantity)[self.rows])
+        if isinstance(quantity, p.WeightedSum):
+            return self.by_value(self.sample.values(quantity)[self.rows])
+        distinct, ranks = self.sample.ranked(quantity)
+        met = np.flatnonzero(np.bincount(ranks := ranks[self.rows]))
+        met = met[~np.isnan(distinct[met])]
+        return distinct[met], np.bincount(ranks, self.gains)[met].astype(float)
 
 
 def refitted(stakes: Stakes, test: p.Predicate) -> p.Predicate:
@@ -116,7 +121,7 @@ def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
 
 
 def _between(distinct: Numbers, place: int) -> Threshold:
-    low, high = np.nan_to_num(distinct[place - 1 : place + 1].astype(float))
+    low, high = (max(-_LARGEST, min(x, _LARGEST)) for x in distinct[place - 1 : place + 1].tolist())
     middle = distinct.dtype.type(low / 2 + high / 2)
     return Threshold(float(middle), bool(middle < high))
 
@@ -167,7 +172,7 @@ def weighted_sums(
         least -= 2 * (part.gains.clip(0).sum() - least)
     distances = current[kept] if rival else None
     for columns, weights in separating_sums(
-        table, part.gains, distances, partial(_one_cut, part), least
+        table, part.gains, distances, partial(_one_cut, part), least, stakes.price
     ):
         order = np.argsort(-np.abs(weights))
         readings = tuple(terms[i] for i in usable[columns[order]])

@@ -6,13 +6,18 @@ from functools import cached_property, lru_cache
 from typing import assert_never
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.thresholds import Numbers
 from smtl.engine.layout import Bits
 from smtl.engine.rows import column_of
+from smtl.semantics.domains import columns_of
 from smtl.traces.columns import Indices, Mask
+from smtl.traces.masks import latest_among
 from smtl.traces.traces import Traces
+
+_LONG_AGO = 2**31 - 1
 
 Truth = tuple[Mask, Mask | None]  # where a test is true, and where it is known if not everywhere
 
@@ -25,6 +30,13 @@ class StepTest:
     bits: Bits
     size: float
     total: tuple[int, float] | None  # the hash and size of a weighted sum, which is paid for once
+    family: int  # the same for all thresholds on one quantity
+    known: float  # the share of the steps at which it is true or false
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """Those that it reads."""
+        return tuple(columns_of(p.formula_of(self.predicate)))
 
 
 class StepSample:
@@ -33,11 +45,14 @@ class StepSample:
     def __init__(self, traces: Traces, rows: Indices | None = None) -> None:
         self.traces = traces
         self.rows = np.arange(traces.steps) if rows is None else rows
-        self._whole = None if rows is None else StepSample(traces)
+        self._whole: StepSample = self if rows is None else StepSample(traces)
         self.test = lru_cache(None)(self._test)
+        self.opposite = lru_cache(None)(lambda test: self.test(p.negated(test.predicate)))
         self.truth = lru_cache(512)(self._truth)
         self.values = lru_cache(512)(self._values)
-        self._latest = lru_cache(64)(self._latest_row)
+        self._present = lru_cache(512)(lambda each: _unless_all(~np.isnan(self.values(each))))
+        self.ranked = lru_cache(64)(self._ranked)
+        self._age = lru_cache(64)(self._steps_since)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -69,8 +84,11 @@ class StepSample:
     def _test(self, predicate: p.Predicate) -> StepTest:
         total = p.sum_in(predicate)
         shared = (hash(total), p.surcharge_of(total)) if total else None
-        bits = self.pack(self.truth(predicate)[0])
-        return StepTest(predicate, bits, p.size_of(predicate), shared)
+        true, known = self.truth(predicate)
+        is_cut = isinstance(predicate, p.Intervals)
+        family = hash((predicate.quantity, len(predicate.cuts)) if is_cut else predicate)  # type: ignore[union-attr]
+        share = 1 if known is None else np.count_nonzero(known) / len(known)
+        return StepTest(predicate, self.pack(true), p.size_of(predicate), shared, family, share)
 
     def _values(self, quantity: p.Quantity) -> Numbers:
         """Floats, with NaN where missing."""
@@ -90,36 +108,40 @@ class StepSample:
                 inside = cuts[0].passed(values) ^ starts_inside
                 for cut in cuts[1:]:
                     inside ^= cut.passed(values)
-                return _where_known(inside, values == values)
+                return _where_known(inside, self._present(quantity))
             case p.Negation(operand):
                 true, known = self.truth(operand)
                 return _where_known(~true, known)
-            case _ if self._whole is not None:
-                true, known = self._whole.truth(predicate)
-                return _where_known(true[self.rows], None if known is None else known[self.rows])
-            case p.Ago(operand, 1) | p.Lately(operand, 1, False):
-                true, known = self.truth(operand)
-                is_first = self.step_numbers == 0
-                known = None if known is None else np.roll(known, 1) | is_first
-                return np.roll(true, 1) & ~is_first, known
-            case p.Ago(operand, steps):
-                return np.roll(self.truth(operand)[0], steps) & (self.step_numbers >= steps), None
+            case p.Ago(operand, steps) | p.Lately(operand, 1 as steps, False):
+                true, known = self._whole.truth(operand)
+                then, is_early = self.rows - steps, self.step_numbers < steps
+                # `Y` keeps what is unknown, and a window passes over it.
+                known = None if known is None or steps > 1 else known[then] | is_early
+                return _where_known(true.take(then, mode="clip") & ~is_early, known)
             case p.Lately(operand, steps, or_now):
-                latest = self._latest(operand)
-                age = self.rows - (latest if or_now else np.concatenate([[-1], latest[:-1]]))
-                return age <= np.minimum(self.step_numbers, steps or len(self)), None
+                return self._age(operand, not or_now) <= (steps or _LONG_AGO - 1), None
             case p.Latch(trigger, hold):
-                broken = np.maximum(self._latest(p.negated(hold)), self.rows - self.step_numbers)
-                return self._latest(trigger) >= broken, None
+                broken = np.minimum(self._age(p.negated(hold), 0), _LONG_AGO - 1)
+                return self._age(trigger, 0) <= broken, None
         assert_never(predicate)
 
-    def _latest_row(self, predicate: p.Predicate) -> Indices:
-        """For each row, the last one up to it at which a test holds, or -1."""
-        return np.maximum.accumulate(np.where(self.truth(predicate)[0], self.rows, -1))
+    def _steps_since(self, predicate: p.Predicate, least: int) -> NDArray[np.int32]:
+        """How long ago in its trace a test last held, `least` steps ago or more."""
+        latest = latest_among(self._whole.truth(predicate)[0]).take(self.rows - least, mode="clip")
+        age = np.maximum(self.rows - latest, least)
+        return np.where(age <= self.step_numbers, age, _LONG_AGO).astype(np.int32)
+
+    def _ranked(self, reading: p.Observable) -> tuple[Numbers, Indices]:
+        """Its distinct values, and which each step has. NaN comes last."""
+        return np.unique(self.values(reading), return_inverse=True)
 
 
 def _where_known(true: Mask, known: Mask | None) -> Truth:
-    return (true, None) if known is None or known.all() else (true & known, known)
+    return true if known is None else true & known, known
+
+
+def _unless_all(known: Mask) -> Mask | None:
+    return None if known.all() else known
 
 
 def thinned(traces: Traces, usable: Mask, most: int, seed: int) -> Indices:

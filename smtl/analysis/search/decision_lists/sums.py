@@ -47,13 +47,19 @@ def least_squares_weights(gram: Floats, columns: Indices) -> Floats:
 
 
 def separating_sums(
-    table: Floats, gains: Floats, current: Floats | None, merit: Merit, least: float | None
+    table: Floats,
+    gains: Floats,
+    current: Floats | None,
+    merit: Merit,
+    least: float | None,
+    price: float,
 ) -> Iterator[tuple[Indices, Floats]]:
     """Some columns of `table`, a row to a step, and their weights; one choice for each size.
 
     `current` is each step's distance from the present boundary. `merit` gives the most that a cut
     on some values can gain, and where that cut lies. Logistic regression is dear, so least squares
-    must first gain `least`, or with None clearly more than one column does.
+    must first gain `least`, or with None clearly more than one column does. A further term must
+    gain `price` more.
     """
     near = _nearest(gains, len(gains) if current is not None else 2 * len(gains), current)
     gram, before = np.cov(np.column_stack([table[near], np.sign(gains[near])]).T), 1.0
@@ -62,10 +68,9 @@ def separating_sums(
             alone = merit(table[:, columns[0]])[0]
             least = alone + _CLEARLY * (gains.clip(0).sum() - alone)
         is_worthwhile = len(columns) == 2 or (len(columns) > 2 and left < _WORTHWHILE * before)
-        if (
-            is_worthwhile
-            and merit(table[:, columns] @ least_squares_weights(gram, columns))[0] > least
-        ):
+        rough = table[:, columns] @ least_squares_weights(gram, columns) if is_worthwhile else None
+        if rough is not None and (gained := merit(rough)[0]) > least:
+            least = gained + price
             weights = _focused(table[:, columns], gains, near, merit)
             if weights.all():
                 yield columns, weights

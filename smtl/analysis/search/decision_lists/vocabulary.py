@@ -17,6 +17,7 @@ STEP_NUMBER = p.Observable(n.Call("step", ()), is_whole=True, surcharge=0.3)
 _CHANGE_SURCHARGE, _SIZE_SURCHARGE, _SQUARE_SURCHARGE = 0.7, 0.4, 0.6
 _MOST_LABELS = 40  # of a column, the commonest; fitting a set of labels sees them all
 _MOST_EQUALITIES = 12  # a column with no more whole numbers than this may be naming things
+_MOST_PAIRED_LABELS = 6
 _FEW_VALUES = 30
 _QUANTILES = np.array([0.005, 0.025, *np.linspace(0, 1, 15)[1:-1], 0.975, 0.995])
 FEW_QUANTILES = np.array([0.03, 0.15, 0.32, 0.5, 0.68, 0.85, 0.97])
@@ -117,6 +118,9 @@ def present_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
     for atom in inputs.atoms:
         if isinstance(atom, p.Among):
             labels.setdefault(atom.column, set()).update(atom.labels)
+    for column, own in labels.items():
+        if 3 < len(own) <= _MOST_PAIRED_LABELS:
+            yield from (p.Among(column, pair) for pair in combinations(sorted(own), 2))
     for first, second in combinations(list(labels)[:_MOST_PAIRED], 2):
         if len(labels[first] & labels[second]) > 2:
             yield p.Flag(n.Compare("=", first, second))

@@ -11,9 +11,9 @@ from smtl.analysis.responsiveness import late_columns
 from smtl.analysis.scores import SIGNIFICANCE, Floats, z_score
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
-from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.black_box import TREES, BoxInputs, boosted_odds
 from smtl.analysis.search.decision_lists.learner import best_region
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.diff.agents import FittedAgent

@@ -7,7 +7,6 @@ import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
-from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.coding import (
     Conjunctions,
     ListCode,
@@ -15,6 +14,8 @@ from smtl.analysis.search.decision_lists.coding import (
     with_rule,
 )
 from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
+from smtl.analysis.search.decision_lists.neighbours import shortenings
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample, thinned
 from smtl.analysis.search.decision_lists.vocabulary import STEP_NUMBER, Inputs, changes_of
 from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
@@ -103,7 +104,7 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     learner = ListLearner(code, pool, terms, effort.size - 1, is_thorough=effort.is_thorough)
     rules = learner.learn()
     has_sums = any(test.total for rule in rules for test in rule)
-    if has_sums and code.counts(rules).max(axis=1).sum() < _HAS_BOUNDARIES * len(sample):
+    if has_sums and code.right(rules) < _HAS_BOUNDARIES * len(sample):
         learner = replace(learner, pool=CandidatePool(sample, plain_tests), terms=())
         rules = learner.learn()
     remembering = MemorySearch(learner, rules, action, inputs, question.earlier).best()
@@ -127,23 +128,13 @@ def _inputs(sample: StepSample, question: Question, classes: Indices) -> Inputs:
 def _tidied(code: ListCode, rules: Conjunctions) -> Conjunctions:
     """Without the rules that only grade the odds more finely along what other rules read."""
 
-    def right(rules: Conjunctions) -> int:
-        return int(code.counts(rules).max(axis=1).sum())
-
     def coarser(rules: Conjunctions) -> Iterator[Conjunctions]:
-        for place, rule in enumerate(rules):
-            others = with_rule(rules, place, ())
-            if columns_read((rule,)) <= columns_read(others):
-                yield others
-            for index, test in enumerate(rule):
-                fewer = with_rule(rules, place, rule[:index] + rule[index + 1 :])
-                if len(rule) > 1 and columns_read(((test,),)) <= columns_read(fewer):
-                    yield fewer
+        return (each for each in shortenings(rules) if columns_read(each) == columns_read(rules))
 
-    enough = right(rules) - _ODDS_ALONE * (len(code.sample) - right(rules))
-    while right(shorter := max(coarser(rules), key=right, default=rules)) >= enough:
-        if shorter is rules:
-            break
+    enough = code.right(rules) - _ODDS_ALONE * (len(code.sample) - code.right(rules))
+    while (
+        code.right(shorter := max(coarser(rules), key=code.right, default=())) >= enough and shorter
+    ):
         rules = shorter
     return _ending_on_the_usual(code, rules)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists import predicates as p
-from smtl.analysis.search.decision_lists.coding import Conjunctions, ListCode, first_fitting
+from smtl.analysis.search.decision_lists.coding import Conjunctions, ListCode
 from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.decision_lists.sums import MOST_TERMS, best_subsets, least_squares_weights
 from smtl.analysis.thresholds import number, roundest
@@ -62,7 +62,7 @@ class LinearCode(ListCode):
 
     def fits(self, rules: Conjunctions) -> list[tuple[LinearFit, float]]:
         """Each rule's formula, with its squared error."""
-        return [self._fit_region(bits.tobytes()) for bits in self.regions(rules)[0]]
+        return [self._fit_region(bits.tobytes()) for bits in self.regions(rules)]
 
     def trend(self) -> p.WeightedSum | None:
         """The sum that one rule alone would give, if it has several terms."""
@@ -84,16 +84,15 @@ class LinearCode(ListCode):
     def price(self, data_length: float) -> float:
         return super().price(0) + _RELEVANCE * self.steps
 
-    def step_lengths(self, rules: Conjunctions, rows: Indices) -> Floats:
-        return self._misses(rules, rows) ** 2 / (2 * self._noise(rules))
+    def step_lengths(self, rules: Conjunctions, places: Indices | int, rows: Indices) -> Floats:
+        return self._misses(rules, places, rows) ** 2 / (2 * self._noise(rules))
 
-    def errors(self, rules: Conjunctions, rows: Indices) -> Floats:
-        first = first_fitting(self.sample, rules)[rows]
-        return self._misses(rules, rows)[first, np.arange(len(rows))][None] / self.variance**0.5
+    def errors(self, rules: Conjunctions, places: Indices, rows: Indices) -> Floats:
+        return self._misses(rules, places, rows)[None] / self.variance**0.5
 
     def formulas(self, rules: Conjunctions) -> Iterator[n.Expr]:
         """What each rule gives, in round numbers."""
-        for bits, (fit, _) in zip(self.regions(rules)[0], self.fits(rules), strict=True):
+        for bits, (fit, _) in zip(self.regions(rules), self.fits(rules), strict=True):
             rows = np.flatnonzero(self.sample.unpack(bits))
             fit = self._rounded(fit, self.table[rows], self.amounts[rows], self._noise(rules))
             terms = [self.terms[j].value for j in fit.columns]
@@ -128,9 +127,9 @@ class LinearCode(ListCode):
     def _noise(self, rules: Conjunctions) -> float:
         return self.variance * (self.unexplained(rules) + _FLOOR)
 
-    def _misses(self, rules: Conjunctions, rows: Indices) -> Floats:
-        table = self.table[rows]
-        return np.array([self.amounts[rows] - fit.predict(table) for fit, _ in self.fits(rules)])
+    def _misses(self, rules: Conjunctions, places: Indices | int, rows: Indices) -> Floats:
+        given = np.array([fit.predict(self.table) for fit, _ in self.fits(rules)])
+        return self.amounts[rows] - given[places, rows]
 
     def _fit_packed(self, region: bytes) -> tuple[LinearFit, float]:
         rows = self.sample.unpack(np.frombuffer(region, np.int64))

@@ -12,16 +12,18 @@ import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
-from smtl.analysis.search.decision_lists.beam import CandidatePool, insertions
 from smtl.analysis.search.decision_lists.black_box import BoxInputs, boosted_odds
 from smtl.analysis.search.decision_lists.coding import Conjunctions, columns_read, first_fitting
 from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.rules.actions import Choices, last_actions
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
 
-_SAVING = 0.2  # of what the list without memory leaves unexplained
+# Memory must save this much of the code length that the list without it leaves. Where most of that
+# is noise it cannot, so mending this much of the mistakes will do.
+_SAVING, _MENDING = 0.2, 0.08
 _COMMON = 0.05  # of the steps, for a choice to be looked at alone
 _PARROTED = 0.1  # a gain at the steps that only go on with a choice
 
@@ -40,21 +42,24 @@ class MemorySearch:
         """A list with memory, or else `plain`."""
         code, learner = self.learner.code, self.learner
         left, design_effect = code.data_length(self.plain), code.design_effect
-        saving = _SAVING * left if self._has_state else 3 * code.price(left)
-        world = self._tests_of_the_world()
-        for past in ([*world, *self._tests_of_itself()], world) if left > 3 * code.price(0) else ():
+        least = max(3 * code.price(left), _MENDING / 3 * left * self._has_state)
+        world = self._tests_of_the_world() if left > least else []
+        for past in ([*world, *self._tests_of_itself()], world) if left > least else ():
             pool = CandidatePool(code.sample, [*learner.pool.predicates, *past])
+            learner = replace(learner, pool=pool, is_thorough=False)
             code.design_effect = 1  # what memory would explain looks like dependence without it
-            if all(-change < saving / 2 for change, *_ in insertions(code, pool, self.plain, 2)):
+            if learner.gain_in_reach(self.plain) < least:
                 break
-            rules = replace(learner, pool=pool).learn(self.plain)
+            rules = learner.learn((), self.plain)
             if rates := self._changes_read(rules):  # as a controller's derivative term does
-                rules = replace(learner, pool=pool, terms=[*learner.terms, *rates]).learn(rules)
-            if code.data_length(rules) > left - saving:
+                rules = replace(learner, terms=[*learner.terms, *rates]).learn(rules)
+            saving = left - code.data_length(rules)
+            margin = 0 if saving >= (_SAVING * left if self._has_state else least) else _MENDING
+            if margin and not _is_better(self._is_right(rules), self._is_right(self.plain), margin):
                 break
             if not self._parrots(rules):
-                if self._beats_the_present(rules):
-                    return rules
+                if self._beats_the_present(rules, margin):
+                    return replace(self.learner, pool=pool).learn(rules)
                 break
         code.design_effect = design_effect
         return self.plain
@@ -127,7 +132,7 @@ class MemorySearch:
             for own in classes == common[:, None]
         )
 
-    def _beats_the_present(self, rules: Conjunctions) -> bool:
+    def _beats_the_present(self, rules: Conjunctions, margin: float) -> bool:
         """If a black box with no memory is right as often, the agent needs none."""
         sample, classes = self.learner.code.sample, self.learner.code.classes
         units = sample.owners if len(sample.traces) > 3 else sample.rows * 4 // sample.traces.steps
@@ -136,4 +141,9 @@ class MemorySearch:
             return True
         table = BoxInputs(self.inputs, list(map(in_telling_order, self.plain))).table(sample)
         guesses = boosted_odds(table[~asked], classes[~asked], table[asked]).argmax(axis=1)
-        return bool(self._is_right(rules)[asked].sum() > (guesses == classes[asked]).sum())
+        return _is_better(self._is_right(rules)[asked], guesses == classes[asked], margin)
+
+
+def _is_better(right: Mask, rival: Mask, margin: float) -> bool:
+    """Whether it makes fewer mistakes, by more than this share."""
+    return bool((~right).sum() < (1 - margin) * (~rival).sum())

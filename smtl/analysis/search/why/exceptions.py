@@ -11,7 +11,7 @@ import numpy as np
 
 from smtl.analysis.responsiveness import responsiveness
 from smtl.analysis.search.decision_lists import predicates as p
-from smtl.analysis.search.decision_lists.beam import CandidatePool
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.rules.actions import Choice, Choices
 from smtl.analysis.search.rules.fitting import Effort, FittedList, fit_list
 from smtl.analysis.search.rules.question import Question

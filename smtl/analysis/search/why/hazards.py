@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
-from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.learner import best_region
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.why.episodes import Episodes, Hazard, Lead, Sign, first_steps
 from smtl.analysis.thresholds import number
 from smtl.engine.rows import steps_where

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
-from smtl.analysis.search.decision_lists.beam import CandidatePool
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.decision_lists.vocabulary import Inputs, changing
 from smtl.analysis.search.rules.actions import Choice, Choices

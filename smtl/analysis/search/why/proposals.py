@@ -9,8 +9,8 @@ from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.samples import Samples
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
-from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.learner import best_region
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.plans.discovery import plan_of
 from smtl.analysis.search.plans.stages import Stage

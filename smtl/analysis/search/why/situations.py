@@ -13,9 +13,9 @@ import numpy as np
 
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists import predicates as p
-from smtl.analysis.search.decision_lists.beam import CandidatePool
 from smtl.analysis.search.decision_lists.coding import Conjunction
 from smtl.analysis.search.decision_lists.learner import in_telling_order
+from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.why.episodes import Episodes
 from smtl.analysis.thresholds import Threshold, roundest
 from smtl.engine.layout import Bits
@@ -51,7 +51,7 @@ class EntrySearch:
         """The best that adds up to `depth` tests to one of the prefixes, fitted and rounded."""
         beam = sorted(prefixes, key=self.net)[-_WIDTH:]
         found = [rule for rule in beam if rule]
-        for _ in range(depth if self.pool.predicates else 0):
+        for _ in range(depth):
             options = {self._bits(r).tobytes(): r for own in beam for r in self._extended(own)}
             ranked = sorted(options.values(), key=self.net, reverse=True)
             beam = list(islice(filter(self._is_tight, ranked), _WIDTH))[::-1]
@@ -94,8 +94,8 @@ class EntrySearch:
 
     def _extended(self, prefix: Conjunction) -> Iterator[Conjunction]:
         merits = self._merits(self.pool.counts(self._cells, self._bits(prefix)))
-        for _, test in self.pool.best(self.price * self.pool.sizes.ravel() - merits, _WIDTH):
-            yield (*prefix, self.sample.test(test))
+        for number in self.pool.best(self.price * self.pool.prices() - merits, _WIDTH):
+            yield (*prefix, self.pool.test(number))
 
     def _fitted(self, rule: Conjunction) -> Conjunction:
         for place, test in enumerate(rule):

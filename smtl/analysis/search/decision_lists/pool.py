@@ -1,0 +1,104 @@
+"""The tests that a search may choose from, numbered and packed for the kernels."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from smtl.analysis.scores import Floats
+from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists.sample import StepSample, StepTest
+from smtl.engine.kernels.decision_lists import count_tests
+from smtl.engine.layout import Bits
+from smtl.traces.columns import Indices
+
+_MOSTLY_KNOWN = 0.9  # then a test's negation is counted as its complement, which is near enough
+_COMPLEMENT_SIZE = 0.01
+
+
+class CandidatePool:
+    """Tests as bit rows. Each has an even number, and the next number stands for its negation.
+
+    The numbers 0 and 1 are kept for no test, and no rule.
+    """
+
+    def __init__(self, sample: StepSample, predicates: Iterable[p.Predicate] = ()) -> None:
+        self.sample = sample
+        self.words: Bits = np.full((-(-len(sample) // 64), 1), -1)
+        self.sizes = np.zeros((2, 2))  # by number: without any weighted sum, and of that sum
+        self.sums = np.zeros(2, np.int64)  # by number: which weighted sum it cuts, or 0
+        self._tests: list[StepTest] = []
+        self._numbers: dict[StepTest, int] = {}
+        self._sum_numbers: dict[int, int] = {0: 0}
+        self._families: list[int] = [0]
+        self.add(predicates)
+
+    def __len__(self) -> int:
+        return len(self._tests)
+
+    @property
+    def predicates(self) -> list[p.Predicate]:
+        """Without their negations."""
+        return [test.predicate for test in self._tests]
+
+    def add(self, predicates: Iterable[p.Predicate]) -> None:
+        """Those that hold nowhere are left out."""
+        tests = []
+        for test in map(self.sample.test, predicates):
+            tests.append(test)
+            if test.known < _MOSTLY_KNOWN:
+                tests.append(self.sample.test(p.negated(test.predicate)))
+        self._add(test for test in tests if test.bits.any())
+
+    def has_sum(self, total: p.WeightedSum) -> bool:
+        """Whether any test cuts it."""
+        return hash(total) in self._sum_numbers
+
+    def number(self, test: StepTest) -> int:
+        """One that is not in the pool joins it."""
+        self._add([test])
+        return self._numbers[test]
+
+    def test(self, number: int) -> StepTest:
+        """The test with this number."""
+        test = self._tests[number // 2 - 1]
+        if number % 2:
+            self._numbers.setdefault(test := self.sample.opposite(test), number)
+        return test
+
+    def counts(self, cells: Bits, within: Bits) -> Indices:
+        """By cell and number, the steps `within` at which a test holds."""
+        true = np.zeros((len(cells), len(self) + 1), np.int64)
+        count_tests(true, cells, within, self.words)
+        return np.stack([true, true[:, :1] - true], axis=2).reshape(len(cells), -1)
+
+    def prices(self) -> Floats:
+        """By number, in units of one threshold."""
+        return self.sizes.sum(axis=0)
+
+    def best(self, costs: Floats, count: int) -> Iterator[int]:
+        """The numbers of the cheapest tests; one for each side of each quantity."""
+        seen: set[tuple[int, int]] = set()
+        for number in (2 + np.argsort(costs[2:], kind="stable")[: 12 * count]).tolist():
+            if (side := (self._families[number // 2], number % 2)) not in seen:
+                if costs[number] == np.inf or len(seen) == count:
+                    return
+                seen.add(side)
+                yield number
+
+    def _add(self, tests: Iterable[StepTest]) -> None:
+        if not (new := [test for test in dict.fromkeys(tests) if test not in self._numbers]):
+            return
+        sizes, sums, first = [], [], len(self) + 1
+        for test in new:
+            self._tests.append(test)
+            self._numbers[test] = 2 * len(self)
+            self._families.append(test.family)
+            key, shared = test.total or (0, 0)
+            own, is_patchy = test.size - shared, test.known < _MOSTLY_KNOWN
+            sizes += [(own, shared), (np.inf if is_patchy else own + _COMPLEMENT_SIZE, shared)]
+            sums += [self._sum_numbers.setdefault(key, len(self._sum_numbers))] * 2
+        if len(self) >= self.words.shape[1]:
+            self.words = np.pad(self.words, ((0, 0), (0, len(self) + 64 - self.words.shape[1])))
+        self.words[:, first : len(self) + 1] = np.array([test.bits for test in new]).T
+        self.sizes = np.hstack([self.sizes, np.array(sizes).T])
+        self.sums = np.concatenate([self.sums, sums])
