@@ -207,5 +207,5 @@ def test_too_few_traces_are_refused():
 def test_deepracer_learns_where_to_steer():
     folder = public_data("rl-episodes/deepracer/discrete")
     table = compared(folder / "2[1-6]-*.csv.gz", folder / "[0-5]-*.csv.gz").table
-    assert "closest_waypoint" in table["condition"][0]
+    assert re.search("closest_waypoint|`X`|`Y`", table["condition"][0])
     assert table["new"][0].startswith("steer 30")

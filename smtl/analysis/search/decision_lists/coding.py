@@ -89,7 +89,9 @@ class ListCode:
     def price(self, data_length: float) -> float:
         """Of one threshold, beside a list that leaves so much."""
         at_stake = min(data_length, 3 * max(0, self._unexplained - data_length))
-        return self._naming * self.design_effect + _RELEVANCE * at_stake
+        return (
+            self._naming * self.design_effect + _RELEVANCE * (2 if self.mistake else 1) * at_stake
+        )
 
     def length(self, rules: Conjunctions) -> float:
         """What a search minimises."""

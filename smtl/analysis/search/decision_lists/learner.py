@@ -19,6 +19,7 @@ from smtl.analysis.search.decision_lists.neighbours import mergers, shortenings,
 from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.refitting import (
     Stakes,
+    plainer,
     rebuilt,
     refitted,
     rounded,
@@ -59,8 +60,8 @@ class ListLearner:
         """
         options = [self._grown(start) for start in starts or [()]]
         self.code.allow_for_dependence(self._best(options))
-        rules = self._best(options)
-        return self.finished(self._revised(rules) if self.is_thorough else rules)
+        improved = self._revised if self.is_thorough else self._reordered
+        return self.finished(improved(self._best(options)))
 
     def gain_in_reach(self, rules: Conjunctions) -> float:
         """What one more rule of two tests would save, or else other tests for the rules it has."""
@@ -85,13 +86,7 @@ class ListLearner:
     def _revised(self, rules: Conjunctions) -> Conjunctions:
         """Anneals the list, offers a sum in place of each test, and grows it if there is room."""
         for _ in range(_ROUNDS) if rules else ():
-            before, rules = self.code.length(rules), self._annealed(rules)
-            if (
-                rules
-                and self.shunned is None
-                and len(rules) < len(other := turned(self.code, rules)) <= self.most_rules
-            ):
-                rules = self._best([rules, self._annealed(other)])
+            before, rules = self.code.length(rules), self._reordered(rules)
             for place in range(len(rules)):
                 rules = self._with_sums(rules, place)
             rules = self._grown(self._polished(rules))
@@ -102,7 +97,7 @@ class ListLearner:
     def finished(self, rules: Conjunctions) -> Conjunctions:
         """A list, refitted and rounded, without what does not pay under this code."""
         self.code.allow_for_dependence(rules)
-        rules = self._refitted(self._pruned(rules), _quickly)
+        rules = self._refitted(self._pruned(rules), plainer)
         return self._pruned(self._refitted(rules, lambda s, t: [rounded(s, t)], forced=True))
 
     def _best(self, options: Iterable[Conjunctions]) -> Conjunctions:
@@ -132,15 +127,25 @@ class ListLearner:
             options.append(self._with_sums(longer, place))
         return self._polished(self._best(options))
 
+    def _reordered(self, rules: Conjunctions) -> Conjunctions:
+        """A greedy first rule can spoil a list, and so can the wrong choice in the last."""
+        if len(rules) > 1:
+            rules = self._annealed(rules)
+        if rules and self.shunned is None:
+            other = turned(self.code, rules)
+            if len(rules) < len(other) <= self.most_rules:
+                rules = self._best([rules, self._annealed(other)])
+        return rules
+
     def _annealed(self, rules: Conjunctions) -> Conjunctions:
         """Each run starts from the best list so far. One that finds its way back is a good sign."""
-        patience = _PATIENCE
+        patience = full = _PATIENCE if self.is_thorough else 1
         for heat in islice(cycle(_HEATS), _MOST_RUNS):
             price = self.code.price(self.code.data_length(rules))
             moves = self._moves(rules, min(self.most_rules, len(rules) + 1))
             found = moves.annealed(np.linspace(heat * price, 0, _SWEEPS), self.rng)
             change = self.code.length(found) - self.code.length(rules)
-            patience = _PATIENCE if change < -price else patience - 1 - 2 * (change < price)
+            patience = full if change < -price else patience - 1 - 2 * (change < price)
             rules = self._best([rules, found])
             if patience <= 0:
                 break

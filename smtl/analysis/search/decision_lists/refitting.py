@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
@@ -100,6 +101,16 @@ def rebuilt(stakes: Stakes, test: p.Predicate, terms: Sequence[p.Observable]) ->
     return list(weighted_sums(stakes, terms, test))
 
 
+def plainer(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
+    """The test refitted; and for a sum, so with each term left out."""
+    options = [refitted(stakes, test)]
+    if total := p.sum_in(test):
+        terms = list(zip(total.weights, total.readings, strict=True))
+        fewer = (_sum_of(list(own)) for own in combinations(terms, len(terms) - 1))
+        options += filter(None, (_intervals(stakes, quantity) for quantity in fewer))
+    return options
+
+
 def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
     """The test with the roundest numbers that cost nothing."""
     if p.has_memory(test):
@@ -153,20 +164,19 @@ def weighted_sums(
     """
     if len(terms) < 2 or all(term.has_few_values for term in terms):
         return
-    table = np.column_stack([stakes.sample.values(term)[stakes.rows] for term in terms])
-    table = table.astype(float)
-    current = np.zeros(len(table))
+    by_term = np.array([stakes.sample.values(term)[stakes.rows] for term in terms], float)
+    current = np.zeros(len(stakes.rows))
     if rival:
         current = stakes.sample.values(rival.quantity)[stakes.rows] - rival.cuts[0].value
     matters = np.abs(stakes.gains) > 0.05 * np.abs(stakes.gains).mean()
-    is_sound = np.abs(table) < 1e100
+    is_sound = np.abs(by_term) < 1e100
     is_plain = [not _is_idle(stakes, term) for term in terms]
-    usable = np.flatnonzero((is_sound.mean(axis=0) > 0.9) & is_plain)
-    kept = matters & is_sound[:, usable].all(axis=1) & np.isfinite(current)
+    usable = np.flatnonzero((is_sound.mean(axis=1) > 0.9) & is_plain)
+    kept = matters & is_sound[usable].all(axis=0) & np.isfinite(current)
     part = replace(stakes, rows=stakes.rows[kept], gains=stakes.gains[kept])
     if len(usable) < 2 or min((part.gains > 0).sum(), (part.gains < 0).sum()) < 5:
         return
-    table = table[kept][:, usable]
+    table = by_term[usable].compress(kept, axis=1).T
     least = part.gain(rival) if rival else None
     if rival and least and p.sum_in(rival):  # a rough fit may trail a fine one that it will beat
         least -= 2 * (part.gains.clip(0).sum() - least)
@@ -188,6 +198,13 @@ def _is_idle(stakes: Stakes, term: p.Observable) -> bool:
     if term.size_of is None or not isinstance(term.value, n.Call):
         return False
     return not 0.1 < (stakes.sample.values(term.size_of)[stakes.rows] < 0).mean() < 0.9
+
+
+def _sum_of(terms: list[tuple[float, p.Observable]]) -> p.Quantity:
+    """Those with a weight, scaled so that the first has 1."""
+    weights, readings = zip(*(term for term in terms if term[0]), strict=True)
+    scaled = tuple(float(weight / weights[0]) for weight in weights)
+    return p.WeightedSum(readings, scaled) if len(readings) > 1 else readings[0]
 
 
 def _without_idle_sizes(stakes: Stakes, total: p.WeightedSum) -> p.WeightedSum:
@@ -215,9 +232,8 @@ def _with_round_weights(stakes: Stakes, test: p.Intervals, total: p.WeightedSum)
     for j in range(1, len(weights)):
         price = 2 * stakes.price / _DIGITS_TO_A_TEST  # for the threshold's digits too
         weights[j] = roundest(float(weights[j]), partial(merit, j), price)
-    readings = tuple(each for each, weight in zip(total.readings, weights, strict=True) if weight)
-    simpler = p.WeightedSum(readings, tuple(weights[weights != 0].tolist()))
-    return _intervals(stakes, simpler if len(readings) > 1 else readings[0], len(test.cuts)) or test
+    simpler = _sum_of(list(zip(weights, total.readings, strict=True)))
+    return _intervals(stakes, simpler, len(test.cuts)) or test
 
 
 Merit = Callable[[p.Predicate], float]

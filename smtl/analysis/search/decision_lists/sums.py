@@ -109,7 +109,10 @@ def _logistic(table: Floats, gains: Floats) -> Floats:
     centred = table - table.mean(axis=0)
     scale = centred.std(axis=0) + 1e-300
     model = LogisticRegression(C=1e3, solver="newton-cholesky", max_iter=12, tol=1e-3)
-    with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
+    with (
+        warnings.catch_warnings(),
+        config_context(assume_finite=True, skip_parameter_validation=True),
+    ):
         warnings.simplefilter("ignore")  # separable steps never converge, and need not
         model.fit(centred / scale, gains > 0)
     return model.coef_[0] / scale

@@ -245,7 +245,11 @@ class _Pair:
             gained, wanted = int(counts.argmax()) % kinds, left & (swaps == counts.argmax())
             region = best_region(pool, np.where(taken[gained], -1, wanted))
             inside = sample.where(region)
-            if taken[gained][inside].mean() < _OVERLAPPING and (region or not taken[gained].any()):
+            is_new = taken[gained][inside].mean() < _OVERLAPPING and (
+                region or not taken[gained].any()
+            )
+            # A model's flaw that went on to be tested would cost the real changes their power.
+            if is_new and self._matched(region, gained, halves=1) >= LEAST_CHANGE:
                 yield region, gained
             taken[gained] |= inside
             least = max(least, 0.1 * changed.sum())  # what is left after a change is often noise
@@ -299,8 +303,8 @@ class _Pair:
             strata,
         )
 
-    def _matched(self, region: Region, gained: int) -> float:
-        """On all the steps, as it only vetoes. The old agent may get to a like step later."""
+    def _matched(self, region: Region, gained: int, halves: int = 2) -> float:
+        """A veto may use the held-out half too. The old agent may get to a like step later."""
         timeless = [test for test in region if columns_of(p.formula_of(test))]
         seen = np.split(self._tables[0], [len(self.old.seen)])
         unseen = np.split(self._tables[1], [len(self.old.unseen)])
@@ -310,9 +314,11 @@ class _Pair:
             for table, at, classes in (
                 (seen[side], agent.seen.where(tests), agent.seen_classes),
                 (unseen[side], agent.unseen.where(tests), agent.unseen_classes),
-            )
+            )[:halves]
         ]
         situations, is_new, classes = map(np.concatenate, zip(*parts, strict=True))
+        if is_new.all():
+            return 1  # the old agent was not there to tell
         return matched_difference(situations, is_new, classes == gained)
 
     def tested(self, region: Region, gained: int, tests: int) -> Change | None:

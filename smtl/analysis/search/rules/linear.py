@@ -20,6 +20,7 @@ _POINT_MASS = 0.03  # a value at this share of the steps is a setting of its own
 _FLOOR = 0.005  # of the variance; explaining less than this is not worth a word
 _RELEVANCE = 0.005  # nats a step: a test must take a hundredth off the squared error
 _TERM_SIZE = 0.5
+_COMPARED_STEPS = 2000  # formulas are fitted to all of a rule's steps, and compared on so many
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,27 +133,30 @@ class LinearCode(ListCode):
         return self.amounts[rows] - given[places, rows]
 
     def _fit_packed(self, region: bytes) -> tuple[LinearFit, float]:
-        rows = self.sample.unpack(np.frombuffer(region, np.int64))
-        return self._fit(self.table[rows], self.amounts[rows])
+        rows = np.flatnonzero(self.sample.unpack(np.frombuffer(region, np.int64)))
+        return self._fit(self.table.T.take(rows, axis=1).T, self.amounts[rows])
 
     def _fit(self, table: Floats, amounts: Floats) -> tuple[LinearFit, float]:
         """A term must take a twentieth off the rule's own error, and count in the whole's."""
 
-        def error(fit: LinearFit) -> float:
-            return float(((fit.predict(table) - amounts) ** 2).sum())
+        stride = len(amounts) // _COMPARED_STEPS + 1
+        some, their_amounts = table[::stride].copy(), amounts[::stride]
 
         def cost(fit: LinearFit) -> float:
             size = len(fit.columns) + np.isfinite(fit.limits).sum() / 4
             stake = 0.05 + 2 * self.price(0) * _TERM_SIZE / max(1, len(amounts)) / 10
-            return (error(fit) + _FLOOR * self.variance * len(amounts)) * (1 + stake) ** size
+            error = float(((fit.predict(some) - their_amounts) ** 2).sum())
+            return (error + _FLOOR * self.variance * len(some)) * (1 + stake) ** size
 
         fits = [
             LinearFit(np.zeros(0, int), np.zeros(0), float(amounts.mean()) if len(amounts) else 0)
         ]
         fits += [replace(fits[0], intercept=each) for each in self.settings.tolist()]
+        slack = 1e-5 * self.variance**0.5
         for fit in _least_squares(table, amounts):
-            held = replace(fit, limits=self._limits)
-            fits.append(fit if np.allclose(fit.predict(table), held.predict(table)) else held)
+            line = fit.predict(some)
+            is_held = line.min() < self._limits[0] - slack or line.max() > self._limits[1] + slack
+            fits.append(replace(fit, limits=self._limits) if is_held else fit)
         is_free = (self._limits[0] < amounts) & (amounts < self._limits[1])
         if not is_free.all():  # the line shows only where it is not held at a limit
             free = _least_squares(table[is_free], amounts[is_free])
@@ -160,7 +164,7 @@ class LinearCode(ListCode):
         best = min(
             fits, key=lambda fit: cost(fit) * (0.9 if fit in fits[1:][: len(self.settings)] else 1)
         )
-        return best, error(best)
+        return best, float(((best.predict(table) - amounts) ** 2).sum())
 
     def _rounded(self, fit: LinearFit, table: Floats, amounts: Floats, noise: float) -> LinearFit:
         def merit(tried: LinearFit) -> float:
@@ -187,8 +191,8 @@ def _least_squares(table: Floats, amounts: Floats) -> Iterator[LinearFit]:
     whole = np.flatnonzero(~np.isnan(table).any(axis=0))
     if not len(whole) or len(amounts) < 5 * MOST_TERMS:
         return
-    both = np.column_stack([table[:, whole], amounts])
-    gram, means = np.cov(both.T), both.mean(axis=0)
+    both = np.vstack([table.T[whole], amounts])
+    gram, means = np.cov(both), both.mean(axis=1)
     for columns, _ in best_subsets(gram, MOST_TERMS):
         weights = least_squares_weights(gram, columns)
         intercept = float(means[-1] - means[columns] @ weights)

@@ -20,7 +20,7 @@ from smtl.analysis.search.why.hazards import riskiest
 from smtl.analysis.search.why.situations import EntrySearch
 from smtl.syntax import nodes as n
 
-_FOLLOWED = 0.75  # elsewhere it makes the choice that a rule gives this often, or that is no rule
+_FOLLOWED = 0.75  # of its steps, or a rule is no rule, and an exception no exception
 _EXACT = 0.93  # where a list is right less often, its mistakes would pass for the agent's slips
 _EFFORT = Effort(steps=8000, is_thorough=False)
 _MOST_PAIRS = 3
@@ -59,7 +59,9 @@ def exception(
         for cell in np.argsort(-pairs)[: min(_MOST_PAIRS, np.count_nonzero(pairs))].tolist():
             usual, instead = divmod(cell, kinds)
             elsewhere = actual[known & (given == usual) & (~there if place else ~fails)]
-            is_flaw = not place or (actual[is_odd & (given == usual)] == instead).mean() > 0.5
+            is_flaw = (
+                not place or (actual[is_odd & (given == usual)] == instead).mean() >= _FOLLOWED
+            )
             if is_flaw and len(elsewhere) and (elsewhere == usual).mean() >= _FOLLOWED:
                 choices = action.choices[usual], action.choices[instead]
                 parts = [_giving(simpler, choices[0]), action.formula(choices[1])]

@@ -30,7 +30,7 @@ def hazards(
     episodes: Episodes, pool: CandidatePool, choices: Sequence[p.Predicate]
 ) -> Iterator[Lead]:
     """Some steps ahead any state may warn. One step ahead, all but a choice is a symptom."""
-    if episodes.event is None:
+    if not _has_hazard(episodes):
         return
     sample, last = episodes.sample, _reach(episodes)
     pool = CandidatePool(sample, [*pool.predicates, *choices])
@@ -47,7 +47,7 @@ def hazards(
 
 def riskiest(episodes: Episodes, leads: Sequence[Lead]) -> Lead | None:
     """Of some candidates, the one that the failure most surely follows, at once or soon."""
-    windows = (Hazard(1, 1), Hazard(1, _reach(episodes))) if episodes.event else ()
+    windows = (Hazard(1, 1), Hazard(1, _reach(episodes))) if _has_hazard(episodes) else ()
     tried = [(measured(episodes, x.condition, w)[1], x, w) for x in leads for w in windows]
     p_value, lead, window = min(tried, key=lambda each: each[0], default=(1, None, None))
     return _timed(lead, episodes, window) if lead and window and p_value < _PROMISING else None
@@ -94,6 +94,11 @@ def log_rank(episodes: Episodes, condition: n.Expr) -> float:
     share, entries = failing / running, by_step(enters)
     variance = entries * share * (1 - share) * (running - entries) / np.maximum(1, running - 1)
     return float(ndtr((entries @ share - (enters & fails).sum()) / np.sqrt(variance.sum() + 1e-9)))
+
+
+def _has_hazard(episodes: Episodes) -> bool:
+    """A failure that always comes at one step, as a time limit does, is brought on by no state."""
+    return episodes.event is not None and bool(np.ptp(episodes.ends[episodes.fails]))
 
 
 def _marks(episodes: Episodes, window: Hazard) -> Indices:
