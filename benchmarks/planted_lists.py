@@ -1,91 +1,25 @@
-"""How often `rules` recovers a list drawn by lot. It takes the first and the last seed.
+"""How often `rules` recovers a list drawn by lot.
 
-A list has 2 to 6 rules of 1 to 3 tests on 12 drifting columns, and is followed for 100 episodes of
-100 steps; every second agent slips at a tenth of them. It counts as recovered if `rules` comes
-within half a point of it on unseen episodes, reads no other column, and has at most one rule more.
+python -m benchmarks.planted_lists [FIRST_SEED COUNT]
 """
 
 import sys
-import time
 
 import numpy as np
-import polars as pl
-from scipy.signal import lfilter
 
-import smtl
-from smtl.semantics.domains import columns_of
-
-EPISODES, STEPS, ACTIONS = 100, 100, 4
+from tests.zoo.planted_lists import trial
 
 
-def world(rng):
-    def drift(memory):
-        noise = rng.normal(size=(EPISODES, 50 + STEPS))
-        return lfilter([np.sqrt(1 - memory**2)], [1, -memory], noise)[:, 50:].ravel()
-
-    columns = {f"x{i}": drift(rng.choice([0.5, 0.9])).round(4) for i in range(5)}
-    columns |= {f"n{i}": np.rint(6 + 3 * drift(0.8)).clip(0, 12).astype(int) for i in range(2)}
-    columns |= {f"flag{i}": drift(0.6) > rng.uniform(0, 1.2) for i in range(3)}
-    for i in range(2):
-        columns[f"tag{i}"] = np.array(list("abcde"))[(drift(0.9) * 2).astype(int) % 5]
-    return pl.DataFrame({"episode": np.arange(EPISODES).repeat(STEPS), **columns})
-
-
-def draw_test(rng):
-    x, y = (f"x{i}" for i in rng.choice(5, 2, replace=False))
-    whole, flag, tag = f"n{rng.integers(2)}", f"flag{rng.integers(3)}", f"tag{rng.integers(2)}"
-    side, cut, low = rng.choice(["<", ">"]), round(rng.normal(0, 0.6), 1), rng.integers(3, 8)
-    first, second = rng.choice(list("abcde"), 2, replace=False)
-    plain = [f"{x} {side} {cut}", f"{whole} {side} {low}", rng.choice([flag, f"!{flag}"])]
-    others = [
-        f'{tag} = "{first}"',
-        f'{tag} in {{"{first}", "{second}"}}',
-        f"{whole} in {{{low}..{low + 3}}}",
-        f"{x} > {y}",
-        f"{x} + {round(rng.uniform(0.3, 0.9), 1)} * {y} {side} {cut}",
-        rng.choice([f"O[{low - 2},{low - 2}] {flag}", f"O[1,3] {flag}"]),
-    ]
-    return str(rng.choice([*plain, *plain, *others]))
-
-
-def agent(seed):
-    """Its log, its conditions, and whether it followed them at each step."""
-    rng = np.random.default_rng(seed)
-    frame = world(rng)
-    traces, wanted = smtl.load(frame), rng.integers(1, 6)
-    planned, conditions = np.full(len(frame), -1), []
-    for _ in range(200):
-        condition = " & ".join(draw_test(rng) for _ in range(rng.integers(1, 4)))
-        takes = np.concatenate(smtl.evaluate(condition, traces)) & (planned < 0)
-        if 0.03 < takes.mean() < (planned < 0).mean() / 2 and len(conditions) < wanted:
-            planned[takes] = 1 + len(conditions) % (ACTIONS - 1)
-            conditions.append(condition)
-    planned = planned.clip(0)
-    slips = rng.random(len(frame)) < 0.1 * (seed % 2)
-    done = np.where(slips, rng.integers(ACTIONS, size=len(frame)), planned)
-    return frame.with_columns(action=np.array(list("ABCD"))[done]), conditions, done == planned
-
-
-def main(first=0, last=100):
-    recovered, lags, seconds = [], [], []
-    for seed in range(first, last):
-        frame, conditions, follows = agent(seed)
-        traces, start = smtl.load(frame), time.process_time()
-        (result,) = smtl.Session(t=traces).execute("rules on t")
-        seconds.append(time.process_time() - start)
-        (policy,) = result.details.lists
-        unseen = traces.at_each_step(traces.positions_in(policy.traces) >= 0)
-        lags.append(100 * (follows[unseen].mean() - policy.score))
-        read = set(columns_of(*map(smtl.parse, conditions)))
-        is_plain = set(columns_of(policy.value())) <= read
-        recovered.append(lags[-1] <= 0.5 and is_plain and len(policy.rules) <= len(conditions) + 2)
-        if not recovered[-1]:
-            print(f"seed {seed}, {lags[-1]:.1f} points behind\n  planted", " | ".join(conditions))
-            print("  found  ", " | ".join(str(rule.condition) for rule in policy.rules))
+def main(first=1000, count=100):
+    trials = [trial(seed) for seed in range(first, first + count)]
+    for seed, each in enumerate(trials, first):
+        if not each.is_recovered:
+            print(f"seed {seed}, {each.lag:.1f} points behind")
+            print("  planted", " | ".join(each.planted), "\n  found  ", " | ".join(each.found))
+    lags, recovered = [each.lag for each in trials], sum(each.is_recovered for each in trials)
     print(
-        f"{sum(recovered)} of {len(recovered)} recovered; {np.mean(lags):.2f} points behind", end=""
+        f"{recovered} of {count} recovered; points behind: mean {np.mean(lags):.2f}, most {max(lags):.1f}"
     )
-    print(f" on average and {max(lags):.1f} at worst; a median of {np.median(seconds):.2f} s")
 
 
 if __name__ == "__main__":

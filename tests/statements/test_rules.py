@@ -9,7 +9,7 @@ import pytest
 import smtl
 from smtl.semantics.domains import columns_of
 from tests.support import ROOT, SAMPLES, public_data
-from tests.zoo import zoo
+from tests.zoo import planted_lists, zoo
 from tests.zoo.blind import blind
 
 # The columns that each agent reads, its number of rules, and its number of actions.
@@ -309,3 +309,14 @@ def test_a_controllers_derivative_term():
     result = ruled(smtl.load(frame, observed="before"))
     assert result.details.lists[0].score == pytest.approx(1)
     assert "prev(x)" in result.table["action"][-1]
+
+
+@pytest.mark.parametrize("seed", [1, 3, 15, 19, 42])
+def test_a_list_drawn_by_lot_is_recovered(seed):
+    """Among them small rules with memory under slips, and lists that a greedy start spoils."""
+    assert planted_lists.trial(seed).is_recovered
+
+
+def test_a_toss_between_two_choices_gets_no_rule():
+    result = ruled(ROOT / "tests/cases/findings/bands.csv.gz")
+    assert len(result.table) == 2

@@ -11,6 +11,7 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from smtl.analysis.scores import Floats
+from smtl.analysis.search.decision_lists.predicates import RULE_SIZE
 from smtl.analysis.search.decision_lists.sample import StepSample, StepTest
 from smtl.engine.layout import Bits
 from smtl.traces.columns import Indices
@@ -18,7 +19,6 @@ from smtl.traces.columns import Indices
 Conjunction = tuple[StepTest, ...]
 Conjunctions = tuple[Conjunction, ...]  # the rules in order, without the last, which has no test
 
-RULE_SIZE = 0.3
 # However much data there is, a test must save this share of what the list leaves unexplained;
 # or, where that is mostly noise, three times this share of what it explains.
 _RELEVANCE = 0.004

@@ -19,17 +19,17 @@ from smtl.analysis.search.decision_lists.neighbours import mergers, shortenings,
 from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.refitting import (
     Stakes,
+    parting_sums,
     plainer,
     rebuilt,
     refitted,
     rounded,
-    weighted_sums,
 )
 from smtl.analysis.search.decision_lists.vocabulary import thresholds_on
 from smtl.traces.columns import Indices
 
 _NOTICEABLE = 0.01  # nats; less is rounding error, and could make a search go round in circles
-_CONFUSIONS = 2
+_CONFUSIONS, _PAIRED = 2, 4
 _ROUNDS = 3  # of revising, whose gains fall off quickly
 _HEATS = (
     2,
@@ -171,19 +171,26 @@ class ListLearner:
         return rules
 
     def _propose_sums(self, rules: Conjunctions) -> None:
-        """Pools the sums that part a rule's commonest class from those it most confuses with it."""
-        code, counts = self.code, self.code.counts(rules).copy()
-        regions, left = code.regions(rules), code.data_length(rules)
-        usual = counts.argmax(axis=1)
-        counts[np.arange(len(counts)), usual] = 0
-        for cell in np.argsort(-counts, axis=None)[:_CONFUSIONS].tolist():
-            place, other = divmod(cell, code.kinds)
-            pair = code.class_bits[usual[place]] | code.class_bits[other]
-            rows = np.flatnonzero(code.sample.unpack(regions[place] & pair))
-            is_worthwhile = counts[place, other] > max(code.price(left), counts.max() / 4)
-            if is_worthwhile and self._is_new(usual[place], other, round(3 * math.log(len(rows)))):
-                gains = np.where(code.classes[rows] == other, 1.0, -1.0)
-                self._pool_sums(weighted_sums(Stakes(code.sample, rows, gains, 0), self.terms))
+        """Pools the sums that part a rule's commonest class from those it most confuses with it.
+
+        At first any two classes are tried: opposite choices often show a sum most cleanly.
+        """
+        code, counts = self.code, self.code.counts(rules)
+        usual, least = counts.argmax(axis=1), code.price(code.data_length(rules))
+        others = np.where(np.arange(code.kinds) == usual[:, None], 0, counts)
+        cells = (
+            divmod(i, code.kinds) for i in np.argsort(-others, axis=None)[:_CONFUSIONS].tolist()
+        )
+        pairs = [(i, usual[i], k) for i, k in cells if others[i, k] > others.max() / 4]
+        if not rules and self.is_thorough:
+            pairs += [(0, *pair) for pair in combinations(np.argsort(-counts[0])[:_PAIRED], 2)]
+        for place, first, second in pairs:
+            both = code.class_bits[first] | code.class_bits[second]
+            rows = np.flatnonzero(code.sample.unpack(code.regions(rules)[place] & both))
+            is_worthwhile = counts[place, second] > least
+            if is_worthwhile and self._is_new(first, second, round(3 * math.log(len(rows)))):
+                gains = np.where(code.classes[rows] == second, 1.0, -1.0)
+                self._pool_sums(parting_sums(Stakes(code.sample, rows, gains, 0), self.terms))
 
     def _pool_sums(self, tests: Iterable[p.Predicate]) -> None:
         for test in tests:

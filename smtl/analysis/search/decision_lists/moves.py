@@ -7,12 +7,12 @@ import numpy as np
 
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists.coding import (
-    RULE_SIZE,
     Conjunction,
     Conjunctions,
     ListCode,
 )
 from smtl.analysis.search.decision_lists.pool import CandidatePool
+from smtl.analysis.search.decision_lists.predicates import RULE_SIZE
 from smtl.engine.kernels.decision_lists import ALWAYS, NEVER, SAME_RULE, resample_tests
 from smtl.traces.columns import Indices
 

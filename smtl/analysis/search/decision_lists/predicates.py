@@ -12,6 +12,7 @@ from typing import assert_never
 from smtl.analysis.thresholds import Threshold, number
 from smtl.syntax import nodes as n
 
+RULE_SIZE = 0.3
 FLAG_SIZE = 0.8  # nothing is fitted
 _EXTRA_LABEL, _EXTRA_CUT, _EXTRA_TERM, _WEIGHT = 0.3, 0.8, 0.4, 0.6
 _MEMORY, _NEGATION = 0.5, 0.02
@@ -123,6 +124,8 @@ def size_of(predicate: Predicate) -> float:
     match predicate:
         case Flag(n.Compare(_, n.Name(), n.Name())):
             return 1 + _EXTRA_TERM
+        case Flag(n.Or(flags)):
+            return FLAG_SIZE * len(flags) + RULE_SIZE + _NEGATION  # two rules win a tie
         case Flag():
             return FLAG_SIZE
         case Among(_, labels):
@@ -174,8 +177,8 @@ def surcharge_of(quantity: Quantity) -> float:
 def comparisons_in(predicate: Predicate) -> int:
     """The nodes that a tree would need for it: a range is two."""
     match predicate:
-        case Intervals(_, cuts):
-            return len(cuts)
+        case Intervals(_, parts) | Flag(n.Or(parts)):
+            return len(parts)
         case Negation(operand) | Ago(operand) | Lately(operand):
             return comparisons_in(operand)
         case Latch(trigger, hold):

@@ -29,6 +29,7 @@ from smtl.traces.columns import Indices
 
 _MOST_CUTS, _MOST_PLACES = 16, 500  # whole numbers, such as waypoints, may come in many stretches
 _DIGITS_TO_A_TEST = 6
+_CHOICES_OF_TERMS = 2
 _LARGEST = sys.float_info.max
 
 
@@ -153,6 +154,19 @@ def _one_cut(stakes: Stakes, values: Floats) -> tuple[float, float]:
     either = np.maximum(below, below[-1] - below)
     either[:-1][np.diff(values[order]) == 0] = -np.inf
     return float(either.max()), float(values[order[either.argmax()]])
+
+
+def parting_sums(stakes: Stakes, terms: Sequence[p.Observable]) -> list[p.Intervals]:
+    """Steps far from a boundary mislead the choice of terms, so it is made again near the best."""
+    found, most = list(weighted_sums(stakes, terms)), stakes.gains.clip(0).sum()
+    missed = (stakes.gains > 0).mean() * (stakes.gains < 0).sum()
+    for _ in range(_CHOICES_OF_TERMS) if found else ():
+        best = max(found, key=stakes.gain)
+        before, missed = missed, most - stakes.gain(best)
+        if not 2 < missed < 0.8 * before:
+            break
+        found += weighted_sums(stakes, terms, best)
+    return found
 
 
 def weighted_sums(

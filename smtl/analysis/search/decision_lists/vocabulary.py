@@ -126,6 +126,12 @@ def present_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
             yield p.Flag(n.Compare("=", first, second))
 
 
+def alternatives_of(inputs: Inputs) -> Iterator[p.Flag]:
+    """Either of two flags, as when one leg or the other is down."""
+    flags = [atom.formula for atom in inputs.atoms if isinstance(atom, p.Flag)]
+    return (p.Flag(n.Or(pair)) for pair in combinations(flags[:_MOST_REMEMBERED], 2))
+
+
 def thresholds_on(
     sample: StepSample, quantity: p.Quantity, quantiles: Numbers = _QUANTILES
 ) -> Iterator[p.Intervals]:

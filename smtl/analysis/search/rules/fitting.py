@@ -97,7 +97,7 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     sample = StepSample(traces, rows[np.argsort(codes[rows], kind="stable")])  # fewer mixed words
     classes = codes[sample.rows]
     inputs = _inputs(sample, question, classes)
-    plain_tests = list(vocabulary.present_tests(sample, inputs))
+    plain_tests = [*vocabulary.present_tests(sample, inputs), *vocabulary.alternatives_of(inputs)]
     pool = CandidatePool(sample, plain_tests)
     code = ListCode(sample, classes, len(pool.predicates))
     terms = vocabulary.terms_of(sample, inputs)
