@@ -18,7 +18,7 @@ def main(first=1000, count=100):
             print("  planted", " | ".join(each.planted), "\n  found  ", " | ".join(each.found))
     lags, recovered = [each.lag for each in trials], sum(each.is_recovered for each in trials)
     print(
-        f"{recovered} of {count} recovered; points behind: mean {np.mean(lags):.2f}, most {max(lags):.1f}"
+        f"{recovered} of {count} recovered; points behind: {np.mean(lags):.2f}, to {max(lags):.1f}"
     )
 
 

@@ -14,12 +14,12 @@ from smtl.analysis.search.decision_lists.coding import (
     ListCode,
     with_rule,
 )
+from smtl.analysis.search.decision_lists.confusions import confusions
 from smtl.analysis.search.decision_lists.moves import Moves
 from smtl.analysis.search.decision_lists.neighbours import mergers, shortenings, turned
 from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.refitting import (
     Stakes,
-    parting_sums,
     plainer,
     rebuilt,
     refitted,
@@ -29,7 +29,6 @@ from smtl.analysis.search.decision_lists.vocabulary import thresholds_on
 from smtl.traces.columns import Indices
 
 _NOTICEABLE = 0.01  # nats; less is rounding error, and could make a search go round in circles
-_CONFUSIONS, _PAIRED = 2, 4
 _ROUNDS = 3  # of revising, whose gains fall off quickly
 _HEATS = (
     2,
@@ -109,7 +108,7 @@ class ListLearner:
     def _grown(self, rules: Conjunctions) -> Conjunctions:
         for _ in range(self.most_rules + 2):
             self.code.allow_for_dependence(rules)
-            self._propose_sums(rules)
+            self._propose_tests(rules)
             if len(rules) == self.most_rules:
                 break
             if (longer := self._best([rules, self._added_to(rules)])) is rules:
@@ -170,27 +169,12 @@ class ListLearner:
         self._pool_sums(test.predicate for test in rules[place])
         return rules
 
-    def _propose_sums(self, rules: Conjunctions) -> None:
-        """Pools the sums that part a rule's commonest class from those it most confuses with it.
-
-        At first any two classes are tried: opposite choices often show a sum most cleanly.
-        """
-        code, counts = self.code, self.code.counts(rules)
-        usual, least = counts.argmax(axis=1), code.price(code.data_length(rules))
-        others = np.where(np.arange(code.kinds) == usual[:, None], 0, counts)
-        cells = (
-            divmod(i, code.kinds) for i in np.argsort(-others, axis=None)[:_CONFUSIONS].tolist()
-        )
-        pairs = [(i, usual[i], k) for i, k in cells if others[i, k] > others.max() / 4]
-        if not rules and self.is_thorough:
-            pairs += [(0, *pair) for pair in combinations(np.argsort(-counts[0])[:_PAIRED], 2)]
-        for place, first, second in pairs:
-            both = code.class_bits[first] | code.class_bits[second]
-            rows = np.flatnonzero(code.sample.unpack(code.regions(rules)[place] & both))
-            is_worthwhile = counts[place, second] > least
-            if is_worthwhile and self._is_new(first, second, round(3 * math.log(len(rows)))):
-                gains = np.where(code.classes[rows] == second, 1.0, -1.0)
-                self._pool_sums(parting_sums(Stakes(code.sample, rows, gains, 0), self.terms))
+    def _propose_tests(self, rules: Conjunctions) -> None:
+        price = self.code.price(self.code.data_length(rules))
+        for each in confusions(self.code, rules, self.is_thorough):
+            if self._is_new(each.classes, round(3 * math.log(len(each.rows)))):
+                self._pool_sums(each.sums(self.terms))
+                self.pool.add(each.stretches(self.pool.whole_numbers, price))
 
     def _pool_sums(self, tests: Iterable[p.Predicate]) -> None:
         for test in tests:

@@ -1,6 +1,7 @@
 """The tests that a search may choose from, numbered and packed for the kernels."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -39,6 +40,13 @@ class CandidatePool:
     def predicates(self) -> list[p.Predicate]:
         """Without their negations."""
         return [test.predicate for test in self._tests]
+
+    @cached_property
+    def whole_numbers(self) -> list[p.Observable]:
+        """The columns of whole numbers that its first tests cut."""
+        cut = (test.quantity for test in self.predicates if isinstance(test, p.Intervals))
+        readings = dict.fromkeys(each for each in cut if isinstance(each, p.Observable))
+        return [each for each in readings if each.is_whole and not each.surcharge]
 
     def add(self, predicates: Iterable[p.Predicate]) -> None:
         """Those that hold nowhere are left out."""

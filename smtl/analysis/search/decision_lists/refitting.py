@@ -29,7 +29,6 @@ from smtl.traces.columns import Indices
 
 _MOST_CUTS, _MOST_PLACES = 16, 500  # whole numbers, such as waypoints, may come in many stretches
 _DIGITS_TO_A_TEST = 6
-_CHOICES_OF_TERMS = 2
 _LARGEST = sys.float_info.max
 
 
@@ -77,7 +76,7 @@ def refitted(stakes: Stakes, test: p.Predicate) -> p.Predicate:
     """The same test with its best thresholds or labels. That is quick."""
     match test:
         case p.Intervals(quantity):
-            return _intervals(stakes, quantity) or test
+            return intervals_on(stakes, quantity) or test
         case p.Among(value) | p.Negation(p.Among(value)):
             column = column_of(stakes.sample.traces, value).take(stakes.sample.rows[stakes.rows])
             gains = stakes.gains if column.known is None else stakes.gains * column.known
@@ -108,7 +107,7 @@ def plainer(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
     if total := p.sum_in(test):
         terms = list(zip(total.weights, total.readings, strict=True))
         fewer = (_sum_of(list(own)) for own in combinations(terms, len(terms) - 1))
-        options += filter(None, (_intervals(stakes, quantity) for quantity in fewer))
+        options += filter(None, (intervals_on(stakes, quantity) for quantity in fewer))
     return options
 
 
@@ -138,7 +137,8 @@ def _between(distinct: Numbers, place: int) -> Threshold:
     return Threshold(float(middle), bool(middle < high))
 
 
-def _intervals(stakes: Stakes, quantity: p.Quantity, most: int = 2) -> p.Intervals | None:
+def intervals_on(stakes: Stakes, quantity: p.Quantity, most: int = 2) -> p.Intervals | None:
+    """The best test on a quantity, with at most so many cuts unless it is a whole number."""
     distinct, gains = stakes.along(quantity)
     if isinstance(quantity, p.Observable) and quantity.is_whole and len(distinct) <= _MOST_PLACES:
         most = _MOST_CUTS
@@ -154,19 +154,6 @@ def _one_cut(stakes: Stakes, values: Floats) -> tuple[float, float]:
     either = np.maximum(below, below[-1] - below)
     either[:-1][np.diff(values[order]) == 0] = -np.inf
     return float(either.max()), float(values[order[either.argmax()]])
-
-
-def parting_sums(stakes: Stakes, terms: Sequence[p.Observable]) -> list[p.Intervals]:
-    """Steps far from a boundary mislead the choice of terms, so it is made again near the best."""
-    found, most = list(weighted_sums(stakes, terms)), stakes.gains.clip(0).sum()
-    missed = (stakes.gains > 0).mean() * (stakes.gains < 0).sum()
-    for _ in range(_CHOICES_OF_TERMS) if found else ():
-        best = max(found, key=stakes.gain)
-        before, missed = missed, most - stakes.gain(best)
-        if not 2 < missed < 0.8 * before:
-            break
-        found += weighted_sums(stakes, terms, best)
-    return found
 
 
 def weighted_sums(
@@ -203,7 +190,7 @@ def weighted_sums(
         total = p.WeightedSum(readings, tuple((weights[order] / weights[order[0]]).tolist()))
         is_odd = all(r.has_few_values for r in readings)
         is_odd |= len({r.size_of or r for r in readings}) < len(readings)  # a column comes twice
-        if not is_odd and (found := _intervals(stakes, total, 1)):
+        if not is_odd and (found := intervals_on(stakes, total, 1)):
             yield found
 
 
@@ -247,7 +234,7 @@ def _with_round_weights(stakes: Stakes, test: p.Intervals, total: p.WeightedSum)
         price = 2 * stakes.price / _DIGITS_TO_A_TEST  # for the threshold's digits too
         weights[j] = roundest(float(weights[j]), partial(merit, j), price)
     simpler = _sum_of(list(zip(weights, total.readings, strict=True)))
-    return _intervals(stakes, simpler, len(test.cuts)) or test
+    return intervals_on(stakes, simpler, len(test.cuts)) or test
 
 
 Merit = Callable[[p.Predicate], float]

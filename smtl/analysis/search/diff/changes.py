@@ -252,7 +252,7 @@ class _Pair:
             if is_new and self._matched(region, gained, halves=1) >= LEAST_CHANGE:
                 yield region, gained
             taken[gained] |= inside
-            least = max(least, 0.1 * changed.sum())  # what is left after a change is often noise
+            least = max(least, 0.05 * changed.sum())  # what is left after a change is often noise
 
     def _changed(self) -> Mask:
         """Draws the steps at which the old agent would have chosen otherwise.

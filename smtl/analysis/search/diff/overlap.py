@@ -26,7 +26,7 @@ class Overlap:
     chose: Mask  # the choice in question
     propensity: Floats  # the probability that a step in this situation is the new agent's
     odds: Floats  # of that choice, whichever agent it is
-    traces: Indices  # each step's
+    traces: Indices  # each step's, in order
     strata: Indices | None
 
     def test(self) -> tuple[float, float]:
@@ -35,17 +35,20 @@ class Overlap:
 
         units = _numbered(self.traces)
         side, choice = self.is_new - self.propensity, self.chose - self.odds
+        # A few long stays would swamp the other traces. Each weight rests on earlier steps alone.
+        weights = (1 + np.arange(len(units)) - np.searchsorted(units, units)) ** -0.5
         if self.strata is not None and len(units):
             strata = _numbered(self.strata)
             side, choice = (x - _means(x, strata) for x in (side, choice))
             units = strata if units.max() < _SMALL_STRATUM * (strata.max() + 1) else units
         if (count := units.max(initial=-1) + 1) < _FEWEST_UNITS:
             return 0, 1
-        sums = np.bincount(units, side * choice)
+        terms = weights * side * choice
+        sums = np.bincount(units, terms)
         # A few steps that happen to agree would otherwise seem to have no variance at all.
-        variance = max(count**2 / (count - 1) * sums.var(), ((side * choice) ** 2).sum()) + 0.01
+        variance = max(count**2 / (count - 1) * sums.var(), (terms**2).sum()) + 0.01
         t = sums.sum() / np.sqrt(variance)
-        return float(sums.sum() / ((side**2).sum() + 1e-9)), float(stdtr(count - 1, -t))
+        return float(sums.sum() / (weights @ side**2 + 1e-9)), float(stdtr(count - 1, -t))
 
 
 def matched_difference(situations: Floats, is_new: Mask, chose: Mask) -> float:
