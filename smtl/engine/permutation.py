@@ -191,7 +191,8 @@ def list_exceeding(out: Any, lines: Any, needs: Any, memory: Any, sizes: Any) ->
         (BITS * width + 1) * BYTES,
     )
     members, line, listed = kept + line_bytes, kept + _KEPT * line_bytes, work + BYTES
-    found, slot, rows = 0, _FIXED, np.int64(out.ctypes.data)
+    found, slot = 0, _FIXED
+    rows: Any = np.int64(out.ctypes.data)  # an address, which is an int to numba
     for i in range(len(lines)):
         if found + blocks * BITS > len(out):
             return i, found

@@ -110,8 +110,8 @@ def is_last_choice(traces: Traces, name: str, action: str) -> bool:
     if not (traces.columns[name].labels and traces.columns[action].labels):
         return False
     facts, lasts = facts.cast(str), lasts.cast(str)
-    named = facts.is_in(traces.columns[action].labels).fill_null(False)
-    return named.sum() >= REPEATS and (facts == lasts).sum() >= NEARLY_ALL * named.sum()
+    named = int(facts.is_in(traces.columns[action].labels).sum())
+    return named >= REPEATS and (facts == lasts).sum() >= NEARLY_ALL * named
 
 
 def is_filled_by(column: Column, choice: Column) -> bool:
