@@ -41,7 +41,7 @@ MOST_TRACKS = 4  # choices of one column whose sums are followed
 MOST_OTHERS = 32  # other action columns, which are followed for a step only
 LEVELS = 4  # into which a continuous action is cut, for its contexts
 CALIBRATION_BINS = 12
-_SWEEPS = 2
+_SWEEPS, _KNOTS = 2, 11
 _STEPS_TO_A_TERM = 60  # with fewer, the model would fit the responses too
 _BLOCKS, _BLOCK_STEPS = 40, (10, 200)  # enough units for a variance, each long enough to matter
 
@@ -88,6 +88,8 @@ class OwnPast:
         for tracks in followed:
             affordable = max(2, len(ages) // (_STEPS_TO_A_TERM * len(tracks)))
             terms += _past_sums(tracks, ages, WINDOWS[:affordable])
+        for column in columns[:1]:
+            terms += _bends(column.take(self.rows), ages)
         for name in others[:MOST_OTHERS]:
             terms += _past_sums(tracks_of(traces.columns[name].take(self.rows)), ages, (1,))
         for name in columns_of(*given):
@@ -195,6 +197,15 @@ def _past_sums(tracks: Signals, ages: Indices, windows: Sequence[int]) -> list[N
         total = before[:, :-1] - before[:, here - ages]
         sums += [total, total / (ages + 2), total / (ages + 10)]
     return [row for each in sums for row in each]
+
+
+def _bends(column: Column, ages: Indices) -> list[Signals]:
+    """Hinges in the last amount, which a joint's position or a logged last action would supply."""
+    if column.kind is not Kind.NUMBER or few_distinct(column.present(), 32) is not None:
+        return []
+    last, count = np.roll(quantity_of(column), 1), min(_KNOTS, len(ages) // (4 * _STEPS_TO_A_TERM))
+    knots = np.quantile(last, np.arange(1, count + 1) / (count + 1))
+    return [np.maximum(last - knot, 0) * (ages > 0) for knot in knots]
 
 
 def orthonormal(terms: Signals) -> Signals:

@@ -57,7 +57,7 @@ REPLY_WORDS = (
 )
 BEFOREHAND_WORDS = (
     *("max", "min", "limit", "budget", "left", "remaining", "expected", "estimated", "target"),
-    *("prev", "previous", "last", "prior", "context", "prompt", "input"),
+    *("prev", "previous", "last", "prior", "context", "prompt", "input", "before", "far"),
 )
 FILE = "file"  # the column that a set loaded from several files gains
 

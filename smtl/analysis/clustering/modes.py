@@ -14,6 +14,7 @@ from smtl.analysis.clustering.rows import Matrix, check_columns, sample_of
 from smtl.analysis.clustering.situations import Situations
 from smtl.analysis.clustering.splitting import Bisection, above
 from smtl.analysis.clustering.support import SplitTest
+from smtl.analysis.repeats import firsts, originals
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
@@ -63,7 +64,12 @@ def find_modes(
     seed: int = 0,
 ) -> Partition:
     """Splits past what the evidence supports only to reach one of `ks`."""
-    sample, positions = sample_of(traces, MOST_FITTED, seed)
+    # Repeats of a few episodes would pass for as many tight groups.
+    distinct = np.flatnonzero(firsts(originals(traces)) | (1 not in ks))
+    sample, places = sample_of(
+        traces.take(distinct) if len(distinct) < len(traces) else traces, MOST_FITTED, seed
+    )
+    positions = distinct[places]
     habits = habits_of(actions or [n.TRUE], conditions)
     counter = StepCounter.of(sample, habits)
     profiles = profiles_of(counter, habits, seed)

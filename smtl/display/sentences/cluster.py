@@ -81,7 +81,7 @@ def notes(
     if len(clusters) > 1 and not any(each.marks for each in clusters):
         said.append("No habit marks any group: they may differ only in length, or by chance.")
     if partition.fitted < sum(details.sizes):
-        said.append(f"Found in a sample of {partition.fitted:,} traces, then applied to the rest.")
+        said.append(f"Found in {partition.fitted:,} of the traces, then applied to the rest.")
     return said
 
 
