@@ -1,6 +1,6 @@
 """How often a search finds something in nothing, and how often it finds what is there.
 
-python -m benchmarks.trust [blind] [further] [halves] [zoo] [power]
+python -m benchmarks.trust [blind] [further] [everyday] [halves] [zoo] [power]
 """
 
 import logging
@@ -13,12 +13,13 @@ import polars as pl
 import smtl
 from tests.analysis import planted
 from tests.support import DATA
+from tests.zoo import logs
 from tests.zoo import zoo as recorded
-from tests.zoo.blind import FURTHER_KINDS, KINDS
+from tests.zoo.blind import FURTHER_KINDS, KINDS, LATER_KINDS
 from tests.zoo.blind import blind as blind_agent
 from tests.zoo.truth import READS, columns_in, logged_late, responses
 
-SPLITS, SEEDS = 40, 100
+SPLITS, SEEDS = 200, 100
 RANDOM_CARTPOLE = DATA / "rl-episodes/agilerl-cartpole/cartpole_random_v1.1.0.h5"
 PAPER_CLUSTERS = 'cluster a by sgt(features("action")), counts(features("observation_*")) as groups'
 AGAINST_HALF = {
@@ -56,7 +57,7 @@ def claims(session, subject, baseline):
     )
 
 
-def blind(kinds=KINDS):
+def blind(kinds=KINDS + LATER_KINDS):
     """Half of the winners face the losers, and the others their own shifted copies."""
     cases = "all", "all, clustered", "winners", "winners, clustered"
     print(f"| Seeds of {SEEDS} with a response, `strategies` / `chains` | {' | '.join(cases)} |")
@@ -78,6 +79,14 @@ def blind(kinds=KINDS):
 
 def further():
     blind(FURTHER_KINDS)
+
+
+def everyday():
+    """Logs whose layout ties a column to the action of a blind agent."""
+    for episode in [*logs.BLIND, logs.reseeded]:
+        sessions = (smtl.Session(x=logs.log_of(episode, seed=seed)) for seed in range(SEEDS))
+        found = sum(len(responses(session.run("strategies on x"))) > 0 for session in sessions)
+        print(f"{episode.__name__}: a response in {found} of {SEEDS} seeds", flush=True)
 
 
 def halves():
@@ -143,6 +152,6 @@ def power():
 
 if __name__ == "__main__":
     logging.getLogger("smtl").setLevel(logging.ERROR)
-    for part in (blind, further, halves, zoo, power):
+    for part in (blind, further, everyday, halves, zoo, power):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

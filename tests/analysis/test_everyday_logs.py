@@ -37,6 +37,12 @@ def test_its_seeing_twin_does(episode):
     assert logs.READERS[episode] in columns_in(features, traces)
 
 
+def test_episodes_that_all_but_repeat_count_once():
+    frame = log_of(logs.reseeded)
+    assert "in 4 distinct traces" in result_of("strategies on x", frame).headline[1]
+    assert len(result_of("cluster x as g", frame).table) == 1
+
+
 def test_a_hidden_clock_is_told_by_its_period():
     assert "repeats every 24 steps" in result_of("strategies on x", log_of(logs.timer)).headline[1]
 

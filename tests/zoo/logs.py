@@ -105,18 +105,24 @@ def cliff(rng):
     yield {"x": x}
 
 
-BLIND = [
-    flight,
-    two_agents,
-    cliff,
-    timer,
-    timed_calls,
-    step_info,
-    flat_tools,
-    padded,
-    autoreset,
-    summed_up,
-]
+def smoothed(rng):
+    """Filtered noise drives a joint, which so holds the last action."""
+    target = 0
+    for _ in range(50):
+        joint, target = target + 0.01 * rng.normal(), 0.8 * target + 0.2 * rng.uniform(-1, 1)
+        yield {"joint": joint, "action": target}
+
+
+def reseeded(rng):
+    """One of four seeds, with a noisy sensor. Late in the episode it goes its own way."""
+    seeded, parting = np.random.default_rng(rng.integers(4)), rng.integers(25, 40)
+    for step in range(40):
+        source = seeded if step < parting else rng
+        yield {"x": source.normal() + 0.01 * rng.normal(), "action": pick(source, "left", "right")}
+
+
+BLIND = [timer, timed_calls, step_info, flat_tools, padded, autoreset, summed_up]
+BLIND += [flight, two_agents, cliff, smoothed]
 
 # These look much the same, and do.
 
