@@ -6,7 +6,7 @@ p-value is the share of these null maxima that reach a candidate's own evidence,
 everything that was tried. It assumes that traces are exchangeable within their stratum or pair.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import groupby
 from threading import Lock
@@ -31,7 +31,8 @@ FEWEST_PER_SIDE, STREAMED_STEPS = 200, 5_000_000  # a streamed set's sample must
 _IGNORED = 0.1  # the weakest permutations need no exact value: a p-value above 0.9 is given as 1
 _SMALL_GROUP, _MANY_GROUPS = 128, 16  # traces, whose count fits a byte; and groups
 _LINES_AT_ONCE, _SHARES_AT_ONCE = 256, 64  # so that their counts stay in cache
-_DEALT_AT_ONCE = 250  # permutations, each of which takes eight bytes for every trace
+_DEALT_AT_ONCE = 250  # permutations of one deck, before the next has its turn
+_CACHED_PLACES = 1 << 19
 
 
 class NullMaxima:
@@ -99,11 +100,11 @@ class MaxT:
         members, apart = [], set(small)
         for done in range(0, count, _DEALT_AT_ONCE):
             for alike in decks:
-                shuffles = alike[0].shuffles(min(_DEALT_AT_ONCE, count - done), rng)
-                if not apart.isdisjoint(alike):
-                    members.append(_SmallGroups.dealt(small, shuffles))
-                for samples in (each for each in alike if each not in apart):
-                    dealt[samples].append(search.pack(samples.dealt(shuffles)))
+                for shuffles in _shuffles(alike[0], min(_DEALT_AT_ONCE, count - done), rng):
+                    if not apart.isdisjoint(alike):
+                        members.append(_SmallGroups.dealt(small, shuffles))
+                    for samples in (each for each in alike if each not in apart):
+                        dealt[samples].append(search.pack(samples.dealt(shuffles)))
         self._small = (
             _SmallGroups(small, np.concatenate(members), self.families[0]) if small else None
         )
@@ -143,6 +144,12 @@ def _tested(contrast: Contrast, comparison: Comparison, on_holdout: bool) -> lis
         held = comparison.is_held_out & (contrast.held_out is not None)
         tests.insert(0, everyone.among(held == on_holdout))
     return tests if all(samples.sizes.any() for samples in tests) else []
+
+
+def _shuffles(samples: Samples, count: int, rng: np.random.Generator) -> Iterator[Indices]:
+    """A few at a time, so that they stay in cache. The draws are the same."""
+    stride = max(1, _CACHED_PLACES // len(samples.ours))
+    return (samples.shuffles(min(stride, count - done), rng) for done in range(0, count, stride))
 
 
 def _small_groups(tested: list[list[Samples]]) -> list[Samples]:

@@ -86,7 +86,7 @@ class Execution:
         self.program = assemble(steps, set(roots), self.tile)
         self.cost = tile_cost(steps, self.tile) + 1
         self.work_vectors = 1 + 3 * across.PLANES  # the machine's frame, and three numbers
-        if any(step.op in (Op.RATED_UNTIL, Op.NEAREST_UNTIL) for step in steps):
+        if any(step.op is Op.RATED_UNTIL for step in steps):
             longest = max(layout.longest_shared for layout in layouts)
             self.work_vectors += (longest + 1) * (longest * 10**6 + 1).bit_length()
         self._memory = threading.local()

@@ -5,7 +5,7 @@ as the steps where it is true, or as the steps where it is false; unknown steps 
 """
 
 from dataclasses import replace
-from typing import assert_never
+from typing import assert_never, cast
 
 from smtl.engine.grid import NO_PARAMETERS, Grid
 from smtl.engine.opcodes import ENDLESS, Op
@@ -22,6 +22,7 @@ from smtl.engine.windows import (
 )
 from smtl.syntax import nodes as n
 from smtl.syntax.operators import Operator
+from smtl.syntax.traversal import parameters_of, with_children
 
 CONNECTIVES = (n.Not, n.And, n.Or, n.Implies, n.Iff, n.Shift, n.Window, n.Until)
 
@@ -31,6 +32,26 @@ def is_input(formula: n.Expr, grid: Grid = NO_PARAMETERS) -> bool:
     if isinstance(formula, n.Window | n.Until):
         return may_be_timed(formula.bounds, grid)
     return not isinstance(formula, CONNECTIVES)
+
+
+def at_first_step(formula: n.Expr, grid: Grid) -> n.Expr:
+    """A template with the same verdicts, whose outermost windows on the clock are conditions.
+
+    Seen from the first step, a window is the steps from which that one lies as far back. So the
+    clock is swept once for each binding of the bounds alone, and the rest fits bits.
+    """
+    match formula:
+        case n.Not() | n.Chain() | n.Implies() | n.Iff() if parameters_of(formula):
+            parts = [at_first_step(cast(n.Expr, part), grid) for part in formula.children()]
+            return cast(n.Expr, with_children(formula, parts))
+        case n.Window("F" | "G" as op, operand, bounds) if (
+            bounds and not bounds.rate and may_be_timed(bounds, grid) and parameters_of(operand)
+        ):
+            inside = n.Window("O", n.Not(n.Shift("Y", n.TRUE)), bounds, span=formula.span)
+            return n.Window(
+                op, n.And((inside, operand)) if op == "F" else n.Implies(inside, operand)
+            )
+    return formula
 
 
 class Lowering:
@@ -130,9 +151,9 @@ class Lowering:
                 self.where(node.left, False), self.where(node.right), nearest, past
             )
         # A stretch that meets the rate and passes a goal has a part, before or after, that does.
-        return self.plan.temporal(
-            Op.NEAREST_UNTIL, self.where(node.left), self.where(node.right), windows, past
-        )
+        is_from_next = everywhere(windows.low == 1) and everywhere(windows.width >= 0)
+        op = Op.NEAREST_UNTIL if is_from_next else Op.RATED_UNTIL
+        return self.plan.temporal(op, self.where(node.left), self.where(node.right), windows, past)
 
     def _rated(self, operand: n.Expr, bounds: n.Bounds, past: bool) -> Step:
         plan = self.plan

@@ -29,10 +29,7 @@ def rows_where(traces: Traces, formulas: Sequence[n.Expr], value: bool = True) -
     if compound:
         for key, computed in zip(compound, _compound_rows(traces, compound), strict=True):
             rows[key] = store.keep(*key, computed)
-    # By column, as a streamed set keeps only the last few that it read.
-    due = sorted(
-        (key for key, row in rows.items() if row is None), key=lambda key: columns_of(key[0])
-    )
+    due = sorted((key for key, row in rows.items() if row is None), key=lambda key: _turn(key[0]))
     made = {key: _atom_row(traces, *key) for key in due}
     return [made[key] if (row := rows[key]) is None else row for key in wanted]
 
@@ -66,6 +63,16 @@ def _first_margins(formula: n.Expr, traces: Traces) -> Floats:
 def values_of(traces: Traces) -> Values:
     """What evaluates checked trees on these traces, column by column."""
     return Values(traces, steps_where)
+
+
+def _turn(atom: n.Expr) -> tuple[list[str], int]:
+    """Brings together the atoms that share a column, a window or a value, as few are kept."""
+    match atom:
+        case n.Window(bounds=bounds) | n.Until(bounds=bounds):
+            return [], hash(bounds)
+        case n.Compare(_, n.Number(), value) | n.Compare(_, value, n.Number()):
+            return columns_of(value), hash(value)
+    return columns_of(atom), 0
 
 
 def _unwrapped(formula: n.Expr, value: bool) -> tuple[n.Expr, bool]:

@@ -13,7 +13,7 @@ from smtl.engine.inputs import Sources
 from smtl.engine.kernels.packing import count_masked
 from smtl.engine.kernels.vectors import BITS, BYTES, WORDS
 from smtl.engine.layout import Bits, address, vectors
-from smtl.engine.lowering import Lowering
+from smtl.engine.lowering import Lowering, at_first_step
 from smtl.engine.plan import Planner, Step, in_order, rows_of
 from smtl.engine.store import store_of
 from smtl.engine.thresholds import Digit
@@ -57,10 +57,12 @@ class Search:
     @cached_property
     def _roots(self) -> list[Step]:
         plan = self._plan
-        signals = list(map(Lowering(plan).where, self.formulas))
+        where = Lowering(plan).where
         if self.per_step:
+            signals = map(where, self.formulas)
             return [plan.plane(signal, bit) for signal in signals for bit in range(self.planes)]
-        return [plan.verdict(signal) for signal in signals]
+        formulas = (at_first_step(f, self.grid) if self.grid.domains else f for f in self.formulas)
+        return [plan.verdict(where(formula)) for formula in formulas]
 
     @cached_property
     def _steps(self) -> list[Step]:

@@ -87,7 +87,7 @@ class Values:
             case n.Call():
                 return self._call(node)
             case n.Compare(op, left, right):
-                return c.compared(op, self.cells(left), self.cells(right))
+                return c.compared(op, self._side(left, right), self._side(right, left))
             case n.Member(value, choices):
                 return self._member(self.cells(value), choices)
             case n.Case(branches):
@@ -100,6 +100,12 @@ class Values:
                 raise Error(f"{node} has no value here", node.span)
         true = self.where(node, True)
         return Cells(Kind.BOOLEAN, true, c.lacking(~(true | self.where(node, False)), UNKNOWN))
+
+    def _side(self, value: n.Expr, other: n.Expr) -> Cells:
+        """What is computed to be compared with a number is kept, as other numbers often follow."""
+        if isinstance(other, n.Number) and isinstance(value, n.Arithmetic | n.Call):
+            return store_of(self.traces).recall(value, lambda: self.cells(value))
+        return self.cells(value)
 
     def _call(self, node: n.Call) -> Cells:
         traces = self.traces

@@ -90,9 +90,9 @@ def test_traces_at_the_edges_of_a_vector(length):
         agrees(smtl.parse(text), rows)
 
 
-@pytest.mark.parametrize("rate", ["0.1", "0.5", "0.7", "0.8", "0.9", "0.97", "0.123457"])
+@pytest.mark.parametrize("rate", ["0.1", "0.5", "0.7", "0.8", "0.9", "0.97", "0.123457", "1"])
 @pytest.mark.parametrize("length", [2, 3, 31, 140])
-def test_a_rated_until_somewhere_with_rare_goals_and_long_deficits(rate, length):
+def test_a_rated_until_somewhere_with_rare_goals_and_long_deficits(both_layouts, rate, length):
     rng = np.random.default_rng(length)
     steps = np.arange(length)
     turns, shares = rng.integers(length, size=(2, 500, 1)), rng.choice([0, 0.5, 1, 1], (500, 1))
@@ -102,8 +102,10 @@ def test_a_rated_until_somewhere_with_rare_goals_and_long_deficits(rate, length)
     k, m = Fraction(rate).as_integer_ratio()
     surplus = np.cumsum(m * holds - k, axis=1) - (m * holds - k)
     meets = (surplus[:, None] >= surplus[..., None]) & goals[:, None] & (steps > steps[:, None])
-    expected = np.logical_or.accumulate(meets.any(axis=2)[:, ::-1], axis=1)[:, ::-1]
-    assert np.array_equal(smtl.evaluate(f"F(a U[1,999;{rate}] b)", traces), expected)
+    for high in (1, 9, 64, 70, 999):
+        starts = (meets & (steps <= steps[:, None] + high)).any(axis=2)
+        expected = np.logical_or.accumulate(starts[:, ::-1], axis=1)[:, ::-1]
+        assert np.array_equal(smtl.evaluate(f"F(a U[1,{high};{rate}] b)", traces), expected)
 
 
 @pytest.mark.parametrize("window", ["", "[0,63]", "[1,64]", "[70,199]", "[300,400]"])

@@ -121,6 +121,10 @@ GRID = {"P": ["a", "x > 0"], "d": ["0.2s", "1s", "3"], "l": ["0", "0.5s"], "z": 
         "exists v in P: G[0,z](a = v)",
         "G(last(x, P) < z)",
         "X H[l,1s] P",
+        "F[0,d](P & X b)",
+        "!G[l,1s](P | b) -> F[l,inf] !P",
+        "F[l,0.5s] P <-> G[0,d](x < z)",
+        "G[0,d;0.5] P | X F[0,d] P",
     ],
 )
 @pytest.mark.parametrize("most_rows", [2, 1000])

@@ -189,14 +189,19 @@ def _endless_until(
 
 
 @routine
-def nearest_until(out: int, hold: int, goal: int, length: int, k: int, m: int, work: int) -> None:
-    """Whether an until holds from here or any later step, with no bounds but 1 and a rate below 1.
+def nearest_until(
+    out: int, hold: int, goal: int, length: int, width: int, k: int, m: int, work: int
+) -> None:
+    """Whether a rated until whose window starts at 1 holds, here or at any later step.
 
     Only the deficit up to the nearest goal is kept, less one. A trace that takes it below 0 is
     settled, and one that overflows it could never make it up. Each pass takes two steps.
     """
     weights, mixed = work + PLANES * BYTES, bit_length(max(k - 1, m - k))
-    planes = bit_length(min(k, m - k) * length + m)
+    planes, in_time = bit_length(min(k, m - k) * min(length, width + 1) + m), hold
+    if width < length - 2:
+        some(out, goal, length, 1, width)
+        in_time = out
     _set_weights(weights, mixed, (k - m - 1) ^ (k - 1), k - 1)
     _set_number(work, planes, 0)
     alive = settled = spread(0)
@@ -222,9 +227,9 @@ def nearest_until(out: int, hold: int, goal: int, length: int, k: int, m: int, w
             flips &= plane ^ held
             flips_before &= between ^ held_before
         alive |= fresh
-        settled |= alive & flips & held
+        settled |= alive & flips & held & load(in_time, t)
         alive = (alive & ~flips) | fresh_before
-        settled_before = settled | (alive & flips_before & held_before)
+        settled_before = settled | (alive & flips_before & held_before & load(in_time, before))
         store(out, before, settled_before)
         store(out, t, settled)
         alive, settled = alive & ~flips_before, settled_before

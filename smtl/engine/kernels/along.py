@@ -139,3 +139,33 @@ def rated_until(
             bits = 0
         here += m * _bit(hold, t) - k
         best, in_chunk = (best, in_chunk - 1) if in_chunk else (_NEVER, width)
+
+
+@routine
+def nearest_until(out: int, hold: int, goal: int, words: int, width: int, k: int, m: int) -> None:
+    """It holds up to the last step from which the way to the nearest goal meets the rate."""
+    count = _last_start(hold, goal, words, width, k, m) + 1
+    for i in range(words):
+        set_word(out, i, -1 if count >= 64 * (i + 1) else (1 << max(0, count - 64 * i)) - 1)
+
+
+@routine
+def _last_start(hold: int, goal: int, words: int, width: int, k: int, m: int) -> int:
+    """A word is passed over whole if all its held steps could not make up the deficit."""
+    nearest, surplus = -1, _NEVER
+    for i in range(words - 1, -1, -1):
+        held, goals = word(hold, i), word(goal, i)
+        if held and (goals or surplus + (m - k) * count_set(held) >= 0):
+            for t in range(64 * i + 63, 64 * i - 1, -1):
+                surplus += m * _bit(hold, t) - k
+                if surplus >= 0 and nearest - t <= width + 1:
+                    return t
+                if _bit(goal, t):
+                    nearest, surplus = t, 0
+        elif goals:
+            nearest, surplus = 64 * i + lowest_set(goals), -k * lowest_set(goals)
+        else:
+            surplus += m * count_set(held) - 64 * k
+        if nearest - 64 * i > width:
+            surplus = _NEVER
+    return -1

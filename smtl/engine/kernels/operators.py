@@ -96,14 +96,17 @@ def _rated_until(out: int, a: int, b: int, length: int, window: int, work: int) 
 
 @_operator(_SHARED, Op.NEAREST_UNTIL)
 def _nearest_until(out: int, a: int, b: int, length: int, window: int, work: int) -> None:
-    low, width, k, m = _bounds(window)
-    if low != 1 or width < length - 2 or k == m:
-        across.rated_until(out, a, b, length, low, width, k, m, work)
-    else:
-        across.nearest_until(out, a, b, length, k, m, work)
+    _, width, k, m = _bounds(window)
+    across.nearest_until(out, a, b, length, width, k, m, work)
 
 
-@_operator(_SOLO, Op.RATED_UNTIL, Op.NEAREST_UNTIL)
+@_operator(_SOLO, Op.NEAREST_UNTIL)
+def _nearest_until_solo(out: int, a: int, b: int, length: int, window: int, work: int) -> None:
+    _, width, k, m = _bounds(window)
+    along.nearest_until(out, a, b, WORDS * length, width, k, m)
+
+
+@_operator(_SOLO, Op.RATED_UNTIL)
 def _rated_until_solo(out: int, a: int, b: int, length: int, window: int, work: int) -> None:
     low, width, k, m = _bounds(window)
     along.rated_until(out, a, b, WORDS * length, low, width, k, m)
