@@ -100,5 +100,5 @@ def test_a_range_of_bounds_gives_what_a_list_of_them_does():
 
 
 def test_a_threshold_that_cannot_be_compared_is_refused(robots):
-    with pytest.raises(smtl.Error, match="holds labels"):
+    with pytest.raises(smtl.Error, match="is a label, where a number"):
         robots.run("infer F(action < x) for x in {1..100} on agent")
