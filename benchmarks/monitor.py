@@ -1,13 +1,14 @@
 """The online monitor's time for a step, against sentil's and reelay's, all called from Python.
 
-Each figure is the processor time of the best of nine runs, taken in turn. Rows are dictionaries,
-made beforehand, of the columns that the formula reads. sentil is given its times apart, and floats.
+Each figure is the median of 15 runs, taken in turn, in processor time. Rows are dictionaries, made
+beforehand, of the columns that the formula reads. sentil is given floats, and its times apart.
 """
 
 import random
 import re
 import time
 from functools import partial
+from statistics import median
 
 import reelay
 import sentil
@@ -17,7 +18,7 @@ from smtl.monitor import Monitor, StepMonitor, ValueMonitor
 from smtl.syntax.inspection import features
 
 STEPS = 20_000
-RUNS = 9
+RUNS = 15
 # Ours, and sentil's. With `Monitor` they stay open, so that no step is skipped.
 EACH_STEP = {
     "x > 1 -> O[0,10] y > 0": "x > 1 implies once[0,10](y > 0)",
@@ -154,8 +155,9 @@ def with_reelay(formula, rows, semantics):
 
 def compare(formula, own, other):
     times = [(own(), other()) for _ in range(RUNS)]
-    a, b = (min(side) / STEPS * 1e6 for side in zip(*times, strict=True))
-    print(f"| `{formula}` | {a:.2f} | {b:.2f} | {a / b:.2f} |", flush=True)
+    a, b = (median(side) / STEPS * 1e6 for side in zip(*times, strict=True))
+    ratio = median(x / y for x, y in times)  # neighbouring runs share the machine's noise
+    print(f"| `{formula}` | {a:.2f} | {b:.2f} | {ratio:.2f} |", flush=True)
 
 
 def heading(title, own, other):

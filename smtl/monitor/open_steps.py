@@ -50,12 +50,8 @@ class Count:
         count, hear = self.name, self.listener.hear
         if self.listener.is_by_age:
             return block(f"if {count} > {age}", *hear(age, verdict), f"{count} = {age}")
-        return self.settle_each(age, verdict)
-
-    def settle_each(self, age: str, verdict: bool) -> Lines:
-        """The same, told step by step."""
-        oldest = f"{self.name} -= 1; {self.step} = now - {self.name}"
-        return block(f"while {self.name} > {age}", oldest, *self.listener.hear(self.step, verdict))
+        oldest = f"{count} -= 1; {self.step} = now - {count}"
+        return block(f"while {count} > {age}", oldest, *hear(self.step, verdict))
 
 
 @dataclass(frozen=True)

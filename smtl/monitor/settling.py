@@ -147,23 +147,28 @@ class _Builder:
         )
 
     def _paired(self, operands: list[Term], decisive: bool, place: _Place) -> _Code:
-        """Of two operands that settle in order, the one that is behind decides what is left."""
-        left = Queue(self._variable("deque()"), place.step, place.listener, is_timed=False)
+        """Of two operands that settle in order, the one that is behind decides what is left.
+
+        The open steps are counted back from the latest. A queue takes those that are overtaken.
+        """
+        recent = Count(self._variable("0"), place.step, place.listener)
+        older = Queue(self._variable("deque()"), place.step, place.listener, is_timed=False)
+        queueing = Listener(lambda step, _: [f"{older.name}.append({step})"])
         counts = [self._variable("0") for _ in operands]
 
         def hear(own: str, other: str, age: str, verdict: bool) -> Lines:
-            behind = block(f"if {own} > {other}", *left.settle(age, verdict), f"{own} = {other}")
-            leave = Listener(lambda step, _: [f"{left.name}.append({step})"])
-            first = Count(own, place.step, place.listener if verdict == decisive else leave)
-            return behind + first.settle_each(age, verdict)
+            lines = block(f"if {older.name} and {own} > {other}", *older.settle(age, verdict))
+            if verdict != decisive:
+                both = other if age == "0" else f"({other} if {other} > {age} else {age})"
+                return lines + recent.settle(both, verdict)
+            overtaken = replace(recent, listener=queueing).settle(own, verdict)
+            return lines + overtaken + recent.settle(age, verdict)
 
-        codes = []
+        codes = [_Code(begin=[recent.add()], clear=[recent.clear(), older.clear()])]
         for operand, (own, other) in zip(operands, (counts, counts[::-1]), strict=True):
             listener = Listener(partial(hear, own, other), is_by_age=True)
             codes.append(self._node(operand, replace(place.below(listener), count=own)))
-        parts = _together(codes)
-        is_open = f"({left.name} or {' and '.join(counts)})"
-        return replace(parts, clear=[left.clear(), *parts.clear], is_open=is_open)
+        return replace(_together(codes), is_open=f"({recent.name} or {older.name})")
 
     def _until_in_steps(self, until: Term, place: _Place) -> _Code:
         """Whatever is heard of the goal settles all the steps from some age on."""

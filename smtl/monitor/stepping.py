@@ -5,6 +5,7 @@ is in closure variables, the quickest that Python has. Any other row it hands on
 """
 
 from collections.abc import Callable
+from sys import intern
 from typing import Any
 
 from smtl.monitor.clock import Clock
@@ -79,6 +80,8 @@ class Stepper:
         }
         self._namespace = defined(self.source, circuit.constants | given)
         self.step, self.save, self.load = self._namespace["closure"]()
+        # Python tunes code to its globals, so monitors that shared it would undo each other's.
+        self.step.__code__ = self.step.__code__.replace()
 
     def allow(self, is_running: bool, is_done: bool = False) -> None:
         """Whether it may take rows itself, and whether it need only count them."""
@@ -96,7 +99,8 @@ def _reads(circuit: Circuit, reader: RowReader) -> tuple[list[str], list[str]]:
         if (name := term.data) not in reader.columns:
             continue
         kind, casts = reader.sorts.kind(name), circuit.constant(reader.casts[name])
-        reads.append(f"{variable} = row[{circuit.constant(name)}]")
+        key = circuit.constant(intern(str(name)))  # so that a row finds it by identity
+        reads.append(f"{variable} = row[{key}]")
         reads.append(_READS[kind].format(c=variable, casts=casts))
         if kind in (Kind.NUMBER, None):
             tests.append(f"{variable} == {variable}")

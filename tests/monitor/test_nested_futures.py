@@ -75,6 +75,8 @@ def test_verdicts_by_the_clock_agree_with_the_reference(timed):
     "text",
     [
         "F[0,3] a | G[1,2] b",
+        "F[0,1] a | F[0,6] G[0,1] b",
+        "G(G[0,1] a -> F[0,4] b)",
         "a U[1,4] b & G[0,3;0.5] c",
         "F[0,1](a & F[0,5] b)",
         "F[0,1] F[2,5](a | F[0,3] c)",
