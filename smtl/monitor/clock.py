@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from smtl.monitor.arithmetic import Single
+from smtl.monitor.windows import FIRST_TICK
 from smtl.syntax.errors import Error, suggest
 from smtl.traces.clock_units import LONGEST, find, unit_of
 
@@ -23,13 +24,13 @@ class Clock:
     unit: int
     origin: int
 
-    def elapsed(self, time: Any) -> int:
-        """The nanoseconds since the first row."""
+    def tick(self, time: Any) -> int:
+        """The nanoseconds since the first row, counted from FIRST_TICK."""
         if (found := nanoseconds_of_date(time)) is None:
             found = _nanoseconds(_number(time, self.name), self.unit)
         if found - self.origin >= LONGEST:
             raise Error(f"the clock {self.name} has run for over 146 years", hint=_NAME_IT)
-        return found - self.origin
+        return FIRST_TICK + found - self.origin
 
 
 def clock_of(row: Mapping[str, Any], name: str | None) -> Clock:

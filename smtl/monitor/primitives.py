@@ -16,7 +16,7 @@ from smtl.monitor.streams.reaching import AtEvent, Once, UntilStream
 from smtl.monitor.streams.simple import Final, Following, Previous
 from smtl.monitor.streams.sliding import Ahead, Behind, Sliding
 from smtl.monitor.terms import FALSE, TRUE, Machine, Maker, Term, TermOp
-from smtl.monitor.windows import ENDLESS, Quota, TickWindow
+from smtl.monitor.windows import ENDLESS, FIRST_TICK, Quota, TickWindow
 
 EVER = TickWindow(is_past=True)
 
@@ -268,7 +268,7 @@ def duration(window: TickWindow) -> Term:
 
 def _gap_and_pace() -> tuple[Term, Term]:
     """The ticks since the step before, and the latest such number that was not 0."""
-    gap = t.apply("int({0} - {1})", t.TICK, previous(t.TICK, t.constant(0)))
+    gap = t.apply("int({0} - {1})", t.TICK, previous(t.TICK, t.constant(FIRST_TICK)))
     return gap, at_event(gap, t.apply("{0} > 0", gap), t.constant(1), is_past=True)
 
 

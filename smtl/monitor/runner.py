@@ -15,7 +15,7 @@ from smtl.monitor.rows import Row, RowReader, may_close
 from smtl.monitor.states import Told, copied
 from smtl.monitor.stepping import Stepper
 from smtl.monitor.terms import Machine, Term, TermOp
-from smtl.monitor.windows import window_for
+from smtl.monitor.windows import FIRST_TICK, window_for
 from smtl.semantics.gap_bounds import Gaps
 from smtl.syntax import nodes as n
 from smtl.syntax.bounds import is_timed
@@ -58,7 +58,7 @@ class Progress:
 
     run: Run
     now: int = -1
-    tick: int = 0
+    tick: int = FIRST_TICK
     clock: Clock | None = None
     kinds: dict[str, Kind] = field(default_factory=dict)
     closing: Run | None = None
@@ -195,13 +195,13 @@ class Runner:
         run, news = progress.closing or progress.run, progress.held[1]
         if progress.now < 0:  # as in `load`, no steps are one closing row with every value missing
             values = self._as_closing(list(map(self.reader.blank, self.reader.columns)))
-            news = run.advance(self.program, 0, 0, values, GapLevel.NONE)
+            news = run.advance(self.program, 0, FIRST_TICK, values, GapLevel.NONE)
         return news | run.close(self.program, max(0, progress.now))
 
     def _time_of(self, row: Row) -> tuple[Clock, int]:
         progress = self.progress
         clock = progress.clock or clock_of(row, self.task.time)
-        tick = clock.elapsed(row.get(clock.name))
+        tick = clock.tick(row.get(clock.name))
         if tick < progress.tick:
             raise Error(f"the clock {clock.name} runs backwards at step {progress.now + 1}")
         return clock, tick

@@ -121,7 +121,7 @@ class Supplied(Enum):
     """What a step is given besides its columns. The value is the variable that holds it."""
 
     NOW = "now"
-    TICK = "tick"  # the nanoseconds since the first row: an int, or a float that is as exact
+    TICK = "tick"  # the time in nanoseconds, from FIRST_TICK on: an int, or a float as exact
     COUNTED = "counted"  # which gaps work against the formula: a doubts.GapLevel
 
 

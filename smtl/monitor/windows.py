@@ -1,6 +1,6 @@
 """Windows in steps and by the clock, in one form.
 
-A step's *position* is its number, or for a window by the clock its time in nanoseconds: its *tick*.
+A step's *position* is its number, or for a window by the clock its *tick*, in nanoseconds.
 """
 
 import math
@@ -12,7 +12,8 @@ from smtl.syntax.nodes import Bounds
 from smtl.traces.clock_units import SECOND
 
 ENDLESS = 2**128  # beyond any position
-EXACT_TICKS = 2**52  # a float holds the sum of two numbers below this
+FIRST_TICK = 3 * 2**51  # around here floats are the whole numbers, so a sum rounds itself
+EXACT_TICKS = 2**50  # a float holds the first tick plus two numbers below this
 
 
 @dataclass(frozen=True)

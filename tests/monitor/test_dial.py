@@ -30,17 +30,17 @@ DAY = 86_400
 def test_it_reads_what_the_clock_reads(name, first, pace, decimals):
     rng, time, code = random.Random(0), first, compile(READ_TICK, "dial", "exec")
     set_dial(namespace := {}, clock := clock_of({name: first}, name), longest=10**9)
-    careful, slow_readings = namespace["elapsed"], []
-    namespace["elapsed"] = lambda time: slow_readings.append(time) or careful(time)
+    careful, slow_readings = namespace["tick_of"], []
+    namespace["tick_of"] = lambda time: slow_readings.append(time) or careful(time)
     for _ in range(1000):
         exec(code, namespace, found := {"row": {name: time}})
-        assert found["tick"] == clock.elapsed(time), time
+        assert found["tick"] == clock.tick(time), time
         time = round(time + rng.choice([0, pace, pace]) * rng.random(), decimals)
     assert len(slow_readings) < 500
 
 
 @pytest.mark.parametrize("first", [0.0, 1.7e9])
-@pytest.mark.parametrize("days", [1, 60, 400])
+@pytest.mark.parametrize("days", [1, 12, 60, 400])
 def test_a_long_window_ends_exactly(first, days):
     times = [0, 0.000001, days * DAY - 1, days * DAY + 0.000001, days * DAY + 0.000002]
     rows = [{"time": first + time, "a": i == 1, "b": i == 3} for i, time in enumerate(times)]

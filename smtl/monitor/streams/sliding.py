@@ -5,7 +5,7 @@ from typing import Any
 
 from smtl.monitor.streams.folds import Fold
 from smtl.monitor.streams.simple import News, Stream
-from smtl.monitor.windows import ENDLESS, TickWindow
+from smtl.monitor.windows import ENDLESS, FIRST_TICK, TickWindow
 
 
 class _Slider:
@@ -47,7 +47,7 @@ class Behind(_Slider):
         if not fold.is_padded:
             return fold.value(0)
         self.pace = self.pace or item[-1]
-        return fold.value(self.beyond(position, 0))
+        return fold.value(self.beyond(position, FIRST_TICK if self.window.is_timed else 0))
 
 
 class Ahead(_Slider):
