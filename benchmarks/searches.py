@@ -35,6 +35,17 @@ TEMPLATES = [
     "policy for C in lits, A in acts, r in {0.37..1 by 0.01}",
     "G(C & B -> X A) for C in lits, B in lits, A in acts",
 ]
+TIMED = [
+    "F[0,t](C & X A) for C in lits, A in acts, t in {2s..128s by 2s}",
+    "G(C -> F[0,t] A) for C in lits, A in acts, t in {2s..128s by 2s}",
+    "F(C & X G[0,t;r] A) for C in lits, A in acts, t in {8s..128s by 8s}, r in rs",
+]
+
+
+def with_a_clock(traces):
+    """Its steps last from half a second to one and a half."""
+    gaps = np.random.default_rng(0).integers(2, 7, traces.steps) / 4
+    return smtl.load(traces.to_frame().with_columns(time=np.cumsum(gaps)))
 
 
 def paper_sets(is_planted=False):
@@ -109,21 +120,26 @@ def against_release(name, work, most):
 
 
 def paper():
-    sets, blocks = (
-        paper_sets(),
-        paper_search.pack(paper_search.workload(seed=0) + paper_search.workload(seed=1)),
-    )
-    ours = seconds(sets, WORK["paper"][1], runs=5)
+    sets = paper_sets()
+    blocks = paper_search.pack(paper_search.workload(seed=0) + paper_search.workload(seed=1))
+    # They take turns, to share noise.
+    turns = [
+        (seconds(sets, WORK["paper"][1], runs=2), paper_search.seconds(blocks, runs=2))
+        for _ in range(3)
+    ]
+    ours, theirs = np.min(turns, axis=0)
     work = "The paper's search with all its guards"
-    row(work, ours, "kernels written by hand, which only count", paper_search.seconds(blocks), 0.25)
+    row(work, ours, "kernels written by hand, which only count", theirs, 0.25)
     against_release("paper", "The same", 0.25 / 0.39)
 
 
 def templates():
     sets = paper_sets(is_planted=True)
     usual = seconds(sets, WORK["paper"][1], runs=3)
-    for template in TEMPLATES:
-        ours = seconds(sets, f"infer {template} on x against y", runs=2)
+    timed = {name: with_a_clock(traces) for name, traces in sets.items()}
+    for template in TEMPLATES + TIMED:
+        own, runs = (timed, 1) if template in TIMED else (sets, 2)
+        ours = seconds(own, f"infer {template} on x against y", runs)
         row(f"`{template.partition(' for ')[0]}`", ours, "the paper's search", usual, 3)
 
 

@@ -120,7 +120,10 @@ class Lowering:
                     and everywhere(windows.width == ENDLESS)
                     and not is_input(right, plan.grid)
                 ):
-                    return plan.some(self._until_somewhere(right, past), windows, past)
+                    somewhere = self._until_somewhere(right, past)
+                    if somewhere.op is Op.NEAREST_UNTIL:  # it has looked ahead already
+                        windows = Windows(windows.low, 0)
+                    return plan.some(somewhere, windows, past)
                 return plan.some(where(right), windows, past)
             case Operator.ALWAYS | Operator.HISTORICALLY:
                 if node.bounds and rated:

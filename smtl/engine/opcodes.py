@@ -16,7 +16,7 @@ class Op(IntEnum):
     UNTIL = 6
     RATED = 7
     RATED_UNTIL = 8
-    NEAREST_UNTIL = 9  # a rated until under F, which may overlook all goals but the nearest
+    NEAREST_UNTIL = 9  # F of a rated until, which may overlook all goals but the nearest
     # A number for each trace.
     TALLY = 10
     # A verdict for each trace, at step 0.
