@@ -15,7 +15,7 @@ from smtl.traces.traces import Traces
 
 SHORTEST, LONGEST = 6, 400  # steps. A shorter cycle shows in the last few actions
 _STRONG, _UNDAMPED = 0.5, 0.93  # the autocorrelation after one cycle; the part left after two
-_ROUNDS = 3
+_ROUNDS, _MOST_STEPS = 3, 60_000
 _EXACT = 0.04  # a clock's change over a whole cycle, as a share of that over half of one
 
 
@@ -30,7 +30,7 @@ def hidden_period(
 
     It is 0 too if some column repeats all but exactly, as the agent may well read that one.
     """
-    period = _period(tracks, ages)
+    period = _period(tracks[:, :_MOST_STEPS], ages[:_MOST_STEPS])
     if not period:
         return 0
     later = np.flatnonzero(ages >= period)

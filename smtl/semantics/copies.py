@@ -12,6 +12,7 @@ from smtl.traces.traces import Traces
 
 REPEATS = 4  # rows for each key, on average, below which a key determines anything by luck
 MAX_CHOICES = 200  # a column with more values is no table of the actions
+_MOST_JOINT = 50_000  # combinations, which bounds the table that numbers them
 NEARLY_ALL = 0.9
 _FAINT = 0.1  # a correlation
 _LEADING_STEPS = 500  # enough to see that one column is another one step later
@@ -24,9 +25,12 @@ def joint_choice(traces: Traces, names: Sequence[str]) -> Column | None:
         if (distinct := few_distinct(column.present(), MAX_CHOICES)) is None:
             return None
         own = np.where(column.known_steps(), 1 + np.searchsorted(distinct, column.values), 0)
-        codes = np.unique(codes * (MAX_CHOICES + 2) + own, return_inverse=True)[1]
+        codes = codes * (MAX_CHOICES + 2) + own
+        codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+        if REPEATS * codes.max() >= traces.steps or codes.max() > _MOST_JOINT:
+            return None
         known |= column.known_steps()
-    return Column(Kind.NUMBER, codes, known) if REPEATS * codes.max() < traces.steps else None
+    return Column(Kind.NUMBER, codes, known)
 
 
 def is_function_of(column: Column, key: Column) -> bool:
