@@ -77,9 +77,13 @@ class Layout:
         return row
 
     def unpack(self, row: Bits) -> Mask:
-        steps = np.empty(self.lengths.sum(), bool)
-        packing.unpack(steps, address(row), self.segments, self.firsts, self.lengths)
-        return steps
+        """A row of bits, as a bit for each row of the table."""
+        steps = int(self.lengths.sum())
+        flat, square = np.zeros(steps // 8 + 24, np.uint8), vectors(8)
+        packing.unpack(
+            address(flat), address(row), self.segments, self.firsts, self.lengths, address(square)
+        )
+        return np.unpackbits(flat, count=steps, bitorder="little").view(bool)
 
 
 def lay_out(offsets: Indices) -> Layout:

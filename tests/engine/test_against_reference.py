@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import smtl
 from smtl.engine import execution, reference
 from smtl.engine.grid import Grid, Listed
+from smtl.engine.layout import lay_out
 from smtl.engine.search import Search
 from smtl.syntax import nodes as n
 from smtl.syntax.traversal import fill
@@ -193,3 +194,12 @@ def test_slabs_cover_the_grid_in_order(most):
         assert slab.size <= most
         bindings += map(slab.binding, range(slab.size))
     assert bindings == [GRID.binding(candidate) for candidate in range(GRID.size)]
+
+
+@pytest.mark.parametrize("longest", [1, 64, 65, 700])
+def test_unpacking_undoes_packing_and_ignores_the_padding(both_layouts, longest):
+    rng = np.random.default_rng(longest)
+    offsets = np.cumsum([0, *rng.integers(1, longest + 1, 600)])
+    layout, steps = lay_out(offsets), rng.random(offsets[-1]) < 0.5
+    assert np.array_equal(layout.unpack(layout.pack(steps)), steps)
+    assert np.array_equal(layout.unpack(~layout.pack(steps)), ~steps)

@@ -4,7 +4,6 @@ from typing import Any
 
 from smtl.engine.kernels.compiling import kernel, routine
 from smtl.engine.kernels.vectors import (
-    BITS,
     BYTES,
     WORDS,
     add_counts,
@@ -28,6 +27,16 @@ def _take(flat: int, first: int, count: int) -> int:
     above = (word(flat, (first >> 6) + 1) << 1) << (63 - part)
     bits = shift_down(word(flat, first >> 6), part) | above
     return bits & shift_down(-1, max(0, 64 - count))
+
+
+@routine
+def _put(flat: int, first: int, count: int, bits: int) -> None:
+    """Adds up to 64 bits, starting at bit `first`."""
+    if count > 0:
+        at, part = first >> 6, first & 63
+        bits &= shift_down(-1, max(0, 64 - count))
+        set_word(flat, at, word(flat, at) | bits << part)
+        set_word(flat, at + 1, word(flat, at + 1) | shift_down(shift_down(bits, 1), 63 - part))
 
 
 @routine
@@ -72,18 +81,25 @@ def pack(out: int, flat: int, segments: Any, firsts: Any, lengths: Any, square: 
         trace += count
 
 
-@kernel("void(b1[::1], i8, i8[:, ::1], i8[::1], i8[::1])")
-def unpack(out: Any, packed: int, segments: Any, firsts: Any, lengths: Any) -> None:
-    """Writes a row of the engine's layout to `out`, in the order of the table's rows."""
+@kernel("void(i8, i8, i8[:, ::1], i8[::1], i8[::1], i8)")
+def unpack(flat: int, packed: int, segments: Any, firsts: Any, lengths: Any, square: int) -> None:
+    """The reverse of `pack`. `flat` starts empty."""
     trace = 0
     for s in range(len(segments)):
-        stride = 1 if segments[s, 2] else BITS
-        for lane in range(segments[s, 3]):
-            at, first = segments[s, 0] * BITS + lane, firsts[trace]
-            for t in range(lengths[trace]):
-                out[first + t] = (word(packed, at >> 6) >> (at & 63)) & 1
-                at += stride
-            trace += 1
+        row, length, count = packed + segments[s, 0] * BYTES, segments[s, 1], segments[s, 3]
+        if segments[s, 2]:
+            for t in range(0, lengths[trace], 64):
+                _put(flat, firsts[trace] + t, lengths[trace] - t, word(row, t >> 6))
+        else:
+            for lane in range(0, count, 64):
+                for t in range(0, lengths[trace + lane], 64):
+                    for i in range(min(64, length - t)):
+                        set_word(square, i, word(row, (t + i) * WORDS + (lane >> 6)))
+                    _transpose(square)
+                    for i in range(min(64, count - lane)):
+                        at = trace + lane + i
+                        _put(flat, firsts[at] + t, lengths[at] - t, word(square, i))
+        trace += count
 
 
 @kernel("void(i8[:, ::1], i8, i8, i8, i8)")

@@ -2,7 +2,8 @@
 
 Trace i is the rows `offsets[i]` to `offsets[i + 1]`, and its clock rises from 0 to below 2^62. The
 window of step t is the rows `firsts[t]` to `ends[t] - 1`; neither ever falls. A rate is k/m. All
-look ahead: for the past they are given reversed views.
+look ahead: for the past they are given reversed views. Those that go through a trace backwards take
+the traces backwards too, or the processor would not fetch ahead.
 """
 
 from typing import Any
@@ -49,7 +50,7 @@ def _chosen(flag: int, chosen: int, otherwise: int) -> Any:
 @kernel(f"void(b1[:], {FLAGS}, {INTEGERS}, {INTEGERS}, i8)")
 def soon(out: Any, goal: Any, clock: Any, offsets: Any, high: int) -> None:
     """Whether a goal comes within `high`. The clock may run either way."""
-    for trace in range(len(offsets) - 1):
+    for trace in range(len(offsets) - 2, -1, -1):
         due = _NEVER
         for t in range(offsets[trace + 1] - 1, offsets[trace] - 1, -1):
             i = np.uint64(t)
@@ -62,7 +63,7 @@ def reach(
     out: Any, broken: Any, goal: Any, clock: Any, offsets: Any, firsts: Any, high: int, goals: Any
 ) -> None:
     """Whether the window has a goal within `high`, with no broken step before it."""
-    for trace in range(len(offsets) - 1):
+    for trace in range(len(offsets) - 2, -1, -1):
         end = offsets[trace + 1]
         goals[end] = goal_at = end
         broken_at = end - 1
@@ -167,7 +168,7 @@ def slide_evenly(out: Any, x: Any, offsets: Any, low: int, width: int, adds: boo
 @kernel(f"void(f8[:], {FLOATS}, {FLOATS}, {INTEGERS})")
 def until(out: Any, hold: Any, goal: Any, offsets: Any) -> None:
     """The margin of an until with no bounds."""
-    for trace in range(len(offsets) - 1):
+    for trace in range(len(offsets) - 2, -1, -1):
         margin = -np.inf
         for t in range(offsets[trace + 1] - 1, offsets[trace] - 1, -1):
             i = np.uint64(t)
