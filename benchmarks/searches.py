@@ -108,15 +108,15 @@ def measure(name):
     print(seconds(sets, statement, runs=5 if name == "paper" else 1))
 
 
-def against_release(name, work, most):
+def against_release(name, work, most, turns=1):
     from benchmarks.released import ROOT, python, release
 
     with release() as old:
-        ours, theirs = (
+        times = [
             float(python(tree, __file__, "measure", name, SMTL_THREADS="1")[0])
-            for tree in (ROOT, old)
-        )
-    row(work, ours, "the release", theirs, most)
+            for tree in (ROOT, old) * turns
+        ]
+    row(work, min(times[::2]), "the release", min(times[1::2]), most)
 
 
 def paper():
@@ -130,7 +130,7 @@ def paper():
     ours, theirs = np.min(turns, axis=0)
     work = "The paper's search with all its guards"
     row(work, ours, "kernels written by hand, which only count", theirs, 0.25)
-    against_release("paper", "The same", 0.25 / 0.39)
+    against_release("paper", "The same", 0.25 / 0.39, turns=2)
 
 
 def templates():
