@@ -50,6 +50,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "*": operator.mul,
     "/": operator.truediv,
     "^": math.pow,
+    "mod": operator.mod,
     "abs": abs,
     "sign": lambda a: (a > 0) - (a < 0),
     "min": min,

@@ -40,6 +40,7 @@ _ARITHMETIC: dict[str, Any] = {
     "sin": np.sin,
     "cos": np.cos,
     "atan2": np.arctan2,
+    "mod": lambda a, b: a % np.where(b == 0, np.nan, b),
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
 }

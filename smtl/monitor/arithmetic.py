@@ -26,6 +26,7 @@ TEMPLATES = {
     "sin": "sin({0}) if abs({0}) < inf else nan",
     "cos": "cos({0}) if abs({0}) < inf else nan",
     "atan2": "atan2({0}, {1})",
+    "mod": "{0} % {1} if {1} else nan",
     "min": "{0} if {0} <= {1} else {1} if {1} < {0} else nan",
     "max": "{0} if {0} >= {1} else {1} if {1} > {0} else nan",
 }

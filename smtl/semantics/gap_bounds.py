@@ -167,7 +167,7 @@ class Gaps:
 def _is_partial(node: n.Expr) -> bool:
     """Whether it can lack a value though its operands have theirs."""
     match node:
-        case n.Arithmetic("/", _, divisor):
+        case n.Arithmetic("/", _, divisor) | n.Call("mod", (_, divisor)):
             return not isinstance(divisor, n.Number) or not divisor.value
         case n.Arithmetic("^", _, n.Number() as power):
             return power.value < 0 or not power.is_whole

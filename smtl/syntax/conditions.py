@@ -114,7 +114,9 @@ class _Phraser:
                 value == old
             ):
                 return _Phrase(_change(noun_of(value), op, by))
-            case n.Compare("=", n.Call("step"), n.Number(0)):
+            case _ if periodic := _periodic(node):
+                return _Phrase(periodic)
+            case n.Compare("=" | "<=", n.Call("step"), n.Number(0)):
                 return _Phrase("it is the first step")
             case n.Compare(op, left, right) if op in ORDERS:
                 return _Phrase(f"{_quantity(left)} {op} {_quantity(right)}", is_terse=True)
@@ -260,6 +262,16 @@ def _choices(items: tuple[n.Expr, ...]) -> str:
         return f"{noun_of(item.first)} to {noun_of(item.last)}{by}"
 
     return listed(list(map(choice, items)), "or")
+
+
+def _periodic(node: n.Expr) -> str | None:
+    """A whole remainder, as in "step is 0, 7, 14 and so on"."""
+    match node:
+        case n.Compare("=" | "!=" as op, n.Call("mod", (value, n.Number(period))), n.Number(rest)):
+            if period == int(period) and 0 <= rest == int(rest) < period:
+                listing = ", ".join(str(int(rest + turn * period)) for turn in range(3))
+                return f"{_quantity(value)} is {'not ' * (op == '!=')}{listing} and so on"
+    return None
 
 
 def _crossing(held: n.Expr, start: n.Expr) -> str | None:

@@ -69,6 +69,7 @@ FUNCTIONS = {
         Function("sin", (_X,), _X, "the sine of x radians"),
         Function("cos", (_X,), _X, "the cosine of x radians"),
         Function("atan2", (_X, _X), _X, "the angle in radians, from a rise and then a run"),
+        Function("mod", (_X, _X), _X, "the remainder of x / y, with the sign of y"),
         Function("min", (_X, _X), _X, "the least of its arguments", repeats=True),
         Function("max", (_X, _X), _X, "the greatest of its arguments", repeats=True),
         Function("prev", (_ANY,), _ANY, "the value at the step before"),

@@ -101,6 +101,7 @@ class Formulas:
                 lambda: f"{self.pick(['last', 'upcoming'])}({inner()}, {event()})",
                 lambda: f"({inner()}) {self.pick('+-*/')} ({inner()})",
                 lambda: f"({self.value(0)}) ^ ({self.value(0)})",
+                lambda: f"mod({self.value(0)}, {self.value(0)})",
                 lambda: f"atan2({self.value(0)}, exp({self.value(0)}))",
                 lambda: f"case {{ {inner()}: {event()}, {inner()}: {event()} }}",
             ]
