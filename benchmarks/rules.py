@@ -53,18 +53,18 @@ def timed(work):
 
 def our_list(traces, seed=0):
     """The policy, the steps it learned from, its roles, and the two times."""
-    session, fit_list, spent = smtl.Session(t=traces), searching.fit_list, []
+    session, fit_list, spent = smtl.Session(t=traces), searching.best_list, []
 
     def clocked(*arguments):
         start, found = time.process_time(), fit_list(*arguments)
         spent.append((time.process_time() - start, found.sample))
         return found
 
-    searching.fit_list = clocked
+    searching.best_list = clocked
     try:
         (result,), seconds = timed(lambda: list(session.execute(f"rules on t with seed = {seed}")))
     finally:
-        searching.fit_list = fit_list
+        searching.best_list = fit_list
     (times, samples), found = zip(*spent, strict=True), result.details
     return found.lists[0], samples[-1], found.question.roles, sum(times), seconds
 

@@ -31,6 +31,7 @@ _TRENDS = {
     "=": "is unchanged",
     "!=": "has changed",
 }
+_TALLIES = {"<": "fewer than", "<=": "at most", ">": "more than", ">=": "at least", "=": "exactly"}
 _CROSSINGS = {"<=": "passed", "<": "reached", ">=": "fallen below", ">": "fallen to"}
 
 
@@ -114,6 +115,10 @@ class _Phraser:
                 value == old
             ):
                 return _Phrase(_change(noun_of(value), op, by))
+            case n.Compare(op, n.Call("past_count", (event,), bounds), n.Number(count)) if (
+                tally := self._tally(event, bounds, op, count)
+            ):
+                return tally
             case _ if periodic := _periodic(node):
                 return _Phrase(periodic)
             case n.Compare("=" | "<=", n.Call("step"), n.Number(0)):
@@ -209,6 +214,24 @@ class _Phraser:
         )
         return _followed(self._past(operand), f"{'' if is_once else 'throughout '}{distance} ago")
 
+    def _tally(
+        self, event: n.Expr, bounds: n.Bounds | None, op: str, count: Decimal
+    ) -> _Phrase | None:
+        stretch = Stretch.of(bounds, True, "now")
+        if stretch.is_timed or stretch.low not in (0, 1) or op not in _TALLIES:
+            return None
+        often = f"{_TALLIES[op]} {count}"
+        if stretch.high is None:
+            when = "before" if stretch.low else "so far"
+            return _Phrase(
+                f"{self._past(event)} in {often} {'step' if count == 1 else 'steps'} {when}"
+            )
+        if (op, count) == (">=", stretch.high + 1 - stretch.low):
+            return self.say(n.Window("H", event, bounds))
+        window = f"the last {steps(stretch.high + 1 - stretch.low)}"
+        now = ", this one included" * (not stretch.low)
+        return _Phrase(f"{self._past(event)} in {often} of {window}{now}")
+
     def _latch(self, held: n.Expr, start: n.Expr) -> _Phrase:
         if crossing := _crossing(held, start):
             return _Phrase(f"{self._past(start)} and has not {crossing} since")
@@ -265,13 +288,24 @@ def _choices(items: tuple[n.Expr, ...]) -> str:
 
 
 def _periodic(node: n.Expr) -> str | None:
-    """A whole remainder, as in "step is 0, 7, 14 and so on"."""
-    match node:
-        case n.Compare("=" | "!=" as op, n.Call("mod", (value, n.Number(period))), n.Number(rest)):
-            if period == int(period) and 0 <= rest == int(rest) < period:
-                listing = ", ".join(str(int(rest + turn * period)) for turn in range(3))
-                return f"{_quantity(value)} is {'not ' * (op == '!=')}{listing} and so on"
-    return None
+    """Some remainders, as in "step is 0, 7, 14 and so on"."""
+    match node.operand if isinstance(node, n.Not) else node:
+        case n.Compare("=" | "!=" as op, n.Call("mod", (value, n.Number(period))), rest):
+            items: tuple[n.Expr, ...] = (rest,)
+            is_so = op == "="
+        case n.Member(n.Call("mod", (value, n.Number(period))), n.Enumeration(items)):
+            is_so = not isinstance(node, n.Not)
+        case _:
+            return None
+    spans = [item.children() if isinstance(item, n.Range) else [item] for item in items]
+    ends = [[x.value if type(x) is n.Number else period for x in span] for span in spans]
+    if not all(len(own) <= 2 and 0 <= min(own) <= max(own) < period for own in ends):
+        return None
+    turns = range(3 if len(ends) == 1 else 2)
+    listing = (
+        " to ".join(str(end + turn * period) for end in own) for turn in turns for own in ends
+    )
+    return f"{_quantity(value)} is {'not ' * (not is_so)}{', '.join(listing)} and so on"
 
 
 def _crossing(held: n.Expr, start: n.Expr) -> str | None:

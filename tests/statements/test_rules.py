@@ -230,7 +230,9 @@ def test_too_little_is_said_to_be_so(episodes, steps):
 
 def test_it_says_where_on_the_track_it_steers():
     result = ruled(ROOT / "tests/cases/findings/bands.csv.gz")
-    assert result.table["condition"][0].startswith("waypoint in {10..19, 30..39, 50..59, 70..79")
+    assert re.match(
+        "When waypoint is (10 to 19, 30 to 39|0 to 9, 20 to 29), ", result.table["english"][0]
+    )
 
 
 def test_one_test_explains_a_trained_cartpole_expert():

@@ -1,5 +1,7 @@
 """A policy: states coloured by action, with the rules' boundaries, and one episode as a strip."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
@@ -85,17 +87,28 @@ def _draw_episode(axes: Axes, policy: Policy, title: str) -> None:
             axes.plot(np.where(first >= 0, amounts, np.nan), color=colour, linewidth=1, label=name)
         axes.legend(ncols=2)
         return
-    gives = np.array([*(action.choices.index(rule.gives) for rule in policy.rules), -1])
     strips = {str(flag): _flag_colours(episode, flag) for flag in _flags(policy)}
     strips |= {
         "it does": colours_of(action.codes(episode)),
-        "the rules give": colours_of(gives[first]),
+        "the rules give": colours_of(_given(policy, action, episode, first)),
     }
     axes.imshow(np.array(list(strips.values())), aspect="auto", interpolation="nearest")
     axes.set_yticks(range(len(strips)), [label(name, 24) for name in strips])
     axes.hlines(np.arange(len(strips)) - 0.5, -0.5, episode.steps - 0.5, color="white", linewidth=3)
     axes.spines[:].set_visible(False)
     axes.tick_params(left=False)
+
+
+def _given(policy: Policy, action: Choices, episode: Traces, first: Indices) -> Indices:
+    given = np.full(episode.steps, -1)
+    for place, rule in enumerate(policy.rules):
+        if rule.gives in action.choices:
+            given[first == place] = action.choices.index(rule.gives)
+        else:  # it echoes a column
+            given[first == place] = replace(action, values=rule.gives).codes(episode)[
+                first == place
+            ]
+    return given
 
 
 def _flags(policy: Policy) -> list[n.Name]:

@@ -9,7 +9,7 @@ from smtl.display.formats import cell_text
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.syntax.conditions import short_clause
-from smtl.syntax.phrases import NAME_MARK, fact_of, rounded
+from smtl.syntax.phrases import NAME_MARK, fact_of, noun_of, rounded
 
 _LEVELS = {"<=": "to at most", ">": "above"}
 _DEPARTURES = "lower", "higher", "as before"
@@ -21,6 +21,8 @@ def choice_text(action: Action, choice: Choice) -> str:
         return _limited(rounded(choice[0]))
     if isinstance(action, Departures):
         return f"{action.values[0]} {_DEPARTURES[action.choices.index(choice)]}"
+    if is_echo(choice):
+        return f"the same as {noun_of(choice[0]).replace(NAME_MARK, '')}"
     action, choice = in_full(action, choice)
     # Of columns that always agree, one will do.
     patterns = [tuple(each[i] for each in (choice, *action.choices)) for i in range(len(choice))]
@@ -42,6 +44,11 @@ def choice_text(action: Action, choice: Choice) -> str:
         if not (flag and literal in (n.FALSE, n.Number(0)))  # type: ignore[arg-type]
     ]
     return ", ".join(told) or (f"not {pairs[0][0]}" if len(pairs) == 1 else "none")
+
+
+def is_echo(choice: Choice) -> bool:
+    """Whether a choice is whatever some column holds."""
+    return not isinstance(choice[0], n.Label | n.Number | n.Truth | n.Compare | n.And)
 
 
 def in_full(action: Choices, choice: Choice) -> tuple[Choices, Choice]:

@@ -8,13 +8,15 @@ import numpy as np
 import polars as pl
 
 from smtl.analysis.groups import grouped_table
-from smtl.analysis.search.rules.actions import Amount, Choices
+from smtl.analysis.responsiveness import Driver
+from smtl.analysis.search.rules.actions import Amount, Choice, Choices
 from smtl.analysis.search.rules.policy import EXACT_SCORE, Policies, Policy, PolicyRule
 from smtl.analysis.search.rules.question import Question
 from smtl.display.sentences.conduct import (
     choice_text,
     in_brief,
     in_full,
+    is_echo,
     pointer_to,
     verb_of,
     where,
@@ -29,6 +31,7 @@ from smtl.syntax.words import spell_name
 
 _SURE = 0.85  # a rule that is right less often shows its odds
 _MOST_ODDS, _LEAST_ODDS, _DOMINANT = 3, 0.1, 0.6
+_MARKED = 3  # times as common
 _NARROW = 30  # characters, past which three actions would crowd a cell
 _NEAR = 0.02  # a score so near another is as good
 _FEW_STEPS = 100
@@ -67,7 +70,7 @@ def _exactly(policy: Policy, rule: PolicyRule) -> str:
     match rule.gives:
         case (n.Number() as number,):
             return str(rounded(number))
-        case (amount,) if isinstance(policy.action, Amount):
+        case (amount,) if isinstance(policy.action, Amount) or is_echo(rule.gives):
             return str(amount)
     return choice_text(policy.action, rule.gives)
 
@@ -82,17 +85,32 @@ def when(policy: Policy, rule: PolicyRule, question: Question) -> str:
 def does(policy: Policy, rule: PolicyRule) -> str:
     """The rule's action for a cell, or its odds where the agent often does something else."""
     action = policy.action
-    if isinstance(action, Amount) or rule.right is None or rule.right >= _SURE:
+    is_alike = len(policy.rules) > 1 and all(other.gives == rule.gives for other in policy.rules)
+    is_sure = rule.right is None or (rule.right >= _SURE and not is_alike)
+    if isinstance(action, Amount) or is_echo(rule.gives) or is_sure:
         return choice_text(action, rule.gives)
     if 1 < len((action.spelled or action).values) <= _MOST_ODDS:
         return _by_column(action, rule)
-    told = [(choice_text(action, choice), share) for choice, share in rule.odds[:_MOST_ODDS]]
-    room = _MOST_ODDS - (sum(len(text) for text, _ in told) > _NARROW)
-    told = [each for each in told[:room] if each[1] >= _LEAST_ODDS] or told[:1]
+    odds = [each for each in rule.odds[:_MOST_ODDS] if each[1] >= _LEAST_ODDS] or [*rule.odds[:1]]
+    room = _MOST_ODDS - (sum(len(choice_text(action, choice)) for choice, _ in odds) > _NARROW)
+    if (marked := _marked(policy, rule)) and marked not in odds[:room]:
+        odds.insert(room - 1, marked)
+    told = [(choice_text(action, choice), share) for choice, share in odds[:room]]
     colon, gap = (
         (":", "; ") if re.search(r"[,\d]", "".join(text for text, _ in told)) else ("", ", ")
     )
     return gap.join(f"{text}{colon} {percent(share)}" for text, share in told)
+
+
+def _marked(policy: Policy, rule: PolicyRule) -> tuple[Choice, float] | None:
+    """The commonest choice that is far commoner under this rule than under the others."""
+    others = [other for other in policy.rules if other is not rule]
+    steps = sum(other.steps for other in others)
+    for choice, share in rule.odds if steps else ():
+        elsewhere = sum(dict(other.odds).get(choice, 0) * other.steps for other in others) / steps
+        if share > max(_MARKED * elsewhere, 0.01, 5 / rule.steps):
+            return choice, share
+    return None
 
 
 def _by_column(action: Choices, rule: PolicyRule) -> str:
@@ -147,21 +165,22 @@ def headline(policy: Policy, found: Policies) -> list[str]:
     marks, is_amount = policy.yardsticks, isinstance(policy.action, Amount)
     score = _r_squared if is_amount else percent
     others = [("repeating the last action", marks.repeating), ("a black box", marks.black_box)]
+    others = others[:1] if policy.blindness else others  # the black box was shown no state
+    these = "These rules give" if len(policy.rules) > 1 else "This gives"
     if is_amount and len(policy.rules) == 1 and isinstance(policy.rules[0].gives[0], n.Number):
         usual = choice_text(policy.action, policy.rules[0].gives)
         first = f"No rule was found that tells {subject} better than always {usual}, on {episodes}."
         others = [(f"{name} (R²)", value) for name, value in others]
     elif is_amount:
-        these = "These rules give" if len(policy.rules) > 1 else "This gives"
         first = f"{these} {subject} with an R² of {score(policy.score)} on {episodes}."
-    elif len(policy.rules) == 1:
+    elif len(policy.rules) == 1 and not is_echo(policy.rules[0].gives):
         usual = choice_text(policy.action, policy.rules[0].gives)
         first = (
             f'No rule was found that tells {subject} better than always "{usual}", '
             f"which is right at {score(policy.score)} of {steps} {episodes}."
         )
     else:
-        first = f"These rules give {subject} at {score(policy.score)} of {steps} {episodes}"
+        first = f"{these} {subject} at {score(policy.score)} of {steps} {episodes}"
         if policy.at_changes is not None:
             first += f", and at {score(policy.at_changes)} of those where it changes"
         first += "."
@@ -180,6 +199,8 @@ def _r_squared(value: float) -> str:
 def remainder(policy: Policy) -> list[str]:
     """Whether what the list gets wrong is noise, or something that it misses."""
     marks, steps = policy.yardsticks, sum(rule.steps for rule in policy.rules)
+    if policy.blindness and policy.blindness.driver is Driver.NOTHING and len(policy.rules) > 1:
+        return ["Nothing shows that it reads the state."]
     if policy.blindness:
         return [why_no_response(policy.blindness)]
     if steps < _FEW_STEPS:

@@ -40,7 +40,7 @@ def random_sample(seed):
 
 def fitted_shapes(sample, inputs, rng):
     """Tests that only refitting makes."""
-    for reading in (*inputs.readings, vocabulary.STEP_NUMBER):
+    for reading in (*inputs.readings, p.STEP_NUMBER):
         for count in (1, 2, 3, 5):
             values = np.sort(rng.choice(np.arange(-2, 28), count, replace=False))
             values = values if reading.is_whole else values / 10 - 1

@@ -6,13 +6,22 @@ from itertools import combinations
 
 import numpy as np
 
+from smtl.analysis.scores import Floats
+from smtl.analysis.search.decision_lists import derived
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.coding import Conjunctions, ListCode
-from smtl.analysis.search.decision_lists.refitting import Stakes, intervals_on, weighted_sums
+from smtl.analysis.search.decision_lists.refitting import (
+    Stakes,
+    intervals_on,
+    weighted_sums,
+    with_products,
+)
+from smtl.analysis.thresholds import Numbers
 from smtl.traces.columns import Indices
 
 _CONFUSIONS, _PAIRED = 2, 4
 _CHOICES_OF_TERMS = 2
+_FEWEST_TURNS, _LONGEST_PERIOD, _MOST_VALUES = 3, 100, 5000
 _ODDS_RATIO = 4  # between the stretches that are sought and the rest
 
 
@@ -24,7 +33,7 @@ class Confusion:
     classes: tuple[int, int]
     rows: Indices
 
-    def sums(self, terms: Sequence[p.Observable]) -> list[p.Intervals]:
+    def sums(self, terms: Sequence[p.Observable]) -> list[p.Predicate]:
         """Far steps mislead the choice of terms, so it is made again near the best boundary."""
         is_second = self.code.classes[self.rows] == self.classes[1]
         stakes = Stakes(self.code.sample, self.rows, np.where(is_second, 1.0, -1.0), 0)
@@ -35,16 +44,34 @@ class Confusion:
             if not 2 < missed < 0.8 * before:
                 break
             found += weighted_sums(stakes, terms, best)
-        return found
+        return with_products(stakes, found)
 
     def stretches(self, readings: Iterable[p.Observable], price: float) -> Iterator[p.Intervals]:
-        """Whole numbers, such as waypoints, may tell much in stretches and nothing at one cut."""
+        """A waypoint's or a step's number may tell in stretches or in turns, and not at one cut."""
         is_second = self.code.classes[self.rows] == self.classes[1]
         odds = is_second.mean() / (1 - is_second.mean()) * _ODDS_RATIO ** np.array([0.5, -0.5])
         gains = is_second * np.log(_ODDS_RATIO) - np.log((1 + odds[0]) / (1 + odds[1]))
         stakes = Stakes(self.code.sample, self.rows, gains, price)
-        found = (intervals_on(stakes, reading) for reading in readings)
-        return (test for test in found if test and len(test.cuts) > 2)
+        for reading in readings:
+            distinct, by_value = stakes.along(reading)
+            if len(distinct) < 2 * _FEWEST_TURNS or np.abs(by_value).sum() < 3 * price:
+                continue
+            if not reading.surcharge and (test := intervals_on(stakes, reading)):
+                yield from [test] * (len(test.cuts) > 2)
+            if period := _period(distinct, by_value, price):
+                yield from filter(None, [intervals_on(stakes, derived.remainder(reading, period))])
+
+
+def _period(distinct: Numbers, gains: Floats, price: float) -> int | None:
+    """The one whose remainders gain the most, if that is clearly more than one cut does."""
+    if len(distinct) > _MOST_VALUES or np.abs(distinct).max() > 2**53:
+        return None
+    periods = np.arange(2, min(_LONGEST_PERIOD, len(distinct) // _FEWEST_TURNS) + 1)
+    cells = distinct.astype(np.int64) % periods[:, None] + periods[-1] * (periods[:, None] - 2)
+    sums = np.bincount(cells.ravel(), np.tile(gains, len(periods)), periods[-1] * len(periods))
+    nets = sums.reshape(len(periods), -1).clip(0).sum(axis=1) - price * np.log(periods)
+    by_one_cut = max(gains.cumsum().max(), gains[::-1].cumsum().max(), 0)
+    return int(periods[nets.argmax()]) if nets.max() > 1.2 * by_one_cut + price else None
 
 
 def confusions(code: ListCode, rules: Conjunctions, with_all_pairs: bool) -> Iterator[Confusion]:

@@ -35,7 +35,7 @@ _HEATS = (
     1,
     4,
 )  # in prices of a test; hot runs reorder a list, and cool ones mend it
-_SWEEPS, _PATIENCE, _MOST_RUNS = 8, 6, 24
+_SWEEPS, _PATIENCE, _MOST_RUNS, _RESTARTS = 8, 6, 24, 3
 
 
 @dataclass
@@ -64,7 +64,7 @@ class ListLearner:
 
     def gain_in_reach(self, rules: Conjunctions) -> float:
         """What one more rule of two tests would save, or else other tests for the rules it has."""
-        found = Moves(self.code, self.pool, rules, (len(rules) + 1, 2)).insertions()
+        found = Moves(self.code, self.pool, rules, (len(rules) + 1, 2)).insertions(is_wide=True)
         by_others = self.code.length(rules) - self.code.length(self._settled(rules, 1))
         return max([by_others, *(-change for change, *_ in found)])
 
@@ -117,7 +117,10 @@ class ListLearner:
         return rules
 
     def _added_to(self, rules: Conjunctions) -> Conjunctions:
-        if not (found := self._moves(rules, len(rules) + 1).insertions()):
+        found = (moves := self._moves(rules, len(rules) + 1)).insertions()
+        if self.shunned is None and all(change >= 0 for change, *_ in found):
+            found = moves.insertions(is_wide=True)
+        if not found:
             return rules
         options = []
         # One threshold may become a sum that does better than any box.
@@ -130,6 +133,14 @@ class ListLearner:
         """A greedy first rule can spoil a list, and so can the wrong choice in the last."""
         if len(rules) > 1:
             rules = self._annealed(rules)
+        if len(rules) > 2 and self.is_thorough:  # anew, with all the tests fitted so far
+            moves = self._moves((), len(rules) + (len(rules) < self.most_rules))
+            heats = np.linspace(
+                _HEATS[-1] * self.code.price(self.code.data_length(rules)), 0, _SWEEPS
+            )
+            rules = self._best(
+                [rules, *(moves.annealed(heats, self.rng) for _ in range(_RESTARTS))]
+            )
         if rules and self.shunned is None:
             other = turned(self.code, rules)
             if len(rules) < len(other) <= self.most_rules:
@@ -180,6 +191,8 @@ class ListLearner:
         for test in tests:
             if (total := p.sum_in(test)) and not self.pool.has_sum(total):
                 self.pool.add([test, *thresholds_on(self.code.sample, total)])
+            elif not total:
+                self.pool.add([test])
 
     def _is_new(self, *attempt: object) -> bool:
         """Fitting a sum is dear, so it is not done twice on about as many steps."""

@@ -49,12 +49,16 @@ class Moves:
             np.empty((room[0], code.kinds, len(pool) + 1), np.int64),
         )
 
-    def insertions(self) -> list[Insertion]:
-        """The best further rule of each number of tests."""
+    def insertions(self, is_wide: bool = False) -> list[Insertion]:
+        """The best further rule of each number of tests.
+
+        A wide search also starts from tests that tell nothing alone, as in an exclusive or.
+        """
         found: list[Insertion] = []
         beam: list[tuple[int, ...]] = [()]
-        for _ in range(self._depth):
+        for size in range(self._depth):
             options = []
+            beam += [(number,) for number in self.pool.openers] if is_wide and size == 1 else []
             for prefix in beam:
                 costs, places = self.completions(prefix)
                 best = self.pool.best(costs, _WIDTH)

@@ -14,6 +14,7 @@ from smtl.traces.columns import Indices
 
 _MOSTLY_KNOWN = 0.9  # then a test's negation is counted as its complement, which is near enough
 _COMPLEMENT_SIZE = 0.01
+_PLAIN_SIZE, _MOST_OPENERS = 1.15, 24  # a threshold is plain, and so is a flag a step ago
 
 
 class CandidatePool:
@@ -43,10 +44,24 @@ class CandidatePool:
 
     @cached_property
     def whole_numbers(self) -> list[p.Observable]:
-        """The columns of whole numbers that its first tests cut."""
+        """Those that its first tests cut: columns, and the step's."""
         cut = (test.quantity for test in self.predicates if isinstance(test, p.Intervals))
         readings = dict.fromkeys(each for each in cut if isinstance(each, p.Observable))
-        return [each for each in readings if each.is_whole and not each.surcharge]
+        return [
+            each
+            for each in readings
+            if each.is_whole and (not each.surcharge or each == p.STEP_NUMBER)
+        ]
+
+    @cached_property
+    def openers(self) -> list[int]:
+        """The numbers of the plain tests that part the steps most evenly, one for each column."""
+        shares = np.bitwise_count(self.words.view(np.uint64)).sum(axis=0) / len(self.sample)
+        evenest: dict[int, int] = {}
+        for index in np.argsort(np.abs(shares[1 : len(self) + 1] - 0.5), kind="stable").tolist():
+            if (test := self._tests[index]).size < _PLAIN_SIZE:
+                evenest.setdefault(test.family, 2 * index + 2)
+        return list(evenest.values())[:_MOST_OPENERS]
 
     def add(self, predicates: Iterable[p.Predicate]) -> None:
         """Those that hold nowhere are left out."""

@@ -27,6 +27,11 @@ class Observable:
     has_few_values: bool = False
     surcharge: float = 0
     size_of: "Observable | None" = None  # where it is the absolute value or the square of another
+    is_offset: bool = False  # one value less another
+    period: int = 0  # where it is a remainder
+
+
+STEP_NUMBER = Observable(n.Call("step", ()), is_whole=True, surcharge=0.3)
 
 
 @dataclass(frozen=True)
@@ -122,6 +127,8 @@ def between(first: Predicate, second: Predicate) -> Intervals | None:
 def size_of(predicate: Predicate) -> float:
     """What it takes to describe the test."""
     match predicate:
+        case Flag(n.Compare(_, _, n.Call("min" | "max", others))):
+            return 1 + _EXTRA_TERM * len(others)
         case Flag(n.Compare(_, n.Name(), n.Name())):
             return 1 + _EXTRA_TERM
         case Flag(n.Or(flags)):
@@ -153,6 +160,16 @@ def sum_in(predicate: Predicate) -> WeightedSum | None:
     return quantity if isinstance(quantity, WeightedSum) else None
 
 
+def reusable_part(predicate: Predicate) -> tuple[object, float] | None:
+    """What a reader need take in only once, with its size: a sum, or the columns of an extreme."""
+    match predicate:
+        case Intervals(WeightedSum() as total):
+            return total, surcharge_of(total)
+        case Flag(n.Compare(op, column, n.Call("min" | "max", others))):
+            return (op, frozenset([column, *others])), _EXTRA_TERM * len(others)
+    return None
+
+
 def subject_of(predicate: Predicate) -> object:
     """What stays the same when a test's numbers or labels are fitted anew."""
     match predicate:
@@ -179,6 +196,8 @@ def comparisons_in(predicate: Predicate) -> int:
     match predicate:
         case Intervals(_, parts) | Flag(n.Or(parts)):
             return len(parts)
+        case Flag(n.Compare(_, _, n.Call("min" | "max", others))):
+            return len(others)
         case Negation(operand) | Ago(operand) | Lately(operand):
             return comparisons_in(operand)
         case Latch(trigger, hold):
@@ -240,7 +259,10 @@ def linear_formula(terms: list[tuple[float, n.Expr | None]]) -> n.Expr:
     def plus(total: n.Expr, term: tuple[float, n.Expr | None]) -> n.Expr:
         return n.Arithmetic("+" if term[0] > 0 else "-", total, product(abs(term[0]), term[1]))
 
-    first, *others = [term for term in terms if term[0]] or [(0.0, None)]
+    kept = [term for term in terms if term[0]] or [(0.0, None)]
+    if all(weight < 0 for weight, _ in kept[:-1]) and kept[-1][0] > 0:
+        kept.insert(0, kept.pop())  # "50 - stock", as one would say it
+    first, *others = kept
     return reduce(plus, others, product(*first))
 
 
@@ -254,6 +276,8 @@ def value_of(quantity: Quantity) -> n.Expr:
 
 def _intervals(test: Intervals) -> n.Expr:
     quantity, cuts, value = test.quantity, test.cuts, value_of(test.quantity)
+    if isinstance(quantity, Observable) and quantity.period:
+        return _in_turn(quantity, test)
     if len(cuts) == 1:
         return _one_side(quantity, cuts[0], is_below=test.starts_inside)
     edges = [None, *cuts, None][not test.starts_inside :]
@@ -265,6 +289,27 @@ def _intervals(test: Intervals) -> n.Expr:
         if cuts[0].is_below != cuts[1].is_below:
             return side(n.Call("abs", (value,)))
     return n.disjunction([_stretch(quantity, *ends) for ends in stretches])
+
+
+def _in_turn(remainder: Observable, test: Intervals) -> n.Expr:
+    """Names the remainders at which it holds, or else the others if those are fewer."""
+    edges = [0, *map(_first_above, test.cuts), remainder.period]
+    inside, outside = (
+        list(zip(edges[first::2], edges[first + 1 :: 2], strict=False))
+        for first in (not test.starts_inside, test.starts_inside)
+    )
+    is_denied = 2 * sum(end - start for start, end in inside) > remainder.period
+    listed = _among(remainder, [(a, b - 1) for a, b in (outside if is_denied else inside)])
+    return formula_of(Negation(Flag(listed))) if is_denied else listed
+
+
+def _among(reading: Observable, spans: list[tuple[int, int]]) -> n.Expr:
+    items = [number(a) if a == b else n.Range(number(a), number(b)) for a, b in spans]
+    if spans == [(0, 0)] and reading.is_offset and isinstance(reading.value, n.Arithmetic):
+        return n.Compare("=", reading.value.left, reading.value.right)
+    if len(items) == 1 and isinstance(items[0], n.Number):
+        return n.Compare("=", reading.value, items[0])
+    return n.Member(reading.value, n.Enumeration(tuple(items)))
 
 
 def _stretch(quantity: Quantity, low: Threshold | None, high: Threshold | None) -> n.Expr:
@@ -279,17 +324,32 @@ def _first_above(cut: Threshold) -> int:
 def _one_side(quantity: Quantity, cut: Threshold, is_below: bool) -> n.Expr:
     side = Threshold.below if is_below else Threshold.above
     match quantity:
-        case WeightedSum((left, right), (1, -1)) if cut.value == 0:
-            compared = side(cut, left.value)
-            assert isinstance(compared, n.Compare)
-            return replace(compared, right=right.value)
+        case WeightedSum((left, right), (1, -1)) if (sign := _sign(quantity, cut)) is not None:
+            return _compared(side(sign, left.value), right.value)
+        case Observable(n.Arithmetic("-", first, second), is_offset=True) if (
+            sign := _sign(quantity, cut)
+        ) is not None:
+            return _compared(side(sign, first), second)
         case Observable(is_whole=True):
             # Of `< 25` and `<= 24`, the round one; else the one that includes its number.
-            first = _first_above(cut)
-            outside = first if is_below else first - 1
+            above = _first_above(cut)
+            outside = above if is_below else above - 1
             is_round = outside % 5 == 0 and abs(outside) != 5
-            cut = Threshold(first - (is_below != is_round), is_below != is_round)
+            cut = Threshold(above - (is_below != is_round), is_below != is_round)
     return side(cut, value_of(quantity))
+
+
+def _sign(quantity: Quantity, cut: Threshold) -> Threshold | None:
+    """The same cut as one at zero, if it is one."""
+    readings = quantity.readings if isinstance(quantity, WeightedSum) else (quantity,)
+    if all(each.is_whole for each in readings) and _first_above(cut) in (0, 1):
+        return Threshold(0, bool(_first_above(cut)))
+    return cut if cut.value == 0 else None
+
+
+def _compared(with_zero: n.Expr, right: n.Expr) -> n.Expr:
+    assert isinstance(with_zero, n.Compare)
+    return replace(with_zero, right=right)
 
 
 def _whole_stretches(
@@ -298,13 +358,9 @@ def _whole_stretches(
     if test.starts_inside and len(test.cuts) == 2:
         return formula_of(Negation(Flag(_intervals(replace(test, starts_inside=False)))))
     spans = [(_first_above(low), _first_above(high) - 1) for low, high in stretches if low and high]
-    items = [number(a) if a == b else n.Range(number(a), number(b)) for a, b in spans]
-    listed: n.Expr = n.Member(reading.value, n.Enumeration(tuple(items)))
-    if len(items) == 1 and isinstance(items[0], n.Number):
-        listed = n.Compare("=", reading.value, items[0])
-    elif sum(last - first for first, last in spans) > 1000:  # a range lists its every number
+    if sum(last - first for first, last in spans) > 1000:  # a range lists its every number
         return n.disjunction([_stretch(reading, *ends) for ends in stretches])
     below, above = (
         [_stretch(reading, *ends)] * (None in ends) for ends in (stretches[0], stretches[-1])
     )
-    return n.disjunction([*below, listed, *above])
+    return n.disjunction([*below, _among(reading, spans), *above])

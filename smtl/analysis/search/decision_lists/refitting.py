@@ -14,6 +14,7 @@ from itertools import combinations
 import numpy as np
 
 from smtl.analysis.scores import Floats
+from smtl.analysis.search.decision_lists import derived
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.coding import (
     Conjunctions,
@@ -24,6 +25,7 @@ from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.decision_lists.sums import separating_sums
 from smtl.analysis.thresholds import Numbers, Threshold, best_cuts, rounded_cut, roundest
 from smtl.engine.rows import column_of
+from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 
@@ -98,7 +100,20 @@ def rebuilt(stakes: Stakes, test: p.Predicate, terms: Sequence[p.Observable]) ->
         return [_tuned(stakes, test, _searched)]
     if not isinstance(test, p.Intervals):
         return []
-    return list(weighted_sums(stakes, terms, test))
+    if isinstance(test.quantity, p.Observable) and (
+        others := list(derived.with_other_windows(test.quantity))
+    ):
+        return list(filter(None, (intervals_on(stakes, each, 1) for each in others)))
+    return with_products(stakes, [test, *weighted_sums(stakes, terms, test)])
+
+
+def with_products(stakes: Stakes, tests: list[p.Intervals]) -> list[p.Predicate]:
+    """The tests, and a threshold on each product or ratio that a sum of theirs may stand for."""
+    sums = filter(None, map(p.sum_in, tests))
+    products = dict.fromkeys(
+        each for total in sums for each in derived.products(stakes.sample, total)
+    )
+    return [*tests, *filter(None, (intervals_on(stakes, each, 1) for each in products))]
 
 
 def plainer(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
@@ -128,6 +143,8 @@ def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
             profile = before[first : last + 1] * (1 if test.starts_inside == (i % 2 == 0) else -1)
             price = stakes.price / _DIGITS_TO_A_TEST
             cuts[i] = rounded_cut(distinct[first:last], profile, place - first, price)
+    if len(cuts) == 2 and cuts[0].value == -cuts[1].value and not (distinct == cuts[0].value).any():
+        cuts[0] = replace(cuts[0], is_below=not cuts[1].is_below)  # so that it reads as a size
     return replace(test, cuts=tuple(sorted(cuts, key=lambda cut: (cut.value, cut.is_below))))
 
 
@@ -189,7 +206,9 @@ def weighted_sums(
         readings = tuple(terms[i] for i in usable[columns[order]])
         total = p.WeightedSum(readings, tuple((weights[order] / weights[order[0]]).tolist()))
         is_odd = all(r.has_few_values for r in readings)
-        is_odd |= len({r.size_of or r for r in readings}) < len(readings)  # a column comes twice
+        is_odd |= len(columns_of(*(r.value for r in readings))) < sum(
+            len(columns_of(r.value)) for r in readings
+        )  # a column comes twice
         if not is_odd and (found := intervals_on(stakes, total, 1)):
             yield found
 

@@ -18,7 +18,7 @@ from smtl.traces.masks import latest_among
 from smtl.traces.traces import Traces
 
 _LONG_AGO = 2**31 - 1
-_SHARED = 0.8  # of a sum's price. The rest is paid at each use, as each has to be read
+_SHARED = 0.8  # of a reusable part's price. The rest is paid at each use, as each has to be read
 
 Truth = tuple[Mask, Mask | None]  # where a test is true, and where it is known if not everywhere
 
@@ -30,7 +30,7 @@ class StepTest:
     predicate: p.Predicate
     bits: Bits
     size: float
-    total: tuple[int, float] | None  # the hash of a weighted sum, and the size that is paid once
+    total: tuple[int, float] | None  # the hash of its reusable part, and the size that is paid once
     family: int  # the same for all thresholds on one quantity
     known: float  # the share of the steps at which it is true or false
 
@@ -83,8 +83,8 @@ class StepSample:
         return np.all([np.ones(len(self), bool), *(self.truth(t)[0] for t in tests)], axis=0)
 
     def _test(self, predicate: p.Predicate) -> StepTest:
-        total = p.sum_in(predicate)
-        shared = (hash(total), _SHARED * p.surcharge_of(total)) if total else None
+        part = p.reusable_part(predicate)
+        shared = (hash(part[0]), _SHARED * part[1]) if part else None
         true, known = self.truth(predicate)
         is_cut = isinstance(predicate, p.Intervals)
         family = hash((predicate.quantity, len(predicate.cuts)) if is_cut else predicate)  # type: ignore[union-attr]

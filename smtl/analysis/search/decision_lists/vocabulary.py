@@ -6,15 +6,15 @@ from itertools import combinations, permutations
 
 import numpy as np
 
+from smtl.analysis.search.decision_lists import derived
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.sample import StepSample
-from smtl.analysis.thresholds import Numbers, Threshold, number
+from smtl.analysis.thresholds import Numbers, Threshold
 from smtl.engine.rows import column_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Kind
 
-STEP_NUMBER = p.Observable(n.Call("step", ()), is_whole=True, surcharge=0.3)
-_CHANGE_SURCHARGE, _SIZE_SURCHARGE, _SQUARE_SURCHARGE = 0.7, 0.4, 0.6
+_CHANGE_SURCHARGE = 0.7
 _MOST_LABELS = 40  # of a column, the commonest; fitting a set of labels sees them all
 _MOST_EQUALITIES = 12  # a column with no more whole numbers than this may be naming things
 _MOST_PAIRED_LABELS = 6
@@ -23,7 +23,7 @@ _QUANTILES = np.array([0.005, 0.025, *np.linspace(0, 1, 15)[1:-1], 0.975, 0.995]
 FEW_QUANTILES = np.array([0.03, 0.15, 0.32, 0.5, 0.68, 0.85, 0.97])
 _SPANS = (2, 3, 4, 6, 9, 14, 20, 30, 50)
 # These keep the tests of a wide log near those of a narrow one in number.
-_MOST_PAIRED, _MOST_REMEMBERED, _LAGS, _LONGEST_LAG = 12, 8, 400, 24
+_MOST_PAIRED, _MOST_REMEMBERED, _MOST_TALLIED, _LAGS, _LONGEST_LAG = 12, 8, 4, 400, 24
 
 
 @dataclass(frozen=True)
@@ -78,26 +78,27 @@ def changing(sample: StepSample, inputs: Inputs) -> Inputs:
 
 
 def most_telling(sample: StepSample, inputs: Inputs, classes: Indices, readings: int) -> Inputs:
-    """Orders the inputs by the chi-square that each has alone, and keeps so many of the numbers."""
+    """Orders the inputs by the chi-square that each has alone, and keeps so many of the numbers.
+
+    The telling offsets between those are added.
+    """
     rows = np.flatnonzero(classes >= 0)
     rows = rows[:: len(rows) // 3000 + 1]
     codes, kinds = classes[rows], classes.max() + 1
 
     def chi_square(bins: Indices) -> float:
+        """Over the number of steps."""
         table = np.bincount(bins * kinds + codes, minlength=(bins.max() + 1) * kinds)
         table = table.reshape(-1, kinds)
-        return float((table**2 / np.maximum(1, np.outer(table.sum(1), table.sum(0)))).sum())
+        return float((table**2 / np.maximum(1, np.outer(table.sum(1), table.sum(0)))).sum()) - 1
 
-    def binned(reading: p.Observable) -> Indices:
-        values = sample.values(reading)[rows]
-        return np.searchsorted(_quantiles(values[::8], FEW_QUANTILES), values)
+    def telling(values: Numbers) -> float:
+        values = values[rows]
+        return chi_square(np.searchsorted(_quantiles(values[::8], FEW_QUANTILES), values))
 
-    return Inputs(
-        tuple(
-            sorted(inputs.atoms, key=lambda a: -chi_square(sample.truth(a)[0][rows].astype(int)))
-        ),
-        tuple(sorted(inputs.readings, key=lambda r: -chi_square(binned(r)))[:readings]),
-    )
+    atoms = sorted(inputs.atoms, key=lambda a: -chi_square(sample.truth(a)[0][rows].astype(int)))
+    kept = sorted(inputs.readings, key=lambda r: -telling(sample.values(r)))[:readings]
+    return Inputs(tuple(atoms), (*kept, *derived.offsets(sample, kept[:_MOST_PAIRED], telling)))
 
 
 def present_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
@@ -126,10 +127,17 @@ def present_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
             yield p.Flag(n.Compare("=", first, second))
 
 
-def alternatives_of(inputs: Inputs) -> Iterator[p.Flag]:
-    """Either of two flags, as when one leg or the other is down."""
+def compound_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
+    """Either of two flags, the highest of several columns, and the larger of two distances."""
     flags = [atom.formula for atom in inputs.atoms if isinstance(atom, p.Flag)]
-    return (p.Flag(n.Or(pair)) for pair in combinations(flags[:_MOST_REMEMBERED], 2))
+    yield from (p.Flag(n.Or(pair)) for pair in combinations(flags[:_MOST_REMEMBERED], 2))
+    yield from derived.extremes(sample, [r for r in inputs.readings if not r.surcharge])
+    for pair in combinations(map(derived.size, _signed(sample, inputs)[:_MOST_REMEMBERED]), 2):
+        larger = p.Intervals(p.WeightedSum(pair, (1, -1)), (Threshold(0),))
+        if 0.2 < sample.truth(larger)[0].mean() < 0.8:
+            yield larger
+            if all(each.is_whole for each in pair):
+                yield replace(larger, cuts=(Threshold(0, is_below=False),))
 
 
 def thresholds_on(
@@ -153,20 +161,14 @@ def terms_of(sample: StepSample, inputs: Inputs) -> list[p.Observable]:
     A controller reads those as a distance from the centre, or as an energy.
     """
     columns = [reading for reading in inputs.readings if not reading.surcharge]
-    signed = [
-        reading
-        for reading in columns[:_MOST_PAIRED]
-        if not reading.has_few_values and 0.15 < (sample.values(reading) < 0).mean() < 0.85
-    ]
-    sizes = [
-        p.Observable(n.Call("abs", (r.value,)), surcharge=_SIZE_SURCHARGE, size_of=r)
-        for r in signed
-    ]
-    squares = [
-        p.Observable(n.Arithmetic("^", r.value, number(2)), surcharge=_SQUARE_SURCHARGE, size_of=r)
-        for r in signed
-    ]
-    return columns + sizes + squares
+    signed = [reading for reading in _signed(sample, inputs) if not reading.has_few_values]
+    return [*columns, *map(derived.size, signed), *map(derived.square, signed)]
+
+
+def _signed(sample: StepSample, inputs: Inputs) -> list[p.Observable]:
+    columns = [reading for reading in inputs.readings if not reading.surcharge][:_MOST_PAIRED]
+    offsets = [reading for reading in inputs.readings if reading.is_offset]
+    return [r for r in (*offsets, *columns) if 0.15 < (sample.values(r) < 0).mean() < 0.85]
 
 
 def changes_of(inputs: Inputs) -> tuple[p.Observable, ...]:
@@ -184,12 +186,15 @@ def changes_of(inputs: Inputs) -> tuple[p.Observable, ...]:
 
 
 def past_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
-    """Changes, cues some steps ago or lately, and latches."""
+    """Changes, cues some steps ago or lately, counts, moving means, and latches."""
     for change in changes_of(inputs):
         yield from thresholds_on(sample, change, FEW_QUANTILES)
         yield from (p.Intervals(change, (Threshold(0, side),)) for side in (True, False))
     for test in cue_tests(inputs.atoms):
         yield from (test, replace(test, or_now=True)) if isinstance(test, p.Lately) else (test,)
+    yield from tallies(sample, inputs.atoms, or_now=True)
+    for reading in inputs.readings[:_MOST_TALLIED]:
+        yield p.Intervals(derived.excess(reading), (Threshold(0),))
     atoms = inputs.atoms[:_MOST_REMEMBERED]
     yield from (p.Latch(on, p.negated(off)) for on, off in permutations(atoms, 2))
     for reading in [r for r in inputs.readings if not r.surcharge][:_MOST_REMEMBERED]:
@@ -199,6 +204,16 @@ def past_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
         yield from (p.Ago(test, k) for test in above[1::2] for k in (1, 2, 3, 4, 5))
         for extreme in (*above[-1:], *map(p.negated, above[:1])):
             yield from (p.Lately(extreme, span, or_now=True) for span in (3, 9, None))
+
+
+def tallies(
+    sample: StepSample, atoms: Sequence[p.Predicate], or_now: bool
+) -> Iterator[p.Predicate]:
+    """Thresholds on how often each of the leading atoms has held."""
+    for atom in atoms[:_MOST_TALLIED]:
+        for count in derived.counts(atom, or_now):
+            cuts = {1, 2, 4, *_quantiles(sample.values(count)[::8], FEW_QUANTILES[1::2]).tolist()}
+            yield from (p.Intervals(count, (Threshold(cut),)) for cut in sorted(cuts) if cut)
 
 
 def cue_tests(atoms: Sequence[p.Predicate]) -> Iterator[p.Predicate]:

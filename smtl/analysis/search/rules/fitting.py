@@ -17,7 +17,7 @@ from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_
 from smtl.analysis.search.decision_lists.neighbours import shortenings
 from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample, thinned
-from smtl.analysis.search.decision_lists.vocabulary import STEP_NUMBER, Inputs, changes_of
+from smtl.analysis.search.decision_lists.vocabulary import Inputs, changes_of
 from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
 from smtl.analysis.search.rules.linear import LinearCode
 from smtl.analysis.search.rules.memory import MemorySearch
@@ -66,6 +66,12 @@ class FittedList:
     usual: Choice  # what one rule alone would give
     design_effect: float = 1
 
+    @property
+    def echoes(self) -> bool:
+        """Whether some rule gives a column's value for a choice."""
+        action = self.action
+        return isinstance(action, Choices) and not set(self.gives) <= set(action.choices)
+
     def without_rules(self) -> "FittedList":
         """The list of one rule."""
         return replace(self, rules=(), gives=(self.usual,))
@@ -97,13 +103,16 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     sample = StepSample(traces, rows[np.argsort(codes[rows], kind="stable")])  # fewer mixed words
     classes = codes[sample.rows]
     inputs = _inputs(sample, question, classes)
-    plain_tests = [*vocabulary.present_tests(sample, inputs), *vocabulary.alternatives_of(inputs)]
+    plain_tests = [
+        *vocabulary.present_tests(sample, inputs),
+        *vocabulary.compound_tests(sample, inputs),
+    ]
     pool = CandidatePool(sample, plain_tests)
     code = ListCode(sample, classes, len(pool.predicates))
     terms = vocabulary.terms_of(sample, inputs)
     learner = ListLearner(code, pool, terms, effort.size - 1, is_thorough=effort.is_thorough)
     rules = learner.learn()
-    has_sums = any(test.total for rule in rules for test in rule)
+    has_sums = any(p.sum_in(test.predicate) for rule in rules for test in rule)
     if has_sums and code.right(rules) < _HAS_BOUNDARIES * len(sample):
         learner = replace(learner, pool=CandidatePool(sample, plain_tests), terms=())
         rules = learner.learn()
@@ -122,14 +131,19 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
 def _inputs(sample: StepSample, question: Question, classes: Indices) -> Inputs:
     inputs = vocabulary.inputs_of(sample, question.present)
     inputs = vocabulary.most_telling(sample, inputs, classes, _MOST_READINGS)
-    return replace(inputs, readings=(*inputs.readings, STEP_NUMBER))
+    return replace(inputs, readings=(*inputs.readings, p.STEP_NUMBER))
 
 
 def _tidied(code: ListCode, rules: Conjunctions) -> Conjunctions:
-    """Without the rules that only grade the odds more finely along what other rules read."""
+    """Without the rules that only grade the odds more finely along numbers that others read."""
+
+    def cuts(rules: Conjunctions) -> int:
+        return sum(isinstance(test.predicate, p.Intervals) for rule in rules for test in rule)
 
     def coarser(rules: Conjunctions) -> Iterator[Conjunctions]:
-        return (each for each in shortenings(rules) if columns_read(each) == columns_read(rules))
+        for each in shortenings(rules):
+            if cuts(each) < cuts(rules) and columns_read(each) == columns_read(rules):
+                yield each
 
     enough = code.right(rules) - _ODDS_ALONE * (len(code.sample) - code.right(rules))
     while (
@@ -185,7 +199,7 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
         rates = LinearCode(
             sample, amounts, [*code.terms, *changes_of(inputs)], len(pool.predicates)
         )
-        opening = (sample.test(p.negated(p.Intervals(STEP_NUMBER, (Threshold(0),)))),)
+        opening = (sample.test(p.negated(p.Intervals(p.STEP_NUMBER, (Threshold(0),)))),)
         starts = (opening,), (opening, *best[: size - 2])
         if rates.unexplained(start := min(starts, key=rates.length)) < _WITH_RATES * left:
             code, best = rates, replace(judge, code=rates).finished(start)

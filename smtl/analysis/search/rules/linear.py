@@ -16,7 +16,7 @@ from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 
 LARGEST_TERM = 1e30  # least squares would overflow
-_POINT_MASS = 0.03  # a value at this share of the steps is a setting of its own, such as a limit
+_POINT_MASS = 0.03  # a value at this share of the steps is a setting of its own
 _FLOOR = 0.005  # of the variance; explaining less than this is not worth a word
 _RELEVANCE = 0.005  # nats a step: a test must take a hundredth off the squared error
 _TERM_SIZE = 0.5
@@ -57,7 +57,8 @@ class LinearCode(ListCode):
         self.variance = float(self.amounts[known].var()) + 1e-300
         values, counts = np.unique(self.amounts[known], return_counts=True)
         self.settings = values[counts >= max(3, _POINT_MASS * self.steps)]
-        low, high = (end if end in self.settings else None for end in values[[0, -1]].tolist())
+        is_limit = counts >= max(3, min(_POINT_MASS * self.steps, 10 * np.median(counts)))
+        low, high = (values[end].item() if is_limit[end] else None for end in (0, -1))
         self._limits = -np.inf if low is None else low, np.inf if high is None else high
         self._fit_region = lru_cache(1024)(self._fit_packed)
 

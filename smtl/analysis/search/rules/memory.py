@@ -92,11 +92,12 @@ class MemorySearch:
         """Among messages and other steps with no action, the last is the latest that is known."""
         action = self.action
         own = [p.Flag(action.formula(choice)) for choice in action.choices]
+        counted = vocabulary.tallies(self.learner.code.sample, own[::-1], or_now=False)
         if (self._codes < 0).sum() <= 2 * len(self.learner.code.sample.traces):
-            return list(vocabulary.cue_tests(own))
+            return [*vocabulary.cue_tests(own), *counted]
         latest = replace(action, values=tuple(n.Call("last", (value,)) for value in action.values))
         lasts = [p.Ago(p.Flag(latest.formula(choice)), 1) for choice in action.choices]
-        return [*lasts, *(p.Lately(test, None) for test in own)]
+        return [*lasts, *(p.Lately(test, None) for test in own), *counted]
 
     def _changes_read(self, rules: Conjunctions) -> list[p.Observable]:
         tests = (test.predicate for rule in rules for test in rule)

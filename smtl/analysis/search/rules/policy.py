@@ -22,6 +22,7 @@ from smtl.analysis.search.rules.actions import (
     last_actions,
     spelled_out,
 )
+from smtl.analysis.search.rules.alternatives import best_list
 from smtl.analysis.search.rules.fitting import (
     Effort,
     FittedList,
@@ -158,7 +159,7 @@ def _lists(
     for action in (spelled_out(each, learned, question.spellings) for each in actions):
         assert verdict
         is_barred = verdict.driver in (Driver.OWN_EFFECT, Driver.SELECTION)
-        fitted = None if is_barred else fit_list(learned, action, question, effort)
+        fitted = None if is_barred else best_list(learned, action, question, effort)
         is_cleared = verdict.reads_state or (
             fitted is not None
             and _responds(comparison, contrast.parent or traces, fitted, question, verdict)
@@ -225,9 +226,9 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
         first[steps_where(traces, conditions[place])] = place
     scorer = _Amounts if isinstance(fitted.action, Amount) else _Choices
     scoring = scorer(fitted, traces, first)
-    if fitted.rules and not scoring.is_borne_out():
+    if (fitted.rules or fitted.echoes) and not scoring.is_borne_out():
         return _tested(key, fitted.without_rules(), traces, effort)
-    acts, merits = scoring.acts, scoring.merits(scoring.given)
+    acts, merits = scoring.acts, scoring.own_merits()
     first[~acts] = -1
 
     def rule(place: int) -> PolicyRule:
@@ -288,12 +289,17 @@ class _Choices:
         )
         self.actual = fitted.action.codes(traces)
         self.acts = self.actual >= 0
-        self.given = np.array([self.choices.index(choice) for choice in fitted.gives])[first]
+        # What a rule gives may be a column, so the engine says where that is the action.
+        agrees = [steps_where(traces, fitted.action.formula(choice)) for choice in fitted.gives]
+        self.is_right = np.array(agrees)[first, np.arange(traces.steps)]
         self.usual = np.zeros(traces.steps, np.int64)
         self.learned = fitted.action.codes(fitted.sample.traces)[fitted.sample.rows]
 
     def merits(self, guesses: Numbers) -> Floats:
         return ((guesses == self.actual) & (guesses < len(self.choices))).astype(float)
+
+    def own_merits(self) -> Floats:
+        return self.is_right.astype(float)
 
     def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
         counts = np.bincount(self.actual[steps], minlength=len(self.choices))
@@ -302,6 +308,8 @@ class _Choices:
 
     def is_borne_out(self) -> bool:
         """Whether the rules' odds code these steps in fewer bits than the overall odds do."""
+        if self.fitted.echoes:
+            return bool(self.is_right.sum() > self.merits(self.usual).sum())
         counts = np.full((len(self.fitted.gives), len(self.choices) + 1), 0.5)
         np.add.at(counts, (self.fitted.first_rules(self.fitted.sample), self.learned), 1)
         by_rule, overall = counts / counts.sum(1, keepdims=True), counts.sum(0) / counts.sum()
@@ -330,6 +338,9 @@ class _Amounts:
     def merits(self, guesses: Numbers) -> Floats:
         with np.errstate(invalid="ignore", over="ignore"):
             return 1 - (guesses - self.actual) ** 2 / self.variance
+
+    def own_merits(self) -> Floats:
+        return self.merits(self.given)
 
     def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
         return ()

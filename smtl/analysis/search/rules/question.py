@@ -9,7 +9,6 @@ from smtl.syntax import nodes as n
 from smtl.syntax import statements as s
 from smtl.syntax.nodes import fold
 from smtl.syntax.traversal import with_children
-from smtl.traces.profile import profile
 
 
 @dataclass(frozen=True)
@@ -54,18 +53,11 @@ def question_of(atoms: Atoms, actions: n.Node | None, conditions: n.Node | None)
         is_features = domain is None or (isinstance(domain, s.Apply) and domain.name == "features")
         return tuple(map(n.Name, columns)) if is_features else None
 
-    feedback = (
-        n.Name(name)
-        for name in roles.outcomes
-        if conditions is None
-        and name not in roles.picked
-        and not profile(atoms.schema.sets[0], name).describes_trace
-        and not name.casefold().startswith("next")
-    )
+    feedback = roles.feedback(atoms.schema.sets[0]) if conditions is None else ()
     explained, present = values(actions, roles.actions), values(conditions, roles.conditions)
     return Question(
         atoms,
         tuple(atoms.given_actions or ()) if explained is None else explained,
         tuple(atoms.given_conditions or ()) if present is None else present,
-        tuple(feedback),
+        tuple(map(n.Name, feedback)),
     )

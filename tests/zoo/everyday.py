@@ -1,0 +1,107 @@
+"""Agents of the kind that people write, each with something to work out before it chooses."""
+
+import numpy as np
+import polars as pl
+
+TOPICS = ["billing", "sales", "legal", "people", "ops", "press", "security", "travel", "returns"]
+
+
+def log_of(agent, episodes=80):
+    rng = np.random.default_rng(1)
+    rows = [{"episode": episode, **row} for episode in range(episodes) for row in agent(rng)]
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def shortest_queue(rng):
+    queues = rng.integers(0, 6, 4)
+    for _ in range(40):
+        state = {f"queue_{name}": int(size) for name, size in zip("abcd", queues, strict=True)}
+        yield state | {"action": "abcd"[queues.argmin()]}
+        queues[queues.argmin()] += rng.integers(1, 5)
+        queues = np.maximum(0, queues - (rng.random(4) < 0.6))
+
+
+def chaser(rng):
+    moves = {"east": (1, 0), "west": (-1, 0), "north": (0, 1), "south": (0, -1)}
+    own, prey = rng.integers(0, 20, (2, 2))
+    for _ in range(50):
+        if (own == prey).all() or rng.random() < 0.1:
+            prey = rng.integers(0, 20, 2)
+        dx, dy = prey - own
+        across, along = ("east" if dx > 0 else "west"), ("north" if dy > 0 else "south")
+        action = across if abs(dx) > abs(dy) else along
+        state = dict(zip(("x", "y", "prey_x", "prey_y"), map(int, (*own, *prey)), strict=True))
+        yield state | {"action": action}
+        own = own + moves[action]
+
+
+def three_strikes(rng):
+    strikes = 0
+    for failed in (rng.random(40) < 0.5).tolist():
+        strikes = strikes + 1 if failed else 0
+        yield {"failed": failed, "action": "escalate" if strikes >= 3 else "retry"}
+
+
+def trend_follower(rng):
+    prices = (100 + rng.normal(size=60).cumsum()).tolist()
+    for step, price in enumerate(prices):
+        is_high = price > np.mean(prices[max(0, step - 9) : step + 1])
+        yield {"price": price, "action": "long" if is_high else "flat"}
+
+
+def weekly_inspector(rng):
+    for step, wear in enumerate(rng.uniform(0, 8, 50).tolist()):
+        yield {
+            "wear": wear,
+            "action": "inspect" if step % 7 == 0 else "mend" if wear > 6 else "run",
+        }
+
+
+def power_limiter(rng):
+    for volts, amps in rng.uniform((1, 0.1), (24, 10), (40, 2)).tolist():
+        yield {"volts": volts, "amps": amps, "action": "throttle" if volts * amps > 60 else "run"}
+
+
+def autoscaler(rng):
+    for _ in range(40):
+        load, servers = rng.uniform(50, 900), int(rng.integers(1, 12))
+        yield {
+            "load": load,
+            "servers": servers,
+            "action": "add" if load / servers > 150 else "wait",
+        }
+
+
+def router(rng):
+    for _ in range(30):
+        topic, trust = str(rng.choice(TOPICS)), rng.random()
+        yield {"topic": topic, "trust": trust, "action": "human" if trust < 0.2 else topic}
+
+
+def base_stock(rng):
+    stock, orders = 30, [0, 0]
+    for _ in range(40):
+        order = 50 - stock - sum(orders) if stock + sum(orders) < 35 else 0
+        yield {"stock": stock, "on_order": sum(orders), "action": order}
+        stock, orders = max(0, stock + orders[0] - int(rng.poisson(8))), [orders[1], order]
+
+
+def dead_band(rng):
+    error = 3 * rng.normal()
+    for _ in range(60):
+        push = 0.0 if abs(error) < 0.5 else float(np.clip(-0.8 * error, -2, 2))
+        yield {"error": error, "action": push}
+        error += 0.5 * push + 0.5 * rng.normal()
+
+
+def three_hints(rng):
+    left = 3
+    for difficulty in rng.random(30).tolist():
+        asks = difficulty > 0.7 and left > 0
+        left -= asks
+        yield {"difficulty": difficulty, "action": "hint" if asks else "answer"}
+
+
+def stair_light(rng):
+    for up, down in (rng.random((30, 2)) < 0.5).tolist():
+        yield {"up": up, "down": down, "action": "on" if up != down else "off"}
