@@ -226,9 +226,10 @@ class _Phraser:
             return _Phrase(
                 f"{self._past(event)} in {often} {'step' if count == 1 else 'steps'} {when}"
             )
-        if (op, count) == (">=", stretch.high + 1 - stretch.low):
+        length = int(stretch.high) + 1 - int(stretch.low)
+        if (op, count) == (">=", length):
             return self.say(n.Window("H", event, bounds))
-        window = f"the last {steps(stretch.high + 1 - stretch.low)}"
+        window = f"the last {steps(length)}"
         now = ", this one included" * (not stretch.low)
         return _Phrase(f"{self._past(event)} in {often} of {window}{now}")
 
