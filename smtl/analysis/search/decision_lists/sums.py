@@ -12,7 +12,7 @@ from smtl.traces.columns import Indices
 MOST_TERMS = 4
 _SCREENED = 9  # of these, every subset is tried
 _FITTED_STEPS = 600  # of each kind, so that a rare one counts
-_WORTHWHILE = 0.97  # a further term must leave no more than this of the squared error
+_WORTHWHILE = 0.99  # a further term must leave no more than this of the squared error
 _CLEARLY = 0.05  # of the way to a perfect cut
 
 Merit = Callable[[Floats], tuple[float, float]]

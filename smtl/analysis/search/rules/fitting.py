@@ -120,7 +120,10 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     is_plain = (
         remembering is rules and effort.is_thorough and code.data_length(rules) > code.price(0) * 10
     )
-    rules = _tidied(code, learner.sharpened(rules) if is_plain else remembering)
+    rules = _tidied(code, remembering)
+    rules = _ending_on_the_usual(
+        code, _tidied(code, learner.sharpened(rules)) if is_plain else rules
+    )
     commonest = code.counts(rules)[:, : len(action.choices)].argmax(axis=1)
     gives = tuple(action.choices[i] for i in commonest)
     return FittedList(
@@ -150,7 +153,7 @@ def _tidied(code: ListCode, rules: Conjunctions) -> Conjunctions:
         code.right(shorter := max(coarser(rules), key=code.right, default=())) >= enough and shorter
     ):
         rules = shorter
-    return _ending_on_the_usual(code, rules)
+    return rules
 
 
 def _ending_on_the_usual(code: ListCode, rules: Conjunctions) -> Conjunctions:
