@@ -187,12 +187,12 @@ class _Phraser:
     def _earlier(self, node: n.Window) -> str:
         stretch, operand = Stretch.of(node.bounds, True, "now"), node.operand
         low, high, is_once = stretch.low, stretch.high, node.op == "O"
+        is_denial = isinstance(operand, n.Not) or getattr(operand, "op", "") == "!="
         if high is None and low in (0, 1):
             often, when = (
                 "at some point" if is_once else "at every step",
                 "before" if low else "so far",
             )
-            is_denial = isinstance(operand, n.Not) or getattr(operand, "op", "") == "!="
             never = is_denial and not is_once and self._stated(_denied(operand), "was never")
             if never and " never " in never:  # "not at every step" would read as "not always"
                 return f"{never} {when}"
@@ -205,7 +205,8 @@ class _Phraser:
             ago = "a step ago" if low == 1 else f"{length} ago"
             return _followed(past, ago) if low else self.say(operand).text
         if (stretch.is_timed and low == 0) or low == 1:
-            return f"{self._past(operand)} {'in' if is_once else 'for'} the last {length}"
+            link = "for" if not is_once else "at some point in" if is_denial else "in"
+            return f"{self._past(operand)} {link} the last {length}"
         if low == 0:
             link = "or in" if is_once else "and for"
             return f"{self._present(operand)} now {link} the last {length.removeprefix('1 ')}"

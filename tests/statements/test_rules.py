@@ -322,3 +322,9 @@ def test_a_list_drawn_by_lot_is_recovered(seed):
 def test_a_toss_between_two_choices_gets_no_rule():
     result = ruled(ROOT / "tests/cases/findings/bands.csv.gz")
     assert len(result.table) == 2
+
+
+def test_a_softmax_policys_weights_come_back():
+    frame = made_up(200, 80, action=lambda lots: left_if(lots < 1 / (1 + (-X - Y / 2).exp()))(None))
+    weight = re.fullmatch(r"x \+ ([\d.]+) \* y [<>]=? 0", ruled(frame).table["condition"][0])[1]
+    assert float(weight) == pytest.approx(0.5, abs=0.04)

@@ -200,7 +200,13 @@ def weighted_sums(
         least -= 2 * (part.gains.clip(0).sum() - least)
     distances = current[kept] if rival else None
     for columns, weights in separating_sums(
-        table, part.gains, distances, partial(_one_cut, part), least, stakes.price
+        table,
+        part.gains,
+        distances,
+        partial(_one_cut, part),
+        least,
+        stakes.price,
+        sum(not terms[i].surcharge for i in usable),
     ):
         order = np.argsort(-np.abs(weights))
         readings = tuple(terms[i] for i in usable[columns[order]])

@@ -12,17 +12,20 @@ from smtl.traces.columns import Indices
 MOST_TERMS = 4
 _SCREENED = 9  # of these, every subset is tried
 _FITTED_STEPS = 600  # of each kind, so that a rare one counts
-_WORTHWHILE = 0.99  # a further term must leave no more than this of the squared error
+_WORTHWHILE = 0.97  # a further term must leave no more than this of the squared error
 _CLEARLY = 0.05  # of the way to a perfect cut
 
 Merit = Callable[[Floats], tuple[float, float]]
 
 
-def best_subsets(gram: Floats, most: int) -> Iterator[tuple[Indices, float]]:
+def best_subsets(
+    gram: Floats, most: int, plain: int | None = None
+) -> Iterator[tuple[Indices, float]]:
     """For each size, the columns whose least-squares fit to the last column leaves least.
 
     `gram` is the columns' covariance. Each comes with the share of the variance that is left.
-    Many columns are first screened by forward selection.
+    Many columns are first screened by forward selection. Past the first `plain`, a column must
+    do as much better as a further one would.
     """
     scale = np.sqrt(np.maximum(gram.diagonal(), 1e-300))
     gram = gram / np.outer(scale, scale) + 1e-10 * np.eye(len(gram))
@@ -38,7 +41,8 @@ def best_subsets(gram: Floats, most: int) -> Iterator[tuple[Indices, float]]:
         towards = gram[-1][subsets][..., None]
         weights = np.linalg.solve(gram[subsets[:, :, None], subsets[:, None]], towards)
         left = 1 - (weights * towards).sum(axis=(1, 2))
-        yield subsets[left.argmin()], max(float(left.min()), 0.0)
+        best = (left / _WORTHWHILE ** (subsets >= (plain or len(gram))).sum(axis=1)).argmin()
+        yield subsets[best], max(float(left[best]), 0.0)
 
 
 def least_squares_weights(gram: Floats, columns: Indices) -> Floats:
@@ -53,17 +57,18 @@ def separating_sums(
     merit: Merit,
     least: float | None,
     price: float,
+    plain: int,
 ) -> Iterator[tuple[Indices, Floats]]:
     """Some columns of `table`, a row to a step, and their weights; one choice for each size.
 
     `current` is each step's distance from the present boundary. `merit` gives the most that a cut
     on some values can gain, and where that cut lies. Logistic regression is dear, so least squares
     must first gain `least`, or with None clearly more than one column does. A further term must
-    gain `price` more.
+    gain `price` more. The first `plain` columns are preferred.
     """
     near = _nearest(gains, len(gains) if current is not None else 2 * len(gains), current)
     gram, before = np.cov(np.column_stack([table[near], np.sign(gains[near])]).T), 1.0
-    for columns, left in best_subsets(gram, MOST_TERMS):
+    for columns, left in best_subsets(gram, MOST_TERMS, plain):
         if least is None:
             alone = merit(table[:, columns[0]])[0]
             least = alone + _CLEARLY * (gains.clip(0).sum() - alone)
@@ -81,7 +86,7 @@ def _focused(table: Floats, gains: Floats, rows: Indices, merit: Merit) -> Float
     """Slips far from the boundary would tilt it, so each fit is on the steps nearest the last."""
     best, count = (-np.inf, np.zeros(table.shape[1])), len(gains)
     while gains[rows].min() < 0 < gains[rows].max():
-        weights = _logistic(table[rows], gains[rows])
+        weights, _ = logistic(table[rows], gains[rows])
         gained, cut = merit(table @ weights)
         if gained <= best[0]:
             break
@@ -102,11 +107,12 @@ def _nearest(gains: Floats, count: int, distances: Floats | None) -> Indices:
     return np.concatenate(parts)
 
 
-def _logistic(table: Floats, gains: Floats) -> Floats:
+def logistic(table: Floats, gains: Floats) -> tuple[Floats, float]:
+    """The weights and the intercept of the log odds that a step gains."""
     from sklearn import config_context
     from sklearn.linear_model import LogisticRegression
 
-    centred = table - table.mean(axis=0)
+    centred = table - (means := table.mean(axis=0))
     scale = centred.std(axis=0) + 1e-300
     model = LogisticRegression(C=1e3, solver="newton-cholesky", max_iter=12, tol=1e-3)
     with (
@@ -115,4 +121,5 @@ def _logistic(table: Floats, gains: Floats) -> Floats:
     ):
         warnings.simplefilter("ignore")  # separable steps never converge, and need not
         model.fit(centred / scale, gains > 0)
-    return model.coef_[0] / scale
+    weights = model.coef_[0] / scale
+    return weights, float(model.intercept_[0] - weights @ means)

@@ -222,6 +222,8 @@ def cue_tests(atoms: Sequence[p.Predicate]) -> Iterator[p.Predicate]:
         longest = min(_LONGEST_LAG, max(1, _LAGS // (4 * rank + 1), _LAGS // len(atoms)))
         yield from (p.Ago(atom, steps) for steps in range(1, longest + 1))
         yield from (p.Lately(atom, span) for span in (*_SPANS[: longest // 2], None))
+        if rank < _MOST_TALLIED:  # the opposite of having held throughout
+            yield from (p.Lately(p.negated(atom), span) for span in _SPANS[:5])
 
 
 def _quantiles(values: Numbers, shares: Numbers) -> Numbers:

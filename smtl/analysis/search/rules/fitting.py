@@ -19,6 +19,7 @@ from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample, thinned
 from smtl.analysis.search.decision_lists.vocabulary import Inputs, changes_of
 from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
+from smtl.analysis.search.rules.graded import graded
 from smtl.analysis.search.rules.linear import LinearCode
 from smtl.analysis.search.rules.memory import MemorySearch
 from smtl.analysis.search.rules.question import Question
@@ -121,9 +122,8 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
         remembering is rules and effort.is_thorough and code.data_length(rules) > code.price(0) * 10
     )
     rules = _tidied(code, remembering)
-    rules = _ending_on_the_usual(
-        code, _tidied(code, learner.sharpened(rules)) if is_plain else rules
-    )
+    rules = _tidied(code, learner.sharpened(rules)) if is_plain else rules
+    rules = _ending_on_the_usual(code, graded(code, rules))
     commonest = code.counts(rules)[:, : len(action.choices)].argmax(axis=1)
     gives = tuple(action.choices[i] for i in commonest)
     return FittedList(

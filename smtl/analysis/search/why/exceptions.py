@@ -22,8 +22,9 @@ from smtl.syntax import nodes as n
 
 _FOLLOWED = 0.75  # of its steps, or a rule is no rule, and an exception no exception
 _EXACT = 0.93  # where a list is right less often, its mistakes would pass for the agent's slips
-_EFFORT = Effort(steps=8000, is_thorough=False)
-_MOST_PAIRS = 3
+_EFFORT = Effort(steps=8000)
+_MOST_PAIRS, _FEWEST_FOLLOWED = 3, 10
+_LARGE = 0.7  # of the largest departure's steps
 _RARE = 0.3  # among the other episodes, or it is no mark of the failures but at most a risk
 
 Place = tuple[p.Predicate, ...]
@@ -51,28 +52,38 @@ def exception(
     if not (fitted := fit_list(episodes.traces, action, question, _EFFORT)).rules:
         return None
     is_exact = (fitted.codes(sample) == actual)[known].mean() >= _EXACT
-    leads = {}
+    leads, sizes = {}, {}
     for simpler, place in [(fitted, ())] * bool(is_exact) + list(_simplifications(fitted)):
-        given, there = simpler.codes(sample), sample.where(place)
+        given, first = simpler.codes(sample), simpler.first_rules(sample)
+        there = sample.where(place)
         is_odd = there & (given != fitted.codes(sample)) if place else there
         pairs = np.bincount((given * kinds + actual)[known & fails & is_odd & (given != actual)])
         for cell in np.argsort(-pairs)[: min(_MOST_PAIRS, np.count_nonzero(pairs))].tolist():
             usual, instead = divmod(cell, kinds)
-            elsewhere = actual[known & (given == usual) & (~there if place else ~fails)]
+            # The rule that it breaks must be one that the other episodes keep.
+            broken = np.bincount(first[fails & is_odd & (given == usual)]).argmax()
+            elsewhere = actual[known & ~fails & (first == broken) & ~(there & bool(place))]
             is_flaw = (
                 not place or (actual[is_odd & (given == usual)] == instead).mean() >= _FOLLOWED
             )
-            if is_flaw and len(elsewhere) and (elsewhere == usual).mean() >= _FOLLOWED:
+            if (
+                is_flaw
+                and len(elsewhere) >= _FEWEST_FOLLOWED
+                and (elsewhere == usual).mean() >= _FOLLOWED
+            ):
                 choices = action.choices[usual], action.choices[instead]
                 parts = [_giving(simpler, choices[0]), action.formula(choices[1])]
                 tests = tuple(map(sample.test, (p.Flag(n.conjunction(parts)), *place)))
                 there_too = list(map(p.formula_of, place))
                 found = Departure(action, *choices, n.conjunction(there_too))
+                sizes[tests] = pairs[cell] * (elsewhere == usual).mean()
                 leads[tests] = Lead(
                     Sign.EXCEPTION, n.conjunction([*there_too, *parts]), None, found
                 )
     search = EntrySearch(episodes, pool, episodes.fails)
-    rule = search.best(list(leads), 0)
+    # Once an episode has gone wrong, many small departures mark it. The flaw is the large one.
+    largest = max((size for tests, size in sizes.items() if search.best([tests], 0)), default=0)
+    rule = search.best([tests for tests in leads if sizes[tests] >= _LARGE * largest], 0)
     if rule and search.enters(rule)[~episodes.fails].mean() < _RARE:
         return leads[rule]
     return riskiest(episodes, [lead for tests, lead in leads.items() if len(tests) > 1])
