@@ -19,7 +19,7 @@ _OFFSET, _SIZE, _SQUARE, _PRODUCT, _PERIOD, _AGGREGATE = 0.4, 0.4, 0.6, 0.6, 0.5
 _MOST_OFFSETS, _LARGEST_FAMILY, _LONGEST_WINDOW = 3, 8, 64
 _ALIKE = 0.5  # the overlap of two columns' ranges, over their union, if they are in one unit
 _TELLS_MORE = {True: 1.1, False: 2}  # an offset than its columns, by whether their names are akin
-_WINDOWS = (4, 11)  # coarse, as thresholds are
+_WINDOWS = (2, 4, 11)  # coarse, as thresholds are
 
 Telling = Callable[[Numbers], float]
 

@@ -206,7 +206,7 @@ def weighted_sums(
         partial(_one_cut, part),
         least,
         stakes.price,
-        sum(not terms[i].surcharge for i in usable),
+        sum(not terms[i].surcharge for i in usable.tolist()),
     ):
         order = np.argsort(-np.abs(weights))
         readings = tuple(terms[i] for i in usable[columns[order]])
