@@ -228,7 +228,7 @@ class _Phraser:
                 f"{self._past(event)} in {often} {'step' if count == 1 else 'steps'} {when}"
             )
         length = int(stretch.high) + 1 - int(stretch.low)
-        if (op, count) == (">=", length):
+        if op == ">=" and count == length:
             return self.say(n.Window("H", event, bounds))
         window = f"the last {steps(length)}"
         now = ", this one included" * (not stretch.low)

@@ -5,14 +5,15 @@ not independent, so the price of a test is multiplied by the design effect of Ra
 """
 
 import math
+from collections.abc import Iterable
 from copy import copy
 from functools import lru_cache, reduce
 
 import numpy as np
 
 from smtl.analysis.scores import Floats
-from smtl.analysis.search.decision_lists.predicates import RULE_SIZE
 from smtl.analysis.search.decision_lists.sample import StepSample, StepTest
+from smtl.analysis.search.decision_lists.sizes import RULE_SIZE
 from smtl.engine.layout import Bits
 from smtl.traces.columns import Indices
 
@@ -20,8 +21,10 @@ Conjunction = tuple[StepTest, ...]
 Conjunctions = tuple[Conjunction, ...]  # the rules in order, without the last, which has no test
 
 # However much data there is, a test must save this share of what the list leaves unexplained;
-# or, where that is mostly noise, three times this share of what it explains.
+# or, where that is mostly noise, three times this share of what it explains. Where mistakes are
+# charged for, it must save twice as much.
 _RELEVANCE = 0.004
+_NOTICEABLE = 0.01  # nats; less is rounding error, and could make a search go round in circles
 _FEWEST_TRACES, _BLOCK = 10, 16  # fewer traces cannot show a design effect; stretches of steps can
 
 
@@ -97,6 +100,16 @@ class ListCode:
         """What a search minimises."""
         left = self.data_length(rules)
         return left + self.price(left) * size_of_list(rules)
+
+    def price_beside(self, rules: Conjunctions) -> float:
+        """Of one threshold, beside this list."""
+        return self.price(self.data_length(rules))
+
+    def best(self, options: Iterable[Conjunctions]) -> Conjunctions:
+        """The first, unless another is noticeably shorter."""
+        first, *others = options
+        best = min(others, key=self.length, default=first)
+        return best if self.length(best) < self.length(first) - _NOTICEABLE else first
 
     def length_for_chance(self, rules: Conjunctions) -> float:
         """With tests at the least price that keeps chance out."""

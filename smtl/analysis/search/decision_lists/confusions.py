@@ -79,7 +79,7 @@ def confusions(code: ListCode, rules: Conjunctions, with_all_pairs: bool) -> Ite
 
     At first any two common classes may be tried: opposite choices often show a sum most cleanly.
     """
-    counts, least = code.counts(rules), code.price(code.data_length(rules))
+    counts, least = code.counts(rules), code.price_beside(rules)
     usual = counts.argmax(axis=1)
     others = np.where(np.arange(code.kinds) == usual[:, None], 0, counts)
     cells = (divmod(i, code.kinds) for i in np.argsort(-others, axis=None)[:_CONFUSIONS].tolist())

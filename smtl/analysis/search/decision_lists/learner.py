@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations, cycle, islice
+from itertools import combinations
 
 import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists.annealing import Annealer
 from smtl.analysis.search.decision_lists.coding import (
     Conjunction,
     Conjunctions,
@@ -23,19 +24,13 @@ from smtl.analysis.search.decision_lists.refitting import (
     plainer,
     rebuilt,
     refitted,
-    rounded,
 )
-from smtl.analysis.search.decision_lists.vocabulary import thresholds_on
+from smtl.analysis.search.decision_lists.rounding import rounded
+from smtl.analysis.search.decision_lists.vocabulary import FEW_QUANTILES, thresholds_on
 from smtl.traces.columns import Indices
 
-_NOTICEABLE = 0.01  # nats; less is rounding error, and could make a search go round in circles
 _ROUNDS = 3  # of revising, whose gains fall off quickly
-_HEATS = (
-    2,
-    1,
-    4,
-)  # in prices of a test; hot runs reorder a list, and cool ones mend it
-_SWEEPS, _PATIENCE, _MOST_RUNS, _RESTARTS = 8, 6, 24, 3
+_HOPELESS = 0.75  # of a test's price; a rule that falls so far short is not worth fitting
 
 
 @dataclass
@@ -58,14 +53,14 @@ class ListLearner:
         `starts` are lists to go on from, in place of the empty one.
         """
         options = [self._grown(start) for start in starts or [()]]
-        self.code.allow_for_dependence(self._best(options))
+        self.code.allow_for_dependence(self.code.best(options))
         improved = self._revised if self.is_thorough else self._reordered
-        return self.finished(improved(self._best(options)))
+        return self.finished(improved(self.code.best(options)))
 
     def gain_in_reach(self, rules: Conjunctions) -> float:
         """What one more rule of two tests would save, or else other tests for the rules it has."""
         found = Moves(self.code, self.pool, rules, (len(rules) + 1, 2)).insertions(is_wide=True)
-        by_others = self.code.length(rules) - self.code.length(self._settled(rules, 1))
+        by_others = self.code.length(rules) - self.code.length(self._annealer.settled(rules, 1))
         return max([by_others, *(-change for change, *_ in found)])
 
     def sharpened(self, rules: Conjunctions) -> Conjunctions:
@@ -99,81 +94,52 @@ class ListLearner:
         rules = self._refitted(self._pruned(rules), plainer)
         return self._pruned(self._refitted(rules, lambda s, t: [rounded(s, t)], forced=True))
 
-    def _best(self, options: Iterable[Conjunctions]) -> Conjunctions:
-        """The first, unless another is noticeably shorter."""
-        first, *others = options
-        best = min(others, key=self.code.length, default=first)
-        return best if self.code.length(best) < self.code.length(first) - _NOTICEABLE else first
-
     def _grown(self, rules: Conjunctions) -> Conjunctions:
         for _ in range(self.most_rules + 2):
             self.code.allow_for_dependence(rules)
             self._propose_tests(rules)
             if len(rules) == self.most_rules:
                 break
-            if (longer := self._best([rules, self._added_to(rules)])) is rules:
+            if (longer := self.code.best([rules, self._added_to(rules)])) is rules:
                 break
             rules = longer
         return rules
 
     def _added_to(self, rules: Conjunctions) -> Conjunctions:
-        found = (moves := self._moves(rules, len(rules) + 1)).insertions()
+        found = (moves := self._annealer.moves(rules, len(rules) + 1)).insertions()
         if self.shunned is None and all(change >= 0 for change, *_ in found):
             found = moves.insertions(is_wide=True)
-        if not found:
+        if all(change > _HOPELESS * self.code.price_beside(rules) for change, *_ in found):
             return rules
         options = []
         # One threshold may become a sum that does better than any box.
         for _, place, rule in dict.fromkeys([min(found, key=lambda each: each[0]), found[0]]):
             longer = self._refitted((*rules[:place], rule, *rules[place:]), _quickly, [place])
             options.append(self._with_sums(longer, place))
-        return self._polished(self._best(options))
+        return self._polished(self.code.best(options))
 
     def _reordered(self, rules: Conjunctions) -> Conjunctions:
         """A greedy first rule can spoil a list, and so can the wrong choice in the last."""
-        if len(rules) > 1:
-            rules = self._annealed(rules)
-        if len(rules) > 2 and self.is_thorough:  # anew, with all the tests fitted so far
-            moves = self._moves((), len(rules) + (len(rules) < self.most_rules))
-            heats = np.linspace(
-                _HEATS[-1] * self.code.price(self.code.data_length(rules)), 0, _SWEEPS
-            )
-            rules = self._best(
-                [rules, *(moves.annealed(heats, self.rng) for _ in range(_RESTARTS))]
-            )
+        annealer = self._annealer
+        rules = annealer.annealed(rules) if len(rules) > 1 else rules
+        if len(rules) > 2 and self._is_new("restart", self.code.mistake, len(self.pool) // 200):
+            rules = annealer.restarted(rules)
         if rules and self.shunned is None:
             other = turned(self.code, rules)
             if len(rules) < len(other) <= self.most_rules:
-                rules = self._best([rules, self._annealed(other)])
+                rules = self.code.best([rules, annealer.annealed(other)])
         return rules
 
-    def _annealed(self, rules: Conjunctions) -> Conjunctions:
-        """Each run starts from the best list so far. One that finds its way back is a good sign."""
-        patience = full = _PATIENCE if self.is_thorough else 1
-        for heat in islice(cycle(_HEATS), _MOST_RUNS):
-            price = self.code.price(self.code.data_length(rules))
-            moves = self._moves(rules, min(self.most_rules, len(rules) + 1))
-            found = moves.annealed(np.linspace(heat * price, 0, _SWEEPS), self.rng)
-            change = self.code.length(found) - self.code.length(rules)
-            patience = full if change < -price else patience - 1 - 2 * (change < price)
-            rules = self._best([rules, found])
-            if patience <= 0:
-                break
-        return rules
-
-    def _settled(self, rules: Conjunctions, sweeps: int) -> Conjunctions:
-        """Annealing with no heat, which takes each test's best replacement."""
-        moves = self._moves(rules, len(rules))
-        return self._best([rules, moves.annealed(np.zeros(sweeps), self.rng)])
-
-    def _moves(self, rules: Conjunctions, room: int) -> Moves:
-        return Moves(self.code, self.pool, rules, (room, self.most_tests), self.shunned)
+    @property
+    def _annealer(self) -> Annealer:
+        return Annealer(
+            self.code, self.pool, self.most_rules, self.most_tests, self.shunned, self.rng
+        )
 
     def _with_sums(self, rules: Conjunctions, place: int) -> Conjunctions:
         def alternatives(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
-            is_new = self._is_new(
-                p.subject_of(test), self.code.mistake, round(4 * math.log(1 + len(stakes.rows)))
-            )
+            steps = round(4 * math.log(1 + len(stakes.rows)))
+            is_new = self._is_new(p.subject_of(test), self.code.mistake, steps)
             return rebuilt(stakes, test, self.terms) if is_new else []
 
         rules = self._refitted(rules, alternatives, [place])
@@ -181,7 +147,7 @@ class ListLearner:
         return rules
 
     def _propose_tests(self, rules: Conjunctions) -> None:
-        price = self.code.price(self.code.data_length(rules))
+        price = self.code.price_beside(rules)
         for each in confusions(self.code, rules, self.is_thorough):
             if self._is_new(each.classes, round(3 * math.log(len(each.rows)))):
                 self._pool_sums(each.sums(self.terms))
@@ -190,7 +156,7 @@ class ListLearner:
     def _pool_sums(self, tests: Iterable[p.Predicate]) -> None:
         for test in tests:
             if (total := p.sum_in(test)) and not self.pool.has_sum(total):
-                self.pool.add([test, *thresholds_on(self.code.sample, total)])
+                self.pool.add([test, *thresholds_on(self.code.sample, total, FEW_QUANTILES)])
             elif not total:
                 self.pool.add([test])
 
@@ -202,10 +168,10 @@ class ListLearner:
         return is_new
 
     def _polished(self, rules: Conjunctions) -> Conjunctions:
-        settled = self._settled(rules, 2)
+        settled = self._annealer.settled(rules, 2)
         merged = (self._refitted(each, _quickly, [i]) for each, i in mergers(self.code, settled))
-        fitted = self._refitted(self._best([settled, *merged]), _quickly)
-        return fitted if fitted is settled else self._settled(fitted, 1)
+        fitted = self._refitted(self.code.best([settled, *merged]), _quickly)
+        return fitted if fitted is settled else self._annealer.settled(fitted, 1)
 
     def _refitted(
         self,
@@ -223,11 +189,11 @@ class ListLearner:
                     with_rule(rules, place, (*rule[:index], new, *rule[index + 1 :]))
                     for new in map(self.code.sample.test, refit(stakes, test.predicate))
                 ]
-                rules = options[0] if forced else self._best([rules, *options])
+                rules = options[0] if forced else self.code.best([rules, *options])
         return rules
 
     def _pruned(self, rules: Conjunctions) -> Conjunctions:
-        while (better := self._best([rules, *shortenings(rules)])) is not rules:
+        while (better := self.code.best([rules, *shortenings(rules)])) is not rules:
             rules = better
         return rules
 

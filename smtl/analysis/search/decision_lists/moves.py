@@ -12,7 +12,7 @@ from smtl.analysis.search.decision_lists.coding import (
     ListCode,
 )
 from smtl.analysis.search.decision_lists.pool import CandidatePool
-from smtl.analysis.search.decision_lists.predicates import RULE_SIZE
+from smtl.analysis.search.decision_lists.sizes import RULE_SIZE
 from smtl.engine.kernels.decision_lists import ALWAYS, NEVER, SAME_RULE, resample_tests
 from smtl.traces.columns import Indices
 
@@ -41,7 +41,7 @@ class Moves:
         self.numbers[len(rules) :] = NEVER
         for row, rule in zip(self.numbers, rules, strict=False):
             row[: len(rule)] = [pool.number(test) for test in rule]
-        self._depth, price = room[1], code.price(code.data_length(rules))
+        self._depth, price = room[1], code.price_beside(rules)
         self._prices = pool.sizes * price
         self._prices[0, NEVER] = RULE_SIZE * price
         self._work = (

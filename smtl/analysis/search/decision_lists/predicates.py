@@ -1,7 +1,4 @@
-"""The tests that a rule may make at a step, each with its price and its SMTL.
-
-A size is a price in units of one threshold on one column, so that the plainer test wins a tie.
-"""
+"""The tests that a rule may make at a step, each with its SMTL."""
 
 import math
 from collections.abc import Iterable
@@ -11,11 +8,6 @@ from typing import assert_never
 
 from smtl.analysis.thresholds import Threshold, number
 from smtl.syntax import nodes as n
-
-RULE_SIZE = 0.3
-FLAG_SIZE = 0.8  # nothing is fitted
-_EXTRA_LABEL, _EXTRA_CUT, _EXTRA_TERM, _WEIGHT = 0.3, 0.8, 0.4, 0.6
-_MEMORY, _NEGATION = 0.5, 0.02
 
 
 @dataclass(frozen=True)
@@ -124,50 +116,10 @@ def between(first: Predicate, second: Predicate) -> Intervals | None:
     return None
 
 
-def size_of(predicate: Predicate) -> float:
-    """What it takes to describe the test."""
-    match predicate:
-        case Flag(n.Compare(_, _, n.Call("min" | "max", others))):
-            return 1 + _EXTRA_TERM * len(others)
-        case Flag(n.Compare(_, n.Name(), n.Name())):
-            return 1 + _EXTRA_TERM
-        case Flag(n.Or(flags)):
-            return FLAG_SIZE * len(flags) + RULE_SIZE + _NEGATION  # two rules win a tie
-        case Flag():
-            return FLAG_SIZE
-        case Among(_, labels):
-            return FLAG_SIZE + _EXTRA_LABEL * (len(labels) - 1)
-        case Intervals(Observable(is_whole=True) as quantity, (low, high)) if (
-            _first_above(high) == _first_above(low) + 1
-        ):
-            return 1 + _EXTRA_LABEL / 3 + quantity.surcharge  # one number, and no range
-        case Intervals(quantity, cuts):
-            return 1 + _EXTRA_CUT * (len(cuts) - 1) + surcharge_of(quantity)
-        case Negation(operand):
-            return size_of(operand) + _NEGATION
-        case Ago(operand, steps):
-            return size_of(operand) + _MEMORY * (0.6 if steps == 1 else 1)
-        case Lately(operand, steps):
-            return size_of(operand) + (1.2 if steps else 1.1) * _MEMORY
-        case Latch(trigger, hold):
-            return size_of(trigger) + size_of(hold) + _MEMORY
-    assert_never(predicate)
-
-
 def sum_in(predicate: Predicate) -> WeightedSum | None:
     """The weighted sum that a test cuts, if any."""
     quantity = predicate.quantity if isinstance(predicate, Intervals) else None
     return quantity if isinstance(quantity, WeightedSum) else None
-
-
-def reusable_part(predicate: Predicate) -> tuple[object, float] | None:
-    """What a reader need take in only once, with its size: a sum, or the columns of an extreme."""
-    match predicate:
-        case Intervals(WeightedSum() as total):
-            return total, surcharge_of(total)
-        case Flag(n.Compare(op, column, n.Call("min" | "max", others))):
-            return (op, frozenset([column, *others])), _EXTRA_TERM * len(others)
-    return None
 
 
 def subject_of(predicate: Predicate) -> object:
@@ -180,29 +132,6 @@ def subject_of(predicate: Predicate) -> object:
         case Negation(operand):
             return subject_of(operand)
     return predicate
-
-
-def surcharge_of(quantity: Quantity) -> float:
-    """What it takes to describe beyond a plain column."""
-    if isinstance(quantity, Observable):
-        return quantity.surcharge
-    fitted = sum(abs(weight) != 1 for weight in quantity.weights)
-    own = _EXTRA_TERM * (len(quantity.weights) - 1) + _WEIGHT * fitted
-    return own + sum(reading.surcharge for reading in quantity.readings)
-
-
-def comparisons_in(predicate: Predicate) -> int:
-    """The nodes that a tree would need for it: a range is two."""
-    match predicate:
-        case Intervals(_, parts) | Flag(n.Or(parts)):
-            return len(parts)
-        case Flag(n.Compare(_, _, n.Call("min" | "max", others))):
-            return len(others)
-        case Negation(operand) | Ago(operand) | Lately(operand):
-            return comparisons_in(operand)
-        case Latch(trigger, hold):
-            return comparisons_in(trigger) + comparisons_in(hold)
-    return 1
 
 
 def has_memory(predicate: Predicate) -> bool:
@@ -317,7 +246,8 @@ def _stretch(quantity: Quantity, low: Threshold | None, high: Threshold | None) 
     return n.conjunction([_one_side(quantity, cut, is_below) for cut, is_below in ends if cut])
 
 
-def _first_above(cut: Threshold) -> int:
+def first_above(cut: Threshold) -> int:
+    """The least whole number above a cut."""
     return math.floor(cut.value) + 1 if cut.is_below else math.ceil(cut.value)
 
 
@@ -332,7 +262,7 @@ def _one_side(quantity: Quantity, cut: Threshold, is_below: bool) -> n.Expr:
             return _compared(side(sign, first), second)
         case Observable(is_whole=True):
             # Of `< 25` and `<= 24`, the round one; else the one that includes its number.
-            above = _first_above(cut)
+            above = first_above(cut)
             outside = above if is_below else above - 1
             is_round = outside % 5 == 0 and abs(outside) != 5
             cut = Threshold(above - (is_below != is_round), is_below != is_round)
@@ -342,8 +272,8 @@ def _one_side(quantity: Quantity, cut: Threshold, is_below: bool) -> n.Expr:
 def _sign(quantity: Quantity, cut: Threshold) -> Threshold | None:
     """The same cut as one at zero, if it is one."""
     readings = quantity.readings if isinstance(quantity, WeightedSum) else (quantity,)
-    if all(each.is_whole for each in readings) and _first_above(cut) in (0, 1):
-        return Threshold(0, bool(_first_above(cut)))
+    if all(each.is_whole for each in readings) and first_above(cut) in (0, 1):
+        return Threshold(0, bool(first_above(cut)))
     return cut if cut.value == 0 else None
 
 
@@ -357,7 +287,7 @@ def _whole_stretches(
 ) -> n.Expr:
     if test.starts_inside and len(test.cuts) == 2:
         return formula_of(Negation(Flag(_intervals(replace(test, starts_inside=False)))))
-    spans = [(_first_above(low), _first_above(high) - 1) for low, high in stretches if low and high]
+    spans = [(first_above(low), first_above(high) - 1) for low, high in stretches if low and high]
     if sum(last - first for first, last in spans) > 1000:  # a range lists its every number
         return n.disjunction([_stretch(reading, *ends) for ends in stretches])
     below, above = (

@@ -14,7 +14,7 @@ from itertools import combinations
 import numpy as np
 
 from smtl.analysis.scores import Floats
-from smtl.analysis.search.decision_lists import derived
+from smtl.analysis.search.decision_lists import derived, sizes
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.coding import (
     Conjunctions,
@@ -23,14 +23,13 @@ from smtl.analysis.search.decision_lists.coding import (
 )
 from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.decision_lists.sums import separating_sums
-from smtl.analysis.thresholds import Numbers, Threshold, best_cuts, rounded_cut, roundest
+from smtl.analysis.thresholds import Numbers, Threshold, best_cuts
 from smtl.engine.rows import column_of
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 
 _MOST_CUTS, _MOST_PLACES = 16, 500  # whole numbers, such as waypoints, may come in many stretches
-_DIGITS_TO_A_TEST = 6
 _LARGEST = sys.float_info.max
 
 
@@ -52,7 +51,7 @@ class Stakes:
         instead, rows = code.steps_in(later & rest)
         gains = code.step_lengths(rules, instead + place + 1, rows)
         gains -= code.step_lengths(rules, place, rows)
-        return Stakes(code.sample, rows, gains, code.price(code.data_length(rules)))
+        return Stakes(code.sample, rows, gains, code.price_beside(rules))
 
     def gain(self, predicate: p.Predicate) -> float:
         """What a test would save."""
@@ -88,7 +87,7 @@ def refitted(stakes: Stakes, test: p.Predicate) -> p.Predicate:
                 worth = np.flatnonzero(sign * by_label > stakes.price / 3)
                 listed = p.Among(value, tuple(column.labels[i] for i in worth))
                 options += [listed if sign > 0 else p.negated(listed)] * bool(len(worth))
-            return max(options, key=lambda t: stakes.gain(t) - stakes.price * p.size_of(t))
+            return max(options, key=lambda t: stakes.gain(t) - stakes.price * sizes.size_of(t))
     return test
 
 
@@ -97,7 +96,7 @@ def rebuilt(stakes: Stakes, test: p.Predicate, terms: Sequence[p.Observable]) ->
     if stakes.gains.clip(0).sum() - stakes.gain(test) < stakes.price / 2:
         return []
     if p.has_memory(test):
-        return [_tuned(stakes, test, _searched)]
+        return [tuned(stakes, test, _searched)]
     if not isinstance(test, p.Intervals):
         return []
     if isinstance(test.quantity, p.Observable) and (
@@ -121,31 +120,9 @@ def plainer(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
     options = [refitted(stakes, test)]
     if total := p.sum_in(test):
         terms = list(zip(total.weights, total.readings, strict=True))
-        fewer = (_sum_of(list(own)) for own in combinations(terms, len(terms) - 1))
+        fewer = (sum_of(list(own)) for own in combinations(terms, len(terms) - 1))
         options += filter(None, (intervals_on(stakes, quantity) for quantity in fewer))
     return options
-
-
-def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
-    """The test with the roundest numbers that cost nothing."""
-    if p.has_memory(test):
-        return _tuned(stakes, test, _rounded_inside)
-    if not isinstance(test, p.Intervals):
-        return test
-    if isinstance(test.quantity, p.WeightedSum):
-        test = _with_round_weights(stakes, test, _without_idle_sizes(stakes, test.quantity))
-    distinct, gains = stakes.along(test.quantity)
-    before = np.concatenate([[0], np.cumsum(gains)])
-    places = [0, *(int((~cut.passed(distinct)).sum()) for cut in test.cuts), len(distinct)]
-    cuts = list(test.cuts)
-    for i, (first, place, last) in enumerate(zip(places, places[1:], places[2:], strict=False)):
-        if first < place < last:
-            profile = before[first : last + 1] * (1 if test.starts_inside == (i % 2 == 0) else -1)
-            price = stakes.price / _DIGITS_TO_A_TEST
-            cuts[i] = rounded_cut(distinct[first:last], profile, place - first, price)
-    if len(cuts) == 2 and cuts[0].value == -cuts[1].value and not (distinct == cuts[0].value).any():
-        cuts[0] = replace(cuts[0], is_below=not cuts[1].is_below)  # so that it reads as a size
-    return replace(test, cuts=tuple(sorted(cuts, key=lambda cut: (cut.value, cut.is_below))))
 
 
 def _between(distinct: Numbers, place: int) -> Threshold:
@@ -188,7 +165,7 @@ def weighted_sums(
         current = stakes.sample.values(rival.quantity)[stakes.rows] - rival.cuts[0].value
     matters = np.abs(stakes.gains) > 0.05 * np.abs(stakes.gains).mean()
     is_sound = np.abs(by_term) < 1e100
-    is_plain = [not _is_idle(stakes, term) for term in terms]
+    is_plain = [not is_idle(stakes, term) for term in terms]
     usable = np.flatnonzero((is_sound.mean(axis=1) > 0.9) & is_plain)
     kept = matters & is_sound[usable].all(axis=0) & np.isfinite(current)
     part = replace(stakes, rows=stakes.rows[kept], gains=stakes.gains[kept])
@@ -219,54 +196,25 @@ def weighted_sums(
             yield found
 
 
-def _is_idle(stakes: Stakes, term: p.Observable) -> bool:
+def is_idle(stakes: Stakes, term: p.Observable) -> bool:
     """Whether it is the absolute value of something that keeps to one sign at these steps."""
     if term.size_of is None or not isinstance(term.value, n.Call):
         return False
     return not 0.1 < (stakes.sample.values(term.size_of)[stakes.rows] < 0).mean() < 0.9
 
 
-def _sum_of(terms: list[tuple[float, p.Observable]]) -> p.Quantity:
+def sum_of(terms: list[tuple[float, p.Observable]]) -> p.Quantity:
     """Those with a weight, scaled so that the first has 1."""
     weights, readings = zip(*(term for term in terms if term[0]), strict=True)
     scaled = tuple(float(weight / weights[0]) for weight in weights)
     return p.WeightedSum(readings, scaled) if len(readings) > 1 else readings[0]
 
 
-def _without_idle_sizes(stakes: Stakes, total: p.WeightedSum) -> p.WeightedSum:
-    terms = list(zip(total.weights, total.readings, strict=True))
-    for i, (weight, reading) in enumerate(terms):
-        if reading.size_of and _is_idle(stakes, reading):
-            is_negative = (stakes.sample.values(reading.size_of)[stakes.rows] < 0).mean() > 0.5
-            terms[i] = -weight if is_negative else weight, reading.size_of
-    return p.WeightedSum(tuple(r for _, r in terms), tuple(w / terms[0][0] for w, _ in terms))
-
-
-def _with_round_weights(stakes: Stakes, test: p.Intervals, total: p.WeightedSum) -> p.Intervals:
-    kept = np.isfinite(stakes.sample.values(total)[stakes.rows])
-    part = replace(stakes, rows=stakes.rows[kept], gains=stakes.gains[kept])
-    table = np.column_stack([stakes.sample.values(each)[part.rows] for each in total.readings])
-    weights = np.array(total.weights)
-
-    def merit(j: int, weight: float) -> float:
-        values = table @ np.where(np.arange(len(weights)) == j, weight, weights)
-        distinct, gains = part.by_value(values)
-        places, starts_inside = best_cuts(gains, 0, len(test.cuts))
-        taken = np.searchsorted(places, np.arange(len(distinct)), "right") % 2 != starts_inside
-        return float(gains[taken].sum()) + stakes.price / 2 * (weight == 0)
-
-    for j in range(1, len(weights)):
-        price = 2 * stakes.price / _DIGITS_TO_A_TEST  # for the threshold's digits too
-        weights[j] = roundest(float(weights[j]), partial(merit, j), price)
-    simpler = _sum_of(list(zip(weights, total.readings, strict=True)))
-    return intervals_on(stakes, simpler, len(test.cuts)) or test
-
-
 Merit = Callable[[p.Predicate], float]
 Tuner = Callable[[Stakes, p.Intervals, Merit], p.Intervals]
 
 
-def _tuned(
+def tuned(
     stakes: Stakes, test: p.Predicate, tune: Tuner, merit: Merit | None = None
 ) -> p.Predicate:
     """Applies `tune` to each threshold inside a test of the past, judged by the whole test."""
@@ -276,7 +224,7 @@ def _tuned(
         def put(part: p.Predicate) -> p.Predicate:
             return replace(node, **{field: part})  # type: ignore[arg-type]
 
-        return put(_tuned(stakes, getattr(node, field), tune, lambda part: whole(put(part))))
+        return put(tuned(stakes, getattr(node, field), tune, lambda part: whole(put(part))))
 
     match test:
         case p.Intervals(_, (_,)):
@@ -306,11 +254,3 @@ def _searched(stakes: Stakes, test: p.Intervals, merit: Merit) -> p.Intervals:
         if stride == 1:
             return at(place)
     return test
-
-
-def _rounded_inside(stakes: Stakes, test: p.Intervals, merit: Merit) -> p.Intervals:
-    def at(value: float) -> p.Intervals:
-        return max((replace(test, cuts=(Threshold(value, s),)) for s in (True, False)), key=merit)
-
-    price = stakes.price / _DIGITS_TO_A_TEST
-    return at(roundest(test.cuts[0].value, lambda value: merit(at(value)), price))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists import sizes
 from smtl.analysis.thresholds import Numbers
 from smtl.engine.layout import Bits
 from smtl.engine.rows import column_of
@@ -83,13 +84,13 @@ class StepSample:
         return np.all([np.ones(len(self), bool), *(self.truth(t)[0] for t in tests)], axis=0)
 
     def _test(self, predicate: p.Predicate) -> StepTest:
-        part = p.reusable_part(predicate)
+        part = sizes.reusable_part(predicate)
         shared = (hash(part[0]), _SHARED * part[1]) if part else None
         true, known = self.truth(predicate)
         is_cut = isinstance(predicate, p.Intervals)
         family = hash((predicate.quantity, len(predicate.cuts)) if is_cut else predicate)  # type: ignore[union-attr]
         share = 1 if known is None else np.count_nonzero(known) / len(known)
-        return StepTest(predicate, self.pack(true), p.size_of(predicate), shared, family, share)
+        return StepTest(predicate, self.pack(true), sizes.size_of(predicate), shared, family, share)
 
     def _values(self, quantity: p.Quantity) -> Numbers:
         """Floats, with NaN where missing."""

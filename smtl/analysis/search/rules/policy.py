@@ -1,6 +1,6 @@
 """Lists for each group and action, scored by the engine on episodes that the search never saw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +9,13 @@ from smtl.analysis.comparison import Comparison, Contrast
 from smtl.analysis.independence import Pairs, dependence
 from smtl.analysis.responsiveness import Driver, Responsiveness, responsiveness
 from smtl.analysis.scores import Floats
-from smtl.analysis.search.decision_lists import black_box
+from smtl.analysis.search.decision_lists import black_box, sizes
 from smtl.analysis.search.decision_lists import predicates as p
-from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.decision_lists.witnesses import Witness, witness_among
 from smtl.analysis.search.rules.actions import (
     Action,
     Amount,
     Choice,
-    Choices,
     actions_in,
     last_actions,
     spelled_out,
@@ -30,9 +28,9 @@ from smtl.analysis.search.rules.fitting import (
     fit_list,
 )
 from smtl.analysis.search.rules.question import Question
+from smtl.analysis.search.rules.scoring import AmountScoring, ChoiceScoring
 from smtl.analysis.subsampling import affordable
-from smtl.analysis.thresholds import Numbers
-from smtl.engine.rows import column_of, steps_where
+from smtl.engine.rows import steps_where
 from smtl.feedback import progress
 from smtl.semantics.domains import columns_of
 from smtl.semantics.roles import Assignment, Role, Roles
@@ -224,7 +222,7 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
     first = np.full(traces.steps, len(fitted.rules))
     for place in reversed(range(len(fitted.rules))):
         first[steps_where(traces, conditions[place])] = place
-    scorer = _Amounts if isinstance(fitted.action, Amount) else _Choices
+    scorer = AmountScoring if isinstance(fitted.action, Amount) else ChoiceScoring
     scoring = scorer(fitted, traces, first)
     if (fitted.rules or fitted.echoes) and not scoring.is_borne_out():
         return _tested(key, fitted.without_rules(), traces, effort)
@@ -259,12 +257,12 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
         fitted.action,
         tuple(map(rule, range(len(conditions)))),
         _mean(merits, acts) or 0,
-        _mean(merits, changes) if scorer is _Choices else None,
+        _mean(merits, changes) if scorer is ChoiceScoring else None,
         yardsticks,
         traces,
         is_unseen,
         first,
-        sum(p.comparisons_in(test) for rule in fitted.rules for test in rule),
+        sum(sizes.comparisons_in(test) for rule in fitted.rules for test in rule),
         tuple(reading.value for reading in fitted.inputs.readings),
         scoring.variance,
     )
@@ -272,95 +270,3 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
 
 def _mean(values: Floats, steps: Mask) -> float | None:
     return float(values[steps].mean()) if steps.any() else None
-
-
-class _Choices:
-    """Scores a discrete action, whose values are codes."""
-
-    variance = 0.0
-
-    def __init__(self, fitted: FittedList, traces: Traces, first: Indices) -> None:
-        assert isinstance(fitted.action, Choices)
-        self.fitted, self.traces, self.first, self.choices = (
-            fitted,
-            traces,
-            first,
-            fitted.action.choices,
-        )
-        self.actual = fitted.action.codes(traces)
-        self.acts = self.actual >= 0
-        # What a rule gives may be a column, so the engine says where that is the action.
-        agrees = [steps_where(traces, fitted.action.formula(choice)) for choice in fitted.gives]
-        self.is_right = np.array(agrees)[first, np.arange(traces.steps)]
-        self.usual = np.zeros(traces.steps, np.int64)
-        self.learned = fitted.action.codes(fitted.sample.traces)[fitted.sample.rows]
-
-    def merits(self, guesses: Numbers) -> Floats:
-        return ((guesses == self.actual) & (guesses < len(self.choices))).astype(float)
-
-    def own_merits(self) -> Floats:
-        return self.is_right.astype(float)
-
-    def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
-        counts = np.bincount(self.actual[steps], minlength=len(self.choices))
-        order = np.argsort(-counts[: len(self.choices)], kind="stable")
-        return tuple((self.choices[i], counts[i] / counts.sum()) for i in order if counts[i])
-
-    def is_borne_out(self) -> bool:
-        """Whether the rules' odds code these steps in fewer bits than the overall odds do."""
-        if self.fitted.echoes:
-            return bool(self.is_right.sum() > self.merits(self.usual).sum())
-        counts = np.full((len(self.fitted.gives), len(self.choices) + 1), 0.5)
-        np.add.at(counts, (self.fitted.first_rules(self.fitted.sample), self.learned), 1)
-        by_rule, overall = counts / counts.sum(1, keepdims=True), counts.sum(0) / counts.sum()
-        return bool(np.log(by_rule / overall)[self.first, self.actual][self.acts].sum() > 0)
-
-    def black_box(self, trees: int) -> Indices:
-        known, asked = _tables(self.fitted, self.traces)
-        return black_box.boosted_odds(
-            known, self.learned, asked, trees, design_effect=self.fitted.design_effect
-        ).argmax(axis=1)
-
-
-class _Amounts:
-    """Scores a continuous action."""
-
-    def __init__(self, fitted: FittedList, traces: Traces, first: Indices) -> None:
-        self.fitted, self.traces, value = fitted, traces, fitted.action.values[0]
-        self.actual, whole = _amounts(traces, [value])[0], fitted.sample.traces
-        self.acts = np.isfinite(self.actual)
-        self.learned = _amounts(whole, [value])[0][fitted.sample.rows]
-        self.usual = np.full(traces.steps, self.learned.mean())
-        given = _amounts(traces, [each for (each,) in fitted.gives])[first, np.arange(len(first))]
-        self.given = np.where(np.isfinite(given), given, self.usual)
-        self.variance = self.actual[self.acts].var() + 1e-300 if self.acts.any() else 1
-
-    def merits(self, guesses: Numbers) -> Floats:
-        with np.errstate(invalid="ignore", over="ignore"):
-            return 1 - (guesses - self.actual) ** 2 / self.variance
-
-    def own_merits(self) -> Floats:
-        return self.merits(self.given)
-
-    def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
-        return ()
-
-    def is_borne_out(self) -> bool:
-        return bool((self.merits(self.given) - self.merits(self.usual))[self.acts].sum() > 0)
-
-    def black_box(self, trees: int) -> Floats:
-        """Trees follow a slope badly, so it is told what the list gives."""
-        known, asked = _tables(self.fitted, self.traces)
-        sample, formulas = self.fitted.sample, [each for (each,) in self.fitted.gives]
-        by_rule = _amounts(sample.traces, formulas)[:, sample.rows]
-        given = np.nan_to_num(by_rule[self.fitted.first_rules(sample), np.arange(len(sample))])
-        return self.given + black_box.boosted_amounts(known, self.learned - given, asked, trees)
-
-
-def _amounts(traces: Traces, values: Sequence[n.Expr]) -> Floats:
-    return np.array([column_of(traces, value).floats() for value in values], float)
-
-
-def _tables(fitted: FittedList, traces: Traces) -> tuple[Floats, Floats]:
-    inputs = black_box.BoxInputs(fitted.inputs, fitted.rules)
-    return inputs.table(fitted.sample), inputs.table(StepSample(traces))

@@ -1,0 +1,88 @@
+"""Gives a fitted test the roundest numbers that cost it nothing."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists.refitting import (
+    Merit,
+    Stakes,
+    intervals_on,
+    is_idle,
+    sum_of,
+    tuned,
+)
+from smtl.analysis.thresholds import Threshold, best_cuts, rounded_cut, roundest
+
+_DIGITS_TO_A_TEST = 6
+_NUDGES = [1 + sign / 2**power for power in range(5, 10) for sign in (1, -1)]
+
+
+def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
+    """The test with the roundest numbers that cost nothing."""
+    if p.has_memory(test):
+        return tuned(stakes, test, _rounded_inside)
+    if not isinstance(test, p.Intervals):
+        return test
+    if isinstance(test.quantity, p.WeightedSum):
+        test = _with_round_weights(stakes, test, _without_idle_sizes(stakes, test.quantity))
+    distinct, gains = stakes.along(test.quantity)
+    before = np.concatenate([[0], np.cumsum(gains)])
+    places = [0, *(int((~cut.passed(distinct)).sum()) for cut in test.cuts), len(distinct)]
+    if idle := [i for i in range(len(test.cuts)) if places[i + 1] in (0, len(distinct))]:
+        kept = tuple(cut for i, cut in enumerate(test.cuts) if i not in idle)
+        is_inside = test.starts_inside ^ (places[1:-1].count(0) % 2 == 1)
+        return rounded(stakes, p.Intervals(test.quantity, kept, is_inside)) if kept else test
+    cuts = list(test.cuts)
+    for i, (first, place, last) in enumerate(zip(places, places[1:], places[2:], strict=False)):
+        if first < place < last:
+            profile = before[first : last + 1] * (1 if test.starts_inside == (i % 2 == 0) else -1)
+            price = stakes.price / _DIGITS_TO_A_TEST
+            cuts[i] = rounded_cut(distinct[first:last], profile, place - first, price)
+    if len(cuts) == 2 and cuts[0].value == -cuts[1].value and not (distinct == cuts[0].value).any():
+        cuts[0] = replace(cuts[0], is_below=not cuts[1].is_below)  # so that it reads as a size
+    return replace(test, cuts=tuple(sorted(cuts, key=lambda cut: (cut.value, cut.is_below))))
+
+
+def _without_idle_sizes(stakes: Stakes, total: p.WeightedSum) -> p.WeightedSum:
+    terms = list(zip(total.weights, total.readings, strict=True))
+    for i, (weight, reading) in enumerate(terms):
+        if reading.size_of and is_idle(stakes, reading):
+            is_negative = (stakes.sample.values(reading.size_of)[stakes.rows] < 0).mean() > 0.5
+            terms[i] = -weight if is_negative else weight, reading.size_of
+    return p.WeightedSum(tuple(r for _, r in terms), tuple(w / terms[0][0] for w, _ in terms))
+
+
+def _with_round_weights(stakes: Stakes, test: p.Intervals, total: p.WeightedSum) -> p.Intervals:
+    kept = np.isfinite(stakes.sample.values(total)[stakes.rows])
+    part = replace(stakes, rows=stakes.rows[kept], gains=stakes.gains[kept])
+    table = np.column_stack([stakes.sample.values(each)[part.rows] for each in total.readings])
+    weights = np.array(total.weights)
+
+    def merit(j: int, weight: float) -> float:
+        values = table @ np.where(np.arange(len(weights)) == j, weight, weights)
+        distinct, gains = part.by_value(values)
+        places, starts_inside = best_cuts(gains, 0, len(test.cuts))
+        taken = np.searchsorted(places, np.arange(len(distinct)), "right") % 2 != starts_inside
+        return float(gains[taken].sum()) + stakes.price / 2 * (weight == 0)
+
+    price = 2 * stakes.price / _DIGITS_TO_A_TEST  # for the threshold's digits too
+    for j in range(1, len(weights)):
+        # A controller crowds its steps at the boundary, where a logistic fit is a little off.
+        best = merit(j, weights[j])
+        for factor in _NUDGES if part.gains.clip(0).sum() - best > price else ():
+            if (gained := merit(j, weights[j] * factor)) > best + price:
+                best, weights[j] = gained, weights[j] * factor
+        weights[j] = roundest(float(weights[j]), partial(merit, j), price)
+    simpler = sum_of(list(zip(weights, total.readings, strict=True)))
+    return intervals_on(stakes, simpler, len(test.cuts)) or test
+
+
+def _rounded_inside(stakes: Stakes, test: p.Intervals, merit: Merit) -> p.Intervals:
+    def at(value: float) -> p.Intervals:
+        return max((replace(test, cuts=(Threshold(value, s),)) for s in (True, False)), key=merit)
+
+    price = stakes.price / _DIGITS_TO_A_TEST
+    return at(roundest(test.cuts[0].value, lambda value: merit(at(value)), price))
