@@ -69,13 +69,18 @@ def our_list(traces, seed=0):
     return found.lists[0], samples[-1], found.question.roles, sum(times), seconds
 
 
+def reads_the_past(node):
+    is_call = isinstance(node, n.Call)
+    return isinstance(node, n.Temporal) or (is_call and node.name.startswith(("prev", "past_")))
+
+
 def tables(traces, policy, sample, roles):
     """Inputs and actions, to learn from and to be scored on."""
     frame = traces.to_frame().with_columns(
         _trace=traces.at_each_step(np.arange(len(traces))), _step=traces.step_numbers()
     )
     action, inputs = roles.actions[0], [pl.col(name) for name in (*roles.conditions, "_step")]
-    if any(isinstance(x, n.Temporal) for rule in policy.rules for x in walk(rule.condition)):
+    if any(map(reads_the_past, walk(policy.value()))):
         flags = [name for name in roles.conditions if traces.columns[name].is_boolean]
         lags = [(action, 1), *((name, k) for name in flags for k in range(1, 6))]
         inputs += [pl.col(c).shift(k).over("_trace").alias(f"{c}-{k}") for c, k in lags]
@@ -123,17 +128,9 @@ def oblique(is_amount, seen, tests):
     return max(found, key=lambda model: score(seen[1], model.predict(seen[0])))
 
 
-def compare(traces, seed):
-    """On one split: the steps scored, the tests, each learner's score, and the three times."""
-    policy, sample, roles, search, whole = our_list(traces, seed)
-    seen, unseen = tables(traces, policy, sample, roles)
-    is_amount, tests = isinstance(policy.action, Amount), max(1, policy.comparisons)
-    tree, figs = (
-        (DecisionTreeRegressor, FIGSRegressor)
-        if is_amount
-        else (DecisionTreeClassifier, FIGSClassifier)
-    )
-    _, optimal = timed(lambda: streed(is_amount, 3, 7).fit(*seen))
+def rivals_scores(is_amount, seen, unseen, tests):
+    tree = DecisionTreeRegressor if is_amount else DecisionTreeClassifier
+    figs = FIGSRegressor if is_amount else FIGSClassifier
     rivals = [
         tree(max_leaf_nodes=tests + 1, random_state=0).fit(*seen),
         streed(is_amount, min(tests, 4), tests).fit(*seen),
@@ -141,7 +138,16 @@ def compare(traces, seed):
         figs(max_rules=tests, random_state=0).fit(*seen),
     ]
     score = r2_score if is_amount else accuracy_score
-    scores = [100 * score(unseen[1], model.predict(unseen[0])) for model in rivals]
+    return [100 * score(unseen[1], model.predict(unseen[0])) for model in rivals]
+
+
+def compare(traces, seed):
+    """On one split: the steps scored, the tests, each learner's score, and the three times."""
+    policy, sample, roles, search, whole = our_list(traces, seed)
+    seen, unseen = tables(traces, policy, sample, roles)
+    is_amount, tests = isinstance(policy.action, Amount), max(1, policy.comparisons)
+    _, optimal = timed(lambda: streed(is_amount, 3, 7).fit(*seen))
+    scores = rivals_scores(is_amount, seen, unseen, tests)
     return len(unseen[1]), tests, 100 * policy.score, *scores, search, whole, optimal
 
 
@@ -157,10 +163,14 @@ def row(name):
     return search, whole, optimal
 
 
-if __name__ == "__main__":
+def main(logs):
     warnings.simplefilter("ignore")
     our_list(smtl.load(zoo("cartpole", episodes=20)))  # imports and kernels
     print("| Log | Tests | rules | scikit-learn | pystreed | obliquetree | FIGS | Lead", end=" ")
     print("| search ÷ pystreed | rules ÷ pystreed | pystreed, s |\n|---|" + "---:|" * 10)
-    search, whole, optimal = np.sum([row(log) for log in sys.argv[1:] or LOGS], axis=0)
+    search, whole, optimal = np.sum([row(log) for log in logs], axis=0)
     print(f"| In all {'| ' * 8}{search / optimal:.2f} | {whole / optimal:.2f} | {optimal:.2f} |")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or LOGS)

@@ -222,7 +222,7 @@ def _intervals(test: Intervals) -> n.Expr:
 
 def _in_turn(remainder: Observable, test: Intervals) -> n.Expr:
     """Names the remainders at which it holds, or else the others if those are fewer."""
-    edges = [0, *map(_first_above, test.cuts), remainder.period]
+    edges = [0, *map(first_above, test.cuts), remainder.period]
     inside, outside = (
         list(zip(edges[first::2], edges[first + 1 :: 2], strict=False))
         for first in (not test.starts_inside, test.starts_inside)

@@ -1,4 +1,4 @@
-"""The price of each test, in units of one threshold on one column, so that the plainer wins a tie."""
+"""The price of each test, in units of one threshold, so that the plainer wins a tie."""
 
 from typing import assert_never
 
