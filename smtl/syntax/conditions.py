@@ -123,7 +123,7 @@ class _Phraser:
                 return _Phrase(periodic)
             case n.Compare("=" | "<=", n.Call("step"), n.Number(0)):
                 return _Phrase("it is the first step")
-            case n.Compare(op, left, right) if op in ORDERS:
+            case n.Compare(op, left, right) if op in ORDERS or type(left) is type(right) is n.Name:
                 return _Phrase(f"{_quantity(left)} {op} {_quantity(right)}", is_terse=True)
             case n.Window("O" | "H", _, None | n.Bounds(rate=None)):
                 return _Phrase(self._earlier(node))

@@ -19,6 +19,12 @@ AGENTS = {
     everyday.dead_band: (2, "-0.8 * error, within ±2"),
     everyday.three_hints: (2, "its action was hint in at most 2 steps before"),
     everyday.stair_light: (3, "up"),
+    everyday.stop_loss: (2, "past_highest(price) - price"),
+    everyday.budget_keeper: (2, "the total size"),
+    everyday.pi_controller: (1, "sets action to about -0.8 * error - 0.1 * past_sum(error)"),
+    everyday.lane_keeper: (1, "sets action to about -heading - 2 * (offset / speed)"),
+    everyday.credit_scorer: (2, "income - 0.8 * debt + 0.7 * score"),
+    everyday.lift: (3, "target"),
 }
 
 

@@ -105,3 +105,55 @@ def three_hints(rng):
 def stair_light(rng):
     for up, down in (rng.random((30, 2)) < 0.5).tolist():
         yield {"up": up, "down": down, "action": "on" if up != down else "off"}
+
+
+def stop_loss(rng):
+    prices = 100 + rng.normal(size=60).cumsum()
+    for price, peak in zip(prices.tolist(), np.maximum.accumulate(prices), strict=True):
+        yield {"price": price, "action": "sell" if price < peak - 4 else "hold"}
+
+
+def budget_keeper(rng):
+    spent = 0
+    for cost in rng.uniform(0, 2, 30).tolist():
+        yield {"size": cost, "action": "large" if spent < 15 else "small"}
+        spent += cost
+
+
+def pi_controller(rng):
+    error, total = 3 * rng.normal(), 0
+    for _ in range(60):
+        total += error
+        push = -0.8 * error - 0.1 * total
+        yield {"error": error, "action": push}
+        error += 0.4 * push + 0.3 * rng.normal()
+
+
+def lane_keeper(rng):
+    for offset, heading, speed in rng.uniform((-2, -0.3, 2), (2, 0.3, 20), (40, 3)).tolist():
+        steer = -heading - 2 * offset / speed
+        yield {"offset": offset, "heading": heading, "speed": speed, "action": steer}
+
+
+def credit_scorer(rng):
+    names, weights = (
+        ["income", "debt", "age", "score", "tenure", "loans"],
+        [1, -0.8, 0.3, 0.7, 0.4, -0.6],
+    )
+    for values in rng.normal(size=(60, 6)):
+        state = dict(zip(names, values.tolist(), strict=True))
+        yield state | {"action": "approve" if values @ weights > 0.2 else "deny"}
+
+
+def lift(rng):
+    floor, target = 0, int(rng.integers(12))
+    for _ in range(50):
+        yield {
+            "floor": floor,
+            "target": target,
+            "action": ["open", "up", "down"][np.sign(target - floor)],
+        }
+        floor, target = (
+            floor + int(np.sign(target - floor)),
+            target if target != floor else int(rng.integers(12)),
+        )

@@ -216,7 +216,7 @@ def remainder(policy: Policy) -> list[str]:
         ]
     if marks.black_box > policy.score + _NEAR:
         return ["The black box does better, so the columns hold more than a short list can say."]
-    return ["The black box does no better: the rest is noise, or turns on something not logged."]
+    return ["The black box does no better: the rest is noise, or turns on something neither sees."]
 
 
 def overview(found: Policies) -> list[str]:

@@ -101,8 +101,35 @@ def counts(atom: p.Predicate, or_now: bool) -> Iterator[p.Observable]:
 
 def excess(reading: p.Observable) -> p.Observable:
     """How far it is above its moving mean."""
-    mean = n.Call("past_mean", (reading.value,), n.step_bounds(0, _WINDOWS[-1]))
-    value = n.Arithmetic("-", reading.value, mean)
+    return _offset(
+        reading.value, n.Call("past_mean", (reading.value,), n.step_bounds(0, _WINDOWS[-1]))
+    )
+
+
+def setbacks(reading: p.Observable) -> tuple[p.Observable, ...]:
+    """How far it is below its peak so far, and above its trough."""
+    peak, trough = (n.Call(name, (reading.value,)) for name in ("past_highest", "past_lowest"))
+    return _offset(peak, reading.value), _offset(reading.value, trough)
+
+
+def running_total(reading: p.Observable, or_now: bool = True) -> p.Observable:
+    """As in a budget, or a controller's integral term."""
+    bounds = None if or_now else n.Bounds(number(1), n.INFINITY)
+    value = n.Call("past_sum", (reading.value,), bounds)
+    return p.Observable(value, reading.is_whole, surcharge=reading.surcharge + _AGGREGATE)
+
+
+def interactions(sample: StepSample, columns: Sequence[p.Observable]) -> Iterator[p.Observable]:
+    """The product of each two columns, and their ratio where the divisor is positive."""
+    for pair in combinations(columns, 2):
+        yield p.Observable(n.Arithmetic("*", pair[0].value, pair[1].value), surcharge=_PRODUCT)
+        for top, bottom in (pair, pair[::-1]):
+            if (sample.values(bottom) > 0).all():
+                yield p.Observable(n.Arithmetic("/", top.value, bottom.value), surcharge=_PRODUCT)
+
+
+def _offset(left: n.Expr, right: n.Expr) -> p.Observable:
+    value = n.Arithmetic("-", left, right)
     return p.Observable(value, surcharge=_AGGREGATE + _OFFSET, is_offset=True)
 
 

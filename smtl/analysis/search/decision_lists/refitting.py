@@ -153,7 +153,7 @@ def _one_cut(stakes: Stakes, values: Floats) -> tuple[float, float]:
 def weighted_sums(
     stakes: Stakes, terms: Sequence[p.Observable], rival: p.Intervals | None = None
 ) -> Iterator[p.Intervals]:
-    """Thresholds on fitted sums of 2, 3 and 4 terms. `rival` is a test to improve on.
+    """Thresholds on fitted sums of 2, 3, 4 and more terms. `rival` is a test to improve on.
 
     On columns that all have few values, a slanted line would only be a table in disguise.
     """

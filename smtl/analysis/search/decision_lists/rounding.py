@@ -14,7 +14,8 @@ from smtl.analysis.search.decision_lists.refitting import (
     sum_of,
     tuned,
 )
-from smtl.analysis.thresholds import Threshold, best_cuts, rounded_cut, roundest
+from smtl.analysis.thresholds import Numbers, Threshold, best_cuts, rounded_cut, roundest
+from smtl.syntax import nodes as n
 
 _DIGITS_TO_A_TEST = 6
 _NUDGES = [1 + sign / 2**power for power in range(5, 10) for sign in (1, -1)]
@@ -29,6 +30,8 @@ def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
     if isinstance(test.quantity, p.WeightedSum):
         test = _with_round_weights(stakes, test, _without_idle_sizes(stakes, test.quantity))
     distinct, gains = stakes.along(test.quantity)
+    if equality := _as_equality(test, distinct):
+        return equality
     before = np.concatenate([[0], np.cumsum(gains)])
     places = [0, *(int((~cut.passed(distinct)).sum()) for cut in test.cuts), len(distinct)]
     if idle := [i for i in range(len(test.cuts)) if places[i + 1] in (0, len(distinct))]:
@@ -44,6 +47,15 @@ def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
     if len(cuts) == 2 and cuts[0].value == -cuts[1].value and not (distinct == cuts[0].value).any():
         cuts[0] = replace(cuts[0], is_below=not cuts[1].is_below)  # so that it reads as a size
     return replace(test, cuts=tuple(sorted(cuts, key=lambda cut: (cut.value, cut.is_below))))
+
+
+def _as_equality(test: p.Intervals, distinct: Numbers) -> p.Flag | None:
+    """`a >= b` says `a = b` more plainly, where earlier rules have taken all of `a > b`."""
+    held = distinct[test.cuts[0].passed(distinct) ^ test.starts_inside]
+    match p.value_of(test.quantity):
+        case n.Arithmetic("-", n.Name() as left, n.Name() as right) if held.tolist() == [0]:
+            return p.Flag(n.Compare("=", left, right)) if len(test.cuts) == 1 else None
+    return None
 
 
 def _without_idle_sizes(stakes: Stakes, total: p.WeightedSum) -> p.WeightedSum:

@@ -9,10 +9,11 @@ import numpy as np
 from smtl.analysis.scores import Floats
 from smtl.traces.columns import Indices
 
-MOST_TERMS = 4
+MOST_TERMS, _FEW_TERMS = 8, 4
 _SCREENED = 9  # of these, every subset is tried
 _FITTED_STEPS = 600  # of each kind, so that a rare one counts
 _WORTHWHILE = 0.97  # a further term must leave no more than this of the squared error
+_WORTH_READING = 0.95  # the same, past a few terms
 _CLEARLY = 0.05  # of the way to a perfect cut
 
 Merit = Callable[[Floats], tuple[float, float]]
@@ -36,13 +37,16 @@ def best_subsets(
             columns.append(j := int((rest[-1, :-1] ** 2 / (rest.diagonal()[:-1] + 1e-8)).argmax()))
             rest = rest - np.outer(rest[j], rest[j]) / (rest[j, j] + 1e-12)
         columns = sorted(set(columns))
+    before = 1.0
     for size in range(1, min(most, len(columns)) + 1):
         subsets = np.array(list(combinations(columns, size)))
         towards = gram[-1][subsets][..., None]
         weights = np.linalg.solve(gram[subsets[:, :, None], subsets[:, None]], towards)
         left = 1 - (weights * towards).sum(axis=(1, 2))
         best = (left / _WORTHWHILE ** (subsets >= (plain or len(gram))).sum(axis=1)).argmin()
-        yield subsets[best], max(float(left[best]), 0.0)
+        if size > _FEW_TERMS and not 1e-6 < before > left[best] / _WORTH_READING:
+            return
+        yield subsets[best], (before := max(float(left[best]), 0.0))
 
 
 def least_squares_weights(gram: Floats, columns: Indices) -> Floats:
@@ -68,7 +72,8 @@ def separating_sums(
     """
     near = _nearest(gains, len(gains) if current is not None else 2 * len(gains), current)
     gram, before = np.cov(np.column_stack([table[near], np.sign(gains[near])]).T), 1.0
-    for columns, left in best_subsets(gram, MOST_TERMS, plain):
+    subsets = list(best_subsets(gram, MOST_TERMS, plain))
+    for columns, left in subsets[:_FEW_TERMS] + subsets[_FEW_TERMS:][-1:]:
         if least is None:
             alone = merit(table[:, columns[0]])[0]
             least = alone + _CLEARLY * (gains.clip(0).sum() - alone)

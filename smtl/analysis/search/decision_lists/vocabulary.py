@@ -9,7 +9,7 @@ import numpy as np
 from smtl.analysis.search.decision_lists import derived
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.sample import StepSample
-from smtl.analysis.thresholds import Numbers, Threshold
+from smtl.analysis.thresholds import Numbers, Threshold, fitted_thresholds
 from smtl.engine.rows import column_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Kind
@@ -161,6 +161,8 @@ def terms_of(sample: StepSample, inputs: Inputs) -> list[p.Observable]:
     A controller reads those as a distance from the centre, or as an energy.
     """
     columns = [reading for reading in inputs.readings if not reading.surcharge]
+    # With two values it is a flag, which a sum would only hide.
+    columns = [r for r in columns if not r.has_few_values or len(sample.ranked(r)[0]) > 2]
     signed = [reading for reading in _signed(sample, inputs) if not reading.has_few_values]
     return [*columns, *map(derived.size, signed), *map(derived.square, signed)]
 
@@ -204,6 +206,16 @@ def past_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
         yield from (p.Ago(test, k) for test in above[1::2] for k in (1, 2, 3, 4, 5))
         for extreme in (*above[-1:], *map(p.negated, above[:1])):
             yield from (p.Lately(extreme, span, or_now=True) for span in (3, 9, None))
+
+
+def running_tests(sample: StepSample, inputs: Inputs, classes: Indices) -> Iterator[p.Predicate]:
+    """Totals, peaks and troughs so far. At a coarse cut, the step number would tell as much."""
+    some = slice(None, None, len(sample) // 4000 + 1)
+    for reading in inputs.readings[:_MOST_TALLIED]:
+        totals = (derived.running_total(reading, or_now) for or_now in (True, False))
+        for each in (*derived.setbacks(reading), *totals):
+            cuts = fitted_thresholds(sample.values(each)[some], classes[some], 2)
+            yield from (p.Intervals(each, (cut,)) for cut in cuts)
 
 
 def tallies(

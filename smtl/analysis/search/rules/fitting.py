@@ -1,12 +1,12 @@
 """Learns the list for one action: from the present alone, unless memory earns its place."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from smtl.analysis.search.decision_lists import derived, vocabulary
 from smtl.analysis.search.decision_lists import predicates as p
-from smtl.analysis.search.decision_lists import vocabulary
 from smtl.analysis.search.decision_lists.coding import (
     Conjunctions,
     ListCode,
@@ -33,8 +33,8 @@ SEARCHED_STEPS, _FEWEST_STEPS = 16_384, 3000
 _MOST_READINGS = 24
 _HAS_BOUNDARIES = 0.6  # an agent that no list gets right this often has none for a sum to trace
 _ODDS_ALONE = 0.01  # a test that mends less than this share of the mistakes only grades the odds
-# Of the error that is left without them. Changes of state also echo the agent's own noise.
-_WITH_RATES = 0.2
+# Further terms may leave this much of the error. Changes of state also echo the agent's own noise.
+_WITH_MORE, _MOST_COMBINED = 0.2, 5
 _QUICK_SIZE = 4  # rules for each of many amounts, which nobody would read more of
 _SETTLED = 0.02  # of a continuous action's variance; so little is not worth a further search
 
@@ -197,17 +197,35 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
         classes = ListCode(sample, labelling(), len(pool.predicates))
         proposer = replace(judge, code=classes, is_thorough=False, tried=set())
         best = min(best, judge.finished(proposer.learn()), key=code.length)
-    if effort.is_thorough and size > 1 and (left := code.unexplained(best)) > _SETTLED:
-        # A controller's derivative terms, which the first step lacks.
-        rates = LinearCode(
-            sample, amounts, [*code.terms, *changes_of(inputs)], len(pool.predicates)
-        )
-        opening = (sample.test(p.negated(p.Intervals(p.STEP_NUMBER, (Threshold(0),)))),)
-        starts = (opening,), (opening, *best[: size - 2])
-        if rates.unexplained(start := min(starts, key=rates.length)) < _WITH_RATES * left:
-            code, best = rates, replace(judge, code=rates).finished(start)
+    if effort.is_thorough and size > 1:
+        code, best = _with_further_terms(judge, code, inputs, best)
     gives = tuple((formula,) for formula in code.formulas(best))
     return FittedList(action, _predicates(best), gives, sample, inputs, (*code.formulas(()),))
+
+
+def _with_further_terms(
+    judge: ListLearner, code: LinearCode, inputs: Inputs, best: Conjunctions
+) -> tuple[LinearCode, Conjunctions]:
+    """Tries formulas with products and ratios, and then with a controller's rates and totals."""
+    sample, plain = code.sample, code.terms
+    leading = [*plain[:_MOST_COMBINED], *(each for each in inputs.readings if each.is_offset)]
+
+    def with_terms(terms: Iterable[p.Observable]) -> LinearCode:
+        return LinearCode(sample, code.amounts, [*plain, *terms], len(judge.pool))
+
+    if best or code.unexplained(best) > _SETTLED:
+        richer = with_terms(derived.interactions(sample, plain[:_MOST_COMBINED]))
+        start = min((), best, key=richer.length)
+        if richer.unexplained(start) < _WITH_MORE * code.unexplained(best):
+            code, best = richer, replace(judge, code=richer).finished(start)
+    if (left := code.unexplained(best)) > _SETTLED:
+        richer = with_terms([*changes_of(inputs), *map(derived.running_total, leading)])
+        # The first step has no rates.
+        opening = (sample.test(p.negated(p.Intervals(p.STEP_NUMBER, (Threshold(0),)))),)
+        starts = (), (opening,), (opening, *best[: judge.most_rules - 1])
+        if richer.unexplained(start := min(starts, key=richer.length)) < _WITH_MORE * left:
+            code, best = richer, replace(judge, code=richer).finished(start)
+    return code, best
 
 
 def _predicates(rules: Conjunctions) -> tuple[tuple[p.Predicate, ...], ...]:

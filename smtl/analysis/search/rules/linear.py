@@ -20,6 +20,7 @@ _POINT_MASS = 0.03  # a value at this share of the steps is a setting of its own
 _FLOOR = 0.005  # of the variance; explaining less than this is not worth a word
 _RELEVANCE = 0.005  # nats a step: a test must take a hundredth off the squared error
 _TERM_SIZE = 0.5
+_FEWEST_STEPS = 20
 _COMPARED_STEPS = 2000  # formulas are fitted to all of a rule's steps, and compared on so many
 
 
@@ -190,11 +191,11 @@ class LinearCode(ListCode):
 def _least_squares(table: Floats, amounts: Floats) -> Iterator[LinearFit]:
     """On the columns that have no gap in these rows."""
     whole = np.flatnonzero(~np.isnan(table).any(axis=0))
-    if not len(whole) or len(amounts) < 5 * MOST_TERMS:
+    if not len(whole) or len(amounts) < _FEWEST_STEPS:
         return
     both = np.vstack([table.T[whole], amounts])
     gram, means = np.cov(both), both.mean(axis=1)
-    for columns, _ in best_subsets(gram, MOST_TERMS):
+    for columns, _ in best_subsets(gram, min(MOST_TERMS, len(amounts) // 5)):
         weights = least_squares_weights(gram, columns)
         intercept = float(means[-1] - means[columns] @ weights)
         yield LinearFit(whole[columns], weights, intercept, fallback=means[-1])

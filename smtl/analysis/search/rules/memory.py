@@ -86,7 +86,8 @@ class MemorySearch:
             for test in vocabulary.thresholds_on(sample, reading, np.array([0.5]))
         ]
         cues = vocabulary.cue_tests([*feedback.atoms, *signs])
-        return [*vocabulary.past_tests(sample, self._changing), *cues]
+        running = vocabulary.running_tests(sample, self._changing, self.learner.code.classes)
+        return [*vocabulary.past_tests(sample, self._changing), *running, *cues]
 
     def _tests_of_itself(self) -> list[p.Predicate]:
         """Among messages and other steps with no action, the last is the latest that is known."""
@@ -117,7 +118,8 @@ class MemorySearch:
             return False
         sample, classes = self.learner.code.sample, self.learner.code.classes
         acts = np.flatnonzero(self._codes >= 0)
-        last = last_actions(sample.traces, self._codes >= 0)[acts]
+        lasts = last_actions(sample.traces, self._codes >= 0)
+        last = lasts[acts]
         starts = np.flatnonzero((last < 0) | (self._codes[last] != self._codes[acts]))
         runs = np.zeros(sample.traces.steps)
         runs[acts[starts]] = np.diff(starts, append=len(acts))
@@ -126,6 +128,9 @@ class MemorySearch:
         right, plainly = self._is_right(rules), self._is_right(self.plain)
         if not self._has_state:
             return bool(right[~goes_on].sum() <= plainly[~goes_on].sum())
+        changes = ~goes_on & (lasts[sample.rows] >= 0)
+        if right[changes].sum() < min(changes.sum() / 2, plainly[changes].sum()):
+            return True
         common = np.flatnonzero(np.bincount(classes) >= _COMMON * len(classes))
         return any(
             runs[own & right].sum() < runs[own].sum() / 2
