@@ -10,6 +10,7 @@ from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.sample import StepSample, StepTest
 from smtl.engine.kernels.decision_lists import count_tests
 from smtl.engine.layout import Bits
+from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 
 _MOSTLY_KNOWN = 0.9  # then a test's negation is counted as its complement, which is near enough
@@ -117,11 +118,17 @@ class CandidatePool:
             self._numbers[test] = 2 * len(self)
             self._families.append(test.family)
             key, shared = test.total or (0, 0)
-            own, is_patchy = test.size - shared, test.known < _MOSTLY_KNOWN
-            sizes += [(own, shared), (np.inf if is_patchy else own + _COMPLEMENT_SIZE, shared)]
+            own = test.size - shared
+            sizes += [(own, shared), (own + _complement_size(test), shared)]
             sums += [self._sum_numbers.setdefault(key, len(self._sum_numbers))] * 2
         if len(self) >= self.words.shape[1]:
             self.words = np.pad(self.words, ((0, 0), (0, len(self) + 64 - self.words.shape[1])))
         self.words[:, first : len(self) + 1] = np.array([test.bits for test in new]).T
         self.sizes = np.hstack([self.sizes, np.array(sizes).T])
         self.sums = np.concatenate([self.sums, sums])
+
+
+def _complement_size(test: StepTest) -> float:
+    """Beyond its own. "Neither flag" would only pack a further test into a rule."""
+    is_either = isinstance(test.predicate, p.Flag) and isinstance(test.predicate.formula, n.Or)
+    return np.inf if is_either or test.known < _MOSTLY_KNOWN else _COMPLEMENT_SIZE
