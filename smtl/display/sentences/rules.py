@@ -35,6 +35,7 @@ _MARKED = 3  # times as common
 _NARROW = 30  # characters, past which three actions would crowd a cell
 _NEAR = 0.02  # a score so near another is as good
 _FEW_STEPS = 100
+_LOWEST_R_SQUARED = -100  # one wild amount can take it to any depth
 _SCHEMA = {
     "rule": pl.Int64,
     "condition": pl.String,
@@ -193,6 +194,8 @@ def headline(policy: Policy, found: Policies) -> list[str]:
 
 
 def _r_squared(value: float) -> str:
+    if value < _LOWEST_R_SQUARED:
+        return f"less than {_LOWEST_R_SQUARED}"
     return f"{value:.3f}" if 0.99 < value < 0.9995 else f"{value + 0:.2f}".replace("-0.00", "0.00")
 
 
@@ -209,7 +212,7 @@ def remainder(policy: Policy) -> list[str]:
         ]
     if policy.score >= EXACT_SCORE or marks.black_box is None:
         return []
-    if (marks.repeating or 0) > max(policy.score, marks.black_box) + 4 * _NEAR:
+    if (marks.repeating or 0) > max(0.5, policy.score + 4 * _NEAR, marks.black_box + 4 * _NEAR):
         return [
             "It mostly goes on as it was. Even the black box falls well short of that, so the "
             "columns do not show all that makes it choose."

@@ -58,7 +58,7 @@ def _how_right(policy: Policy, rule: PolicyRule) -> str:
     if rule.right is None:
         return ""
     if isinstance(policy.action, Amount):
-        return f"{float(f'{(max(0, 1 - rule.right) * policy.variance) ** 0.5:.2g}'):g}"
+        return f"{float(f'{max(0, 1 - rule.right) ** 0.5 * policy.deviation:.2g}'):g}"
     return percent(rule.right)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from smtl.analysis.search.rules.actions import Action, Amount, Choices
 from smtl.analysis.search.rules.fitting import Effort, FittedList, fit_list
+from smtl.analysis.search.rules.linear import unit_of
 from smtl.analysis.search.rules.question import Question
 from smtl.engine.rows import column_of, steps_where
 from smtl.syntax import nodes as n
@@ -37,15 +38,26 @@ def _readings(
     (value,) = action.values
     if len(action.choices) >= _MANY_LABELS and (source := _source(traces, action, question)):
         echoing = replace(action, choices=(*action.choices, (source,)))
-        fitted = fit_list(traces, echoing, question, effort)
-        if (source,) in fitted.gives:
-            yield replace(fitted, action=action)
+        fitted = replace(fit_list(traces, echoing, question, effort), action=action)
+        if fitted.echo:
+            yield _pruned(fitted)
     if len(action.choices) >= _MANY_NUMBERS and isinstance(action.choices[0][0], n.Number):
         fitted = fit_list(traces, Amount(value), question, effort)
         actual, given = _amounts(fitted)
+        actual, given = np.array([actual, given]) / unit_of(actual)
         is_formula = any(not isinstance(each, n.Number) for (each,) in fitted.gives)
         if is_formula and ((given - actual) ** 2).mean() < (1 - _ORDERED) * actual.var():
             yield fitted
+
+
+def _pruned(fitted: FittedList) -> FittedList:
+    """A choice that equals the echo was counted as one, so some tests only tell the two apart."""
+    right = _right(fitted)
+    while simpler := [each for each, _ in fitted.simplifications() if all(each.rules)]:
+        if _right(best := max(simpler, key=_right)) < right:
+            break
+        fitted = best
+    return fitted
 
 
 def _source(traces: Traces, action: Choices, question: Question) -> n.Expr | None:
@@ -60,7 +72,7 @@ def _source(traces: Traces, action: Choices, question: Question) -> n.Expr | Non
         if own.kind is Kind.LABEL:
             is_akin = len(set(own.labels) & set(column.labels)) >= _MANY_LABELS
         else:
-            is_akin = bool((column.values[:1000] == np.rint(column.values[:1000])).all())
+            is_akin = bool(((some := column.present()[:1000]) == np.rint(some)).all())
         for source in (each, n.Call("prev", (each,))) if is_akin else ():
             agrees = steps_where(traces, n.Compare("=", value, source))
             leads[source] = (agrees & (codes > 0)).sum() / max(1, (codes > 0).sum()) - chance

@@ -68,14 +68,25 @@ class FittedList:
     design_effect: float = 1
 
     @property
-    def echoes(self) -> bool:
-        """Whether some rule gives a column's value for a choice."""
-        action = self.action
-        return isinstance(action, Choices) and not set(self.gives) <= set(action.choices)
+    def echo(self) -> Choice | None:
+        """The column whose value some rule gives for a choice, if any."""
+        if isinstance(self.action, Amount):
+            return None
+        return next((each for each in self.gives if each not in self.action.choices), None)
 
     def without_rules(self) -> "FittedList":
         """The list of one rule."""
         return replace(self, rules=(), gives=(self.usual,))
+
+    def simplifications(self) -> Iterator[tuple["FittedList", tuple[p.Predicate, ...]]]:
+        """The list less one rule or test, with the place at which that could matter."""
+        rules, gives = self.rules, self.gives
+        for i, rule in enumerate(rules):
+            before, after = rules[:i], rules[i + 1 :]
+            yield replace(self, rules=before + after, gives=gives[:i] + gives[i + 1 :]), rule
+            for test in rule:
+                rest = tuple(other for other in rule if other != test)
+                yield replace(self, rules=(*before, rest, *after)), (p.negated(test),)
 
     def value(self) -> n.Expr:
         """What it gives for the action's first column."""
@@ -117,7 +128,7 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     if has_sums and code.right(rules) < _HAS_BOUNDARIES * len(sample):
         learner = replace(learner, pool=CandidatePool(sample, plain_tests), terms=())
         rules = learner.learn()
-    remembering = MemorySearch(learner, rules, action, inputs, question.earlier).best()
+    remembering = MemorySearch(learner, rules, action, inputs, question).best()
     is_plain = (
         remembering is rules and effort.is_thorough and code.data_length(rules) > code.price(0) * 10
     )
@@ -211,7 +222,7 @@ def _with_further_terms(
     leading = [*plain[:_MOST_COMBINED], *(each for each in inputs.readings if each.is_offset)]
 
     def with_terms(terms: Iterable[p.Observable]) -> LinearCode:
-        return LinearCode(sample, code.amounts, [*plain, *terms], len(judge.pool))
+        return LinearCode(sample, code.amounts * code.unit, [*plain, *terms], len(judge.pool))
 
     if best or code.unexplained(best) > _SETTLED:
         richer = with_terms(derived.interactions(sample, plain[:_MOST_COMBINED]))

@@ -40,6 +40,14 @@ class LinearFit:
         return np.where(np.isnan(line), self.fallback, line)
 
 
+def unit_of(amounts: Floats) -> float:
+    """1, or else a power of ten in which the squares of these neither overflow nor vanish."""
+    largest = np.abs(amounts[np.isfinite(amounts)]).max(initial=0)
+    if largest < np.finfo(float).tiny or 1 / LARGEST_TERM < largest < LARGEST_TERM:
+        return 1
+    return float(f"1e{np.floor(np.log10(largest)):.0f}")
+
+
 class LinearCode(ListCode):
     """Measures lists by their squared error, as the code length of Gaussian noise."""
 
@@ -48,7 +56,9 @@ class LinearCode(ListCode):
     ) -> None:
         known = np.isfinite(amounts)
         super().__init__(sample, np.where(known, 0, -1), candidates)
-        self.amounts, self.steps = np.where(known, amounts, 0).astype(float), int(known.sum())
+        self.unit = unit_of(amounts)
+        self.amounts = np.where(known, amounts, 0).astype(float) / self.unit
+        self.steps = int(known.sum())
         self.terms = [
             term for term in terms if not (np.abs(sample.values(term)) > LARGEST_TERM).any()
         ]
@@ -99,8 +109,9 @@ class LinearCode(ListCode):
             rows = np.flatnonzero(self.sample.unpack(bits))
             fit = self._rounded(fit, self.table[rows], self.amounts[rows], self._noise(rules))
             terms = [self.terms[j].value for j in fit.columns]
-            value = p.linear_formula([*zip(fit.weights, terms, strict=True), (fit.intercept, None)])
-            for name, limit in zip(("max", "min"), fit.limits, strict=True):
+            weights = map(self._in_own_unit, (*fit.weights, fit.intercept))
+            value = p.linear_formula(list(zip(weights, (*terms, None), strict=True)))
+            for name, limit in zip(("max", "min"), map(self._in_own_unit, fit.limits), strict=True):
                 value = n.Call(name, (value, number(limit))) if np.isfinite(limit) else value
             yield value
 
@@ -126,6 +137,9 @@ class LinearCode(ListCode):
         amounts = self.amounts[rows]
         cuts = np.quantile(amounts, np.arange(1, count) / count) if len(rows) else []
         return np.searchsorted(cuts, amounts)
+
+    def _in_own_unit(self, value: float) -> float:
+        return value if self.unit == 1 else float(f"{value * self.unit:.12g}")
 
     def _noise(self, rules: Conjunctions) -> float:
         return self.variance * (self.unexplained(rules) + _FLOOR)

@@ -7,6 +7,7 @@ roughly. And "it goes on as it was" explains nothing, however often it is right.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -16,7 +17,10 @@ from smtl.analysis.search.decision_lists.black_box import BoxInputs, boosted_odd
 from smtl.analysis.search.decision_lists.coding import Conjunctions, columns_read, first_fitting
 from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
 from smtl.analysis.search.decision_lists.pool import CandidatePool
+from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.rules.actions import Choices, last_actions
+from smtl.analysis.search.rules.question import Question
+from smtl.analysis.thresholds import Numbers
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
@@ -26,6 +30,7 @@ from smtl.traces.columns import Indices, Mask
 _SAVING, _MENDING = 0.2, 0.08
 _COMMON = 0.05  # of the steps, for a choice to be looked at alone
 _PARROTED = 0.1  # a gain at the steps that only go on with a choice
+_MEDIAN = np.array([0.5])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +41,7 @@ class MemorySearch:
     plain: Conjunctions
     action: Choices
     inputs: vocabulary.Inputs
-    earlier: Sequence[n.Expr]
+    question: Question
 
     def best(self) -> Conjunctions:
         """A list with memory, or else `plain`."""
@@ -79,15 +84,20 @@ class MemorySearch:
 
     def _tests_of_the_world(self) -> list[p.Predicate]:
         sample = self.learner.code.sample
-        feedback = vocabulary.inputs_of(sample, self.earlier, with_missing=False)
-        signs = [
-            test
-            for reading in feedback.readings
-            for test in vocabulary.thresholds_on(sample, reading, np.array([0.5]))
-        ]
-        cues = vocabulary.cue_tests([*feedback.atoms, *signs])
+        signs = [*_signs(sample, self.question.earlier, _MEDIAN), *self._signs_between_actions()]
+        cues = vocabulary.cue_tests(list(dict.fromkeys(signs)))
         running = vocabulary.running_tests(sample, self._changing, self.learner.code.classes)
         return [*vocabulary.past_tests(sample, self._changing), *running, *cues]
+
+    def _signs_between_actions(self) -> list[p.Predicate]:
+        """A message or a tool's reply has a step of its own, and shows nothing at the action's."""
+        traces, question = self.learner.code.sample.traces, self.question
+        rows = np.setdiff1d(np.flatnonzero(self._codes < 0), traces.offsets[1:] - 1)
+        read = {reading.value for reading in self.inputs.readings}
+        values = [each for each in (*question.present, *question.earlier) if each not in read]
+        between = StepSample(traces, rows)
+        signs = _signs(between, values, vocabulary.FEW_QUANTILES) if len(rows) else []
+        return [sign for sign in signs if sign not in self.inputs.atoms]
 
     def _tests_of_itself(self) -> list[p.Predicate]:
         """Among messages and other steps with no action, the last is the latest that is known."""
@@ -148,6 +158,13 @@ class MemorySearch:
         table = BoxInputs(self.inputs, list(map(in_telling_order, self.plain))).table(sample)
         guesses = boosted_odds(table[~asked], classes[~asked], table[asked]).argmax(axis=1)
         return _is_better(self._is_right(rules)[asked], guesses == classes[asked], margin)
+
+
+def _signs(sample: StepSample, values: Sequence[n.Expr], quantiles: Numbers) -> list[p.Predicate]:
+    """Their flags and labels, and thresholds on their numbers."""
+    inputs = vocabulary.inputs_of(sample, values, with_missing=False)
+    cuts = (vocabulary.thresholds_on(sample, each, quantiles) for each in inputs.readings)
+    return [*inputs.atoms, *chain.from_iterable(cuts)]
 
 
 def _is_better(right: Mask, rival: Mask, margin: float) -> bool:

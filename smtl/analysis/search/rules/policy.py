@@ -83,7 +83,7 @@ class Policy:
     first_rules: Indices  # at each of their steps, or -1 where there is no action
     comparisons: int  # in all its conditions
     inputs: tuple[n.Expr, ...]  # the numbers that it could read, the most telling first
-    variance: float  # of an amount
+    deviation: float  # of an amount
     blindness: Responsiveness | None = None  # why it may not read the state, if it may not
 
     @property
@@ -199,6 +199,9 @@ def _responds(
             recalled = [test for test, read in reads.items() if read and read <= own]
             triggers.append(n.conjunction(world))
             responses.append(n.conjunction([*recalled, action.formula(choice)]))
+    if fitted.echo:
+        triggers += map(replace(action, values=fitted.echo).formula, action.choices)
+        responses += map(action.formula, action.choices)
     if not triggers:
         return False
     places = np.arange(len(triggers))
@@ -224,7 +227,7 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
         first[steps_where(traces, conditions[place])] = place
     scorer = AmountScoring if isinstance(fitted.action, Amount) else ChoiceScoring
     scoring = scorer(fitted, traces, first)
-    if (fitted.rules or fitted.echoes) and not scoring.is_borne_out():
+    if (fitted.rules or fitted.echo) and not scoring.is_borne_out():
         return _tested(key, fitted.without_rules(), traces, effort)
     acts, merits = scoring.acts, scoring.own_merits()
     first[~acts] = -1
@@ -249,7 +252,7 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
     yardsticks = Yardsticks(
         _mean(scoring.merits(scoring.usual), acts) or 0,
         _mean(scoring.merits(scoring.actual[last]), acts & (last >= 0)),
-        None if boxed is None else _mean(scoring.merits(boxed), acts),
+        None if boxed is None else _mean(boxed, acts),
     )
     changes = acts & (last >= 0) & (scoring.actual != scoring.actual[last])
     return Policy(
@@ -264,7 +267,7 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
         first,
         sum(sizes.comparisons_in(test) for rule in fitted.rules for test in rule),
         tuple(reading.value for reading in fitted.inputs.readings),
-        scoring.variance,
+        scoring.deviation,
     )
 
 

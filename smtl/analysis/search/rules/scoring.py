@@ -1,6 +1,7 @@
 """Scores a fitted list, and its yardsticks, step by step on some episodes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,17 +15,20 @@ from smtl.analysis.search.rules.actions import (
 from smtl.analysis.search.rules.fitting import (
     FittedList,
 )
+from smtl.analysis.search.rules.linear import unit_of
 from smtl.analysis.thresholds import Numbers
 from smtl.engine.rows import column_of, steps_where
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
 from smtl.traces.traces import Traces
 
+_WORST = -1e300  # a merit, such that sums of them stay finite
+
 
 class ChoiceScoring:
     """Scores a discrete action, whose values are codes."""
 
-    variance = 0.0
+    deviation = 0.0
 
     def __init__(self, fitted: FittedList, traces: Traces, first: Indices) -> None:
         assert isinstance(fitted.action, Choices)
@@ -55,18 +59,29 @@ class ChoiceScoring:
 
     def is_borne_out(self) -> bool:
         """Whether the rules' odds code these steps in fewer bits than the overall odds do."""
-        if self.fitted.echoes:
+        if self.fitted.echo:
             return bool(self.is_right.sum() > self.merits(self.usual).sum())
         counts = np.full((len(self.fitted.gives), len(self.choices) + 1), 0.5)
         np.add.at(counts, (self.fitted.first_rules(self.fitted.sample), self.learned), 1)
         by_rule, overall = counts / counts.sum(1, keepdims=True), counts.sum(0) / counts.sum()
         return bool(np.log(by_rule / overall)[self.first, self.actual][self.acts].sum() > 0)
 
-    def black_box(self, trees: int) -> Indices:
+    def black_box(self, trees: int) -> Floats:
+        """Its merits. Like the list, it may answer with the column that the action echoes."""
+        action, sample, echo = self.fitted.action, self.fitted.sample, self.fitted.echo
+        assert isinstance(action, Choices)
+        learned = self.learned
+        if echo:
+            echoing = replace(action, choices=(*action.choices, echo))
+            learned = echoing.codes(sample.traces)[sample.rows]
         known, asked = _tables(self.fitted, self.traces)
-        return black_box.boosted_odds(
-            known, self.learned, asked, trees, design_effect=self.fitted.design_effect
+        guesses = black_box.boosted_odds(
+            known, learned, asked, trees, design_effect=self.fitted.design_effect
         ).argmax(axis=1)
+        if not echo:
+            return self.merits(guesses)
+        agrees = steps_where(self.traces, action.formula(echo))
+        return np.where(guesses == len(self.choices), agrees, self.merits(guesses))
 
 
 class AmountScoring:
@@ -77,14 +92,17 @@ class AmountScoring:
         self.actual, whole = _amounts(traces, [value])[0], fitted.sample.traces
         self.acts = np.isfinite(self.actual)
         self.learned = _amounts(whole, [value])[0][fitted.sample.rows]
-        self.usual = np.full(traces.steps, self.learned.mean())
+        self.unit = unit_of(np.concatenate([self.actual, self.learned]))
+        self.usual = np.full(traces.steps, (self.learned / self.unit).mean() * self.unit)
         given = _amounts(traces, [each for (each,) in fitted.gives])[first, np.arange(len(first))]
         self.given = np.where(np.isfinite(given), given, self.usual)
-        self.variance = self.actual[self.acts].var() + 1e-300 if self.acts.any() else 1
+        unit = unit_of(own := self.actual[self.acts])
+        self.deviation = unit * ((own / unit).std() + 1e-150) if len(own) else 1
 
     def merits(self, guesses: Numbers) -> Floats:
         with np.errstate(invalid="ignore", over="ignore"):
-            return 1 - (guesses - self.actual) ** 2 / self.variance
+            misses = guesses / self.deviation - self.actual / self.deviation
+            return np.maximum(1 - misses**2, _WORST)
 
     def own_merits(self) -> Floats:
         return self.merits(self.given)
@@ -96,12 +114,17 @@ class AmountScoring:
         return bool((self.merits(self.given) - self.merits(self.usual))[self.acts].sum() > 0)
 
     def black_box(self, trees: int) -> Floats:
-        """Trees follow a slope badly, so it is told what the list gives."""
+        """Its merits. Trees follow a slope badly, so it is told what the list gives."""
         known, asked = _tables(self.fitted, self.traces)
         sample, formulas = self.fitted.sample, [each for (each,) in self.fitted.gives]
         by_rule = _amounts(sample.traces, formulas)[:, sample.rows]
-        given = np.nan_to_num(by_rule[self.fitted.first_rules(sample), np.arange(len(sample))])
-        return self.given + black_box.boosted_amounts(known, self.learned - given, asked, trees)
+        given = by_rule[self.fitted.first_rules(sample), np.arange(len(sample))]
+        misses = (
+            self.learned / self.unit
+            - np.where(np.isfinite(given), given, self.usual[0]) / self.unit
+        )
+        mended = self.unit * black_box.boosted_amounts(known, misses, asked, trees)
+        return self.merits(self.given + mended)
 
 
 def _amounts(traces: Traces, values: Sequence[n.Expr]) -> Floats:

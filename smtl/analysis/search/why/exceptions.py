@@ -4,8 +4,7 @@ A slip departs from the agent's list. A flaw is part of the list: a test without
 would be simpler, and would give another action there.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -53,7 +52,7 @@ def exception(
         return None
     is_exact = (fitted.codes(sample) == actual)[known].mean() >= _EXACT
     leads, sizes = {}, {}
-    for simpler, place in [(fitted, ())] * bool(is_exact) + list(_simplifications(fitted)):
+    for simpler, place in [(fitted, ())] * bool(is_exact) + list(fitted.simplifications()):
         given, first = simpler.codes(sample), simpler.first_rules(sample)
         there = sample.where(place)
         is_odd = there & (given != fitted.codes(sample)) if place else there
@@ -87,19 +86,6 @@ def exception(
     if rule and search.enters(rule)[~episodes.fails].mean() < _RARE:
         return leads[rule]
     return riskiest(episodes, [lead for tests, lead in leads.items() if len(tests) > 1])
-
-
-def _simplifications(fitted: FittedList) -> Iterator[tuple[FittedList, Place]]:
-    """The list less one rule or test, with the place at which that could matter."""
-    rules, gives = fitted.rules, fitted.gives
-    for i, rule in enumerate(rules):
-        without = replace(
-            fitted, rules=rules[:i] + rules[i + 1 :], gives=gives[:i] + gives[i + 1 :]
-        )
-        yield without, rule
-        for test in rule:
-            rest = tuple(other for other in rule if other != test)
-            yield replace(fitted, rules=(*rules[:i], rest, *rules[i + 1 :])), (p.negated(test),)
 
 
 def _giving(fitted: FittedList, choice: Choice) -> n.Expr:
