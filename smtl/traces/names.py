@@ -51,6 +51,7 @@ MEASURE_WORDS = (
     *("latency", "duration", "elapsed", "runtime", "cost", "tokens", "usage", "used", "spent"),
     *("consumed", "dealt", "earned", "gained", "reply", "result", "outcome"),
 )
+FAILURE_WORDS = ("error", "failed", "rejected")
 REPLY_WORDS = (
     *("error", "status", "exit", "returncode", "success", "ok", "failed", "output", "response"),
     *("observation", "stdout", "stderr"),

@@ -54,8 +54,11 @@ def test_a_measure_is_named_and_the_user_can_overrule_that():
     assert len(responses(asked.table))
 
 
-def test_an_answer_to_the_last_result_counts_as_reading():
-    assert result_of("strategies on x", log_of(logs.repairs)).details.responsiveness.reads_state
+@pytest.mark.parametrize("episode", [logs.repairs, logs.backoff])
+def test_an_answer_to_the_last_result_counts_as_reading(episode):
+    found = result_of("strategies on x", log_of(episode)).details
+    assert "error" in found.roles.outcomes
+    assert found.responsiveness.reads_state
 
 
 def test_a_rule_that_answers_its_own_rows_result_is_flagged():

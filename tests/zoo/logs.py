@@ -162,6 +162,15 @@ def edge_triggered(rng):
         yield {"flag": flag, "x": x, "action": "B" if was and not flag else "C" if x < 0 else "A"}
 
 
+def backoff(rng):
+    """It waits two steps after a send that failed."""
+    pause = 0
+    for _ in range(40):
+        error = not pause and rng.random() < 0.3
+        yield {"queue": rng.normal(), "action": "wait" if pause else "send", "error": error}
+        pause = 2 if error else max(0, pause - 1)
+
+
 def repairs(rng):
     """It edits until the tests pass, and is then marked. Each of 25 tasks comes several times."""
     task, calls = rng.integers(25), [("read", False)]

@@ -62,9 +62,15 @@ class Outcomes:
         if names.is_info(name):
             if copies.comes_with(traces, name, self.seen.actions):
                 return True
-        elif not names.has_word(name, names.MEASURE_WORDS):
+        elif not (names.has_word(name, names.MEASURE_WORDS) or self._is_failure_flag(name)):
             return False
         return choice is not None and copies.is_drawn_afresh(traces, name, choice)
+
+    def _is_failure_flag(self, name: str) -> bool:
+        """A number named `error` is more often what a controller reads."""
+        return self.seen.schema.type_of(name).is_boolean and names.has_word(
+            name, names.FAILURE_WORDS
+        )
 
     @cached_property
     def by_name(self) -> dict[str, str]:
