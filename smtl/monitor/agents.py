@@ -1,6 +1,7 @@
 """Runs a value, such as the list that `rules` defines, as an agent."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from smtl.syntax.bounds import window_of
 from smtl.syntax.errors import Error, ParseError, abridged, suggest
 from smtl.syntax.expansion import Definitions, definitions_of, expand
 from smtl.syntax.inspection import features, looks_ahead
-from smtl.syntax.traversal import fold
+from smtl.syntax.traversal import fold, walk
 from smtl.traces.names import action_columns, is_action
 
 
@@ -72,7 +73,7 @@ class Agent:
                 raise Error("these rules cannot give an action before the episode has ended")
             (chosen[column],) = told.values()
         self._row = {**chosen, **state}
-        given = {column: self._encoded(column, value) for column, value in chosen.items()}
+        given = {column: self._encoded(column, value, row) for column, value in chosen.items()}
         return given if self.is_joint else next(iter(given.values()))
 
     def observe(self, outcome: Row) -> None:
@@ -93,8 +94,8 @@ class Agent:
         for monitor in self._monitors.values():
             monitor.step(row)
 
-    def _encoded(self, column: str, value: Any) -> Any:
-        if type(value) is float and value.is_integer() and _is_whole(self.values[column]):
+    def _encoded(self, column: str, value: Any, row: Row) -> Any:
+        if type(value) is float and value.is_integer() and _is_whole(self.values[column], row):
             value = int(value)
         return self.actions.get(value, value)
 
@@ -155,9 +156,12 @@ def _branches(value: n.Expr) -> list[n.Expr]:
     return [given for branch in value.branches for given in _branches(branch.label)]
 
 
-def _is_whole(value: n.Expr) -> bool:
-    """Whether the numbers that it gives are written as whole ones, so that they index."""
-    return all(isinstance(x, n.Number) and "." not in str(x) for x in _branches(value))
+def _is_whole(value: n.Expr, row: Row) -> bool:
+    """Whether what it gives is made of whole numbers and integer columns, so that it indexes."""
+    parts = [part for given in _branches(value) for part in walk(given)]
+    return all("." not in str(x) for x in parts if isinstance(x, n.Number)) and all(
+        isinstance(row.get(x.name), Integral) for x in parts if isinstance(x, n.Name)
+    )
 
 
 def _read_at_once(node: n.Node, parts: list[frozenset[str]]) -> frozenset[str]:

@@ -163,3 +163,10 @@ def test_a_continuous_action_is_a_formula():
 def test_rules_that_do_not_fit_the_environment_are_refused(source, told):
     with pytest.raises(smtl.Error, match=told):
         record("CartPole-v1", Agent(source), episodes=1)
+
+
+@pytest.mark.parametrize(("stock", "kind"), [(3, int), (np.int64(3), int), (40, int), (3.0, float)])
+def test_a_formula_of_integers_gives_an_integer(stock, kind):
+    given = Agent("case { 0: stock >= 30, 50 - stock: true }").act({"stock": stock})
+    assert type(given) is kind
+    assert given == (47 if stock < 30 else 0)
