@@ -260,6 +260,10 @@ class Recount:
         )
         return len(self.traces), count, width
 
+    @form(r"Found in # of the traces, then applied to the rest\.")
+    def fitted(self):
+        return [len(self.distinct(self.traces))]
+
     @form(r"It has # ways of behaving:")
     def ways_heading(self):
         return [len(set(self.members))]
