@@ -70,7 +70,7 @@ class ListLearner:
         something of the odds.
         """
         strict = replace(self, code=self.code.minding_mistakes(rules))
-        sharp = strict.finished(strict._revised(rules)) if rules else rules
+        sharp = strict.finished(strict._revised(rules) if len(rules) > 1 else rules)
         while sharp and self.code.length_for_chance(
             fewer := min(shortenings(sharp), key=self.code.length_for_chance)
         ) < self.code.length_for_chance(sharp):
@@ -84,7 +84,7 @@ class ListLearner:
             for place in range(len(rules)):
                 rules = self._with_sums(rules, place)
             rules = self._grown(self._polished(rules))
-            if self.code.length(rules) > 0.99 * before:
+            if self.code.length(rules) > 0.98 * before:
                 break
         return rules
 

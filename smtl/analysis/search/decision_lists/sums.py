@@ -14,6 +14,7 @@ _SCREENED = 9  # of these, every subset is tried
 _FITTED_STEPS = 600  # of each kind, so that a rare one counts
 _WORTHWHILE = 0.97  # a further term must leave no more than this of the squared error
 _WORTH_READING = 0.95  # the same, past a few terms
+_SETTLED = 0.02  # of what is left to gain; after a fit that gains less, no other is made
 _CLEARLY = 0.05  # of the way to a perfect cut
 
 Merit = Callable[[Floats], tuple[float, float]]
@@ -95,8 +96,9 @@ def _focused(table: Floats, gains: Floats, rows: Indices, merit: Merit) -> Float
         gained, cut = merit(table @ weights)
         if gained <= best[0]:
             break
+        is_settled = gained - best[0] < _SETTLED * (gains.clip(0).sum() - gained)
         best = gained, weights
-        if (count := count // 5) < 40 or gained >= gains.clip(0).sum():
+        if (count := count // 5) < 40 or is_settled or gained >= gains.clip(0).sum():
             break
         rows = _nearest(gains, count, table @ weights - cut)
     return best[1]

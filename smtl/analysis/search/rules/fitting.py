@@ -37,6 +37,7 @@ _ODDS_ALONE = 0.01  # a test that mends less than this share of the mistakes onl
 _WITH_MORE, _MOST_COMBINED = 0.2, 5
 _QUICK_SIZE = 4  # rules for each of many amounts, which nobody would read more of
 _SETTLED = 0.02  # of a continuous action's variance; so little is not worth a further search
+_MOSTLY_TOLD = 0.5  # if its regimes leave no more than this, its levels are not tried
 
 
 @dataclass(frozen=True)
@@ -203,7 +204,7 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
     ]
     best: Conjunctions = ()
     for labelling in labellings[: None if effort.is_thorough else 1]:
-        if code.unexplained(best) < _SETTLED:
+        if code.unexplained(best) < (_MOSTLY_TOLD if best else _SETTLED):
             break
         classes = ListCode(sample, labelling(), len(pool.predicates))
         proposer = replace(judge, code=classes, is_thorough=False, tried=set())

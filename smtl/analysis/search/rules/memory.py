@@ -28,6 +28,7 @@ from smtl.traces.columns import Indices, Mask
 # Memory must save this much of the code length that the list without it leaves. Where most of that
 # is noise it cannot, so mending this much of the mistakes will do.
 _SAVING, _MENDING = 0.2, 0.08
+_MOST = 0.8  # of the list's mistakes; if the present mends so many, memory is not tried
 _COMMON = 0.05  # of the steps, for a choice to be looked at alone
 _PARROTED = 0.1  # a gain at the steps that only go on with a choice
 _MEDIAN = np.array([0.5])
@@ -47,15 +48,20 @@ class MemorySearch:
         """A list with memory, or else `plain`."""
         code, learner = self.learner.code, self.learner
         left, design_effect = code.data_length(self.plain), code.design_effect
-        least = max(3 * code.price(left), _MENDING / 3 * left * self._has_state)
+        # What a full list leaves is mostly down to its brevity, so only a large saving counts.
+        is_full = len(self.plain) >= learner.most_rules - 1
+        share = _SAVING / 2 if is_full else _MENDING / 3
+        least = max(3 * code.price(left), share * left * self._has_state)
         world = self._tests_of_the_world() if left > least else []
         for past in ([*world, *self._tests_of_itself()], world) if left > least else ():
             pool = CandidatePool(code.sample, [*learner.pool.predicates, *past])
             learner = replace(learner, pool=pool, is_thorough=False)
             code.design_effect = 1  # what memory would explain looks like dependence without it
-            if learner.gain_in_reach(self.plain) < least:
+            if (gain := learner.gain_in_reach(self.plain)) < least:
                 break
-            rules = learner.learn((), self.plain)
+            if is_full and self._present_suffices:
+                break
+            rules = learner.learn(self.plain, *[()] * (gain > _SAVING / 2 * left))
             if rates := self._changes_read(rules):  # as a controller's derivative term does
                 rules = replace(learner, terms=[*learner.terms, *rates]).learn(rules)
             saving = left - code.data_length(rules)
@@ -148,16 +154,29 @@ class MemorySearch:
             for own in classes == common[:, None]
         )
 
-    def _beats_the_present(self, rules: Conjunctions, margin: float) -> bool:
-        """If a black box with no memory is right as often, the agent needs none."""
+    @cached_property
+    def _box(self) -> tuple[Mask, Mask] | None:
+        """Some steps, and at which of them a black box with no memory is right."""
         sample, classes = self.learner.code.sample, self.learner.code.classes
         units = sample.owners if len(sample.traces) > 3 else sample.rows * 4 // sample.traces.steps
         asked = units % 4 == 0
         if asked.all() or not asked.any() or not self._has_state:
-            return True
+            return None
         table = BoxInputs(self.inputs, list(map(in_telling_order, self.plain))).table(sample)
         guesses = boosted_odds(table[~asked], classes[~asked], table[asked]).argmax(axis=1)
-        return _is_better(self._is_right(rules)[asked], guesses == classes[asked], margin)
+        return asked, guesses == classes[asked]
+
+    @property
+    def _present_suffices(self) -> bool:
+        return bool(
+            self._box and _is_better(self._box[1], self._is_right(self.plain)[self._box[0]], _MOST)
+        )
+
+    def _beats_the_present(self, rules: Conjunctions, margin: float) -> bool:
+        """If the black box is right as often, the agent needs no memory."""
+        return not self._box or _is_better(
+            self._is_right(rules)[self._box[0]], self._box[1], margin
+        )
 
 
 def _signs(sample: StepSample, values: Sequence[n.Expr], quantiles: Numbers) -> list[p.Predicate]:
