@@ -17,6 +17,7 @@ from smtl.traces.traces import Traces
 PICKED = "picked the sets"
 MEASURED = "measures the action"
 VERDICT = "how the trace came out"
+_ANSWERS = 0.8  # of a choice's steps, which leaves room for slips
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +63,22 @@ class Outcomes:
         if names.is_info(name):
             if copies.comes_with(traces, name, self.seen.actions):
                 return True
-        elif not (names.has_word(name, names.MEASURE_WORDS) or self._is_failure_flag(name)):
+        elif not (names.has_word(name, names.MEASURE_WORDS) or self._is_failure_flag(name, choice)):
             return False
         return choice is not None and copies.is_drawn_afresh(traces, name, choice)
 
-    def _is_failure_flag(self, name: str) -> bool:
-        """A number named `error` is more often what a controller reads."""
-        return self.seen.schema.type_of(name).is_boolean and names.has_word(
-            name, names.FAILURE_WORDS
-        )
+    def _is_failure_flag(self, name: str, choice: Column | None) -> bool:
+        """A number named `error` is more often what a controller reads.
+
+        So is a flag that some choice nearly always comes with: that choice answers the failure.
+        """
+        is_flag = self.seen.schema.type_of(name).is_boolean
+        if choice is None or not is_flag or not names.has_word(name, names.FAILURE_WORDS):
+            return False
+        flag = self.seen.loaded[0].columns[name]
+        known = choice.known_steps() & flag.known_steps()
+        steps, failures = (np.bincount(choice.values[known], w) for w in (None, flag.values[known]))
+        return not (failures > _ANSWERS * steps + 2).any()
 
     @cached_property
     def by_name(self) -> dict[str, str]:
