@@ -11,6 +11,7 @@ from smtl.engine.kernels.compiling import kernel
 from smtl.engine.kernels.vectors import count_set
 
 ALWAYS, NEVER = 0, 1
+SLOTS = 4  # for tests in a rule. Loops of a fixed length compile far sooner
 SAME_RULE = -1  # in a move, for the rule of the move before
 
 
@@ -63,26 +64,25 @@ def resample_tests(
     for move in range(len(moves)):
         slot, heat, offset = moves[move, 1], heats[move], moves[move, 3]
         for r in range(place if moves[move, 0] == SAME_RULE else moves[move, 0], last):
-            for j in range(rules.shape[1]):
+            for j in range(SLOTS):
                 rules[r, j], rules[r + 1, j] = rules[r + 1, j], rules[r, j]
         rules[last, slot] = ALWAYS
         rest = 0.0  # the price of the rule's other tests
         for r in range(last + 1):
-            for j in range(rules.shape[1]):
+            for j in range(SLOTS):
                 if r == last:
                     number = rules[r, j] = ALWAYS if rules[r, j] == NEVER else rules[r, j]
                     rest += prices[0, number] + prices[1, number] * (notes[1, sums[number]] != move)
                 notes[1, sums[rules[r, j]]] = move
-            totals[r, kinds] = 0
-            for k in range(kinds):
-                totals[r, k] = 0
-                for t in range(count):
-                    taken[r, k, t] = 0
+        for i in range(totals.size):
+            totals.flat[i] = 0
+        for i in range(taken.size):
+            taken.flat[i] = 0
 
         everyone = shunned_ones = 0
         for w in range(classes.shape[1]):
             within = -1
-            for j in range(rules.shape[1]):
+            for j in range(SLOTS):
                 within &= tests[w, rules[last, j] >> 1] ^ -(rules[last, j] & 1)
             for k in range(kinds):
                 left, r = classes[k, w], 0
@@ -90,8 +90,9 @@ def resample_tests(
                 shunned_ones += count_set(left) * (k == shunned)
                 while left:
                     steps = left
-                    for j in range(rules.shape[1] * (r < last)):
+                    for j in range(SLOTS):
                         steps &= tests[w, rules[r, j] >> 1] ^ -(rules[r, j] & 1)
+                    steps = left if r == last else steps
                     left ^= steps
                     totals[r, k] += count_set(steps)
                     steps &= within
@@ -138,8 +139,8 @@ def resample_tests(
                 best, least = number, cost
 
         place = notes[0, best]
-        for j in range(rules.shape[1]):
+        for j in range(SLOTS):
             rules[last, j] = best if j == slot or best == NEVER else rules[last, j]
         for r in range(last, place, -1):
-            for j in range(rules.shape[1]):
+            for j in range(SLOTS):
                 rules[r, j], rules[r - 1, j] = rules[r - 1, j], rules[r, j]

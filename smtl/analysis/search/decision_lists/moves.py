@@ -13,7 +13,7 @@ from smtl.analysis.search.decision_lists.coding import (
 )
 from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.sizes import RULE_SIZE
-from smtl.engine.kernels.decision_lists import ALWAYS, NEVER, SAME_RULE, resample_tests
+from smtl.engine.kernels.decision_lists import ALWAYS, NEVER, SAME_RULE, SLOTS, resample_tests
 from smtl.traces.columns import Indices
 
 _WIDTH = 5
@@ -37,7 +37,7 @@ class Moves:
         shunned: int | None = None,
     ) -> None:
         self.code, self.pool, self.shunned = code, pool, -1 if shunned is None else shunned
-        self.numbers = np.full((room[0], max([room[1], *map(len, rules)])), ALWAYS)
+        self.numbers = np.full((room[0], SLOTS), ALWAYS)
         self.numbers[len(rules) :] = NEVER
         for row, rule in zip(self.numbers, rules, strict=False):
             row[: len(rule)] = [pool.number(test) for test in rule]
@@ -84,7 +84,7 @@ class Moves:
         A rule may go only once all its tests are drawn, so that a new one has time to pay.
         """
         numbers = self.numbers.copy()
-        rules, slots = numbers.shape
+        rules, slots = len(numbers), self._depth
         moves = np.zeros((len(heats), rules, slots, 4), np.int64)
         moves[..., 0] = SAME_RULE
         moves[:, :, 0, 0] = rng.random((len(heats), rules)).argsort()
