@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smtl.syntax.bounds import Progression
-from smtl.syntax.nodes import Expr, Number, Parameter
-from smtl.syntax.traversal import fill, parameters_of
+from smtl.syntax.nodes import Expr, Node, Number, Parameter, Quantifier
+from smtl.syntax.traversal import fill, fold, parameters_of, settled, walk, with_children
 
 _EXACT = 2**53  # floats hold every whole number below this
 
@@ -47,8 +47,23 @@ class Grid:
         used = parameters_of(expr) if self.domains else ()
         if not (names := [name for name in self.domains if name in used]):
             return [expr]
-        choices = product(*(self.domains[name] for name in names))
-        return [fill(expr, dict(zip(names, values, strict=True))) for values in choices]
+        if any(isinstance(node, Quantifier) for node in walk(expr)):  # whose names may clash
+            choices = product(*(self.domains[name] for name in names))
+            return [fill(expr, dict(zip(names, values, strict=True))) for values in choices]
+
+        def combine(node: Node, parts: list[NDArray[Any]]) -> NDArray[Any]:
+            """A subtree is built once for each binding of its own parameters."""
+            if isinstance(node, Parameter) and node.name in names:
+                shape = [-1 if name == node.name else 1 for name in names]
+                return np.fromiter(self.domains[node.name], object).reshape(shape)
+            if not parts:
+                return np.full((), node, object)
+            parts = list(np.broadcast_arrays(*parts))
+            children = zip(*(part.flat for part in parts), strict=True)
+            built = (settled(with_children(node, own)) for own in children)
+            return np.fromiter(built, object).reshape(parts[0].shape)
+
+        return list(fold(expr, combine).flat)
 
     def tabulate(
         self, expr: Expr, function: Callable[[Expr], Any], dtype: Any = object
