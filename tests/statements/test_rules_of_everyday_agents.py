@@ -24,6 +24,7 @@ AGENTS = {
     everyday.pi_controller: (1, "sets action to about -0.8 * error - 0.1 * past_sum(error)"),
     everyday.lane_keeper: (1, "sets action to about -heading - 2 * (offset / speed)"),
     everyday.credit_scorer: (2, "income - 0.8 * debt + 0.7 * score"),
+    everyday.video_player: (2, "the mean bandwidth over the 7 steps"),
     everyday.lift: (3, "target"),
 }
 

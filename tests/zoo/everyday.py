@@ -157,3 +157,10 @@ def lift(rng):
             floor + int(np.sign(target - floor)),
             target if target != floor else int(rng.integers(12)),
         )
+
+
+def video_player(rng):
+    speeds = rng.lognormal(1, 0.5, 50)
+    for step, speed in enumerate(speeds.tolist()):
+        is_fast = speeds[max(0, step - 6) : step + 1].mean() > 3
+        yield {"bandwidth": speed, "action": "sharp" if is_fast else "coarse"}

@@ -99,11 +99,15 @@ def counts(atom: p.Predicate, or_now: bool) -> Iterator[p.Observable]:
         yield p.Observable(value, True, True, _AGGREGATE)
 
 
+def moving_mean(reading: p.Observable, window: int = _WINDOWS[1]) -> p.Observable:
+    """Over this step and so many before it, as agents smooth a noisy signal."""
+    value = n.Call("past_mean", (reading.value,), n.step_bounds(0, window))
+    return p.Observable(value, surcharge=_AGGREGATE)
+
+
 def excess(reading: p.Observable) -> p.Observable:
     """How far it is above its moving mean."""
-    return _offset(
-        reading.value, n.Call("past_mean", (reading.value,), n.step_bounds(0, _WINDOWS[-1]))
-    )
+    return _offset(reading.value, moving_mean(reading, _WINDOWS[-1]).value)
 
 
 def setbacks(reading: p.Observable) -> tuple[p.Observable, ...]:

@@ -209,11 +209,11 @@ def past_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
 
 
 def running_tests(sample: StepSample, inputs: Inputs, classes: Indices) -> Iterator[p.Predicate]:
-    """Totals, peaks and troughs so far. At a coarse cut, the step number would tell as much."""
+    """Means, peaks, troughs and totals. At a coarse cut, the present would tell as much."""
     some = slice(None, None, len(sample) // 4000 + 1)
     for reading in inputs.readings[:_MOST_TALLIED]:
         totals = (derived.running_total(reading, or_now) for or_now in (True, False))
-        for each in (*derived.setbacks(reading), *totals):
+        for each in (derived.moving_mean(reading), *derived.setbacks(reading), *totals):
             cuts = fitted_thresholds(sample.values(each)[some], classes[some], 2)
             yield from (p.Intervals(each, (cut,)) for cut in cuts)
 
