@@ -328,3 +328,10 @@ def test_a_softmax_policys_weights_come_back():
     frame = made_up(200, 80, action=lambda lots: left_if(lots < 1 / (1 + (-X - Y / 2).exp()))(None))
     weight = re.fullmatch(r"x \+ ([\d.]+) \* y [<>]=? 0", ruled(frame).table["condition"][0])[1]
     assert float(weight) == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_black_box_that_halves_the_errors_does_better():
+    frame = made_up(200, action=lambda _: X + pl.when(FLAG).then(0.3).otherwise(0))
+    result = ruled(frame, "with size = 1")
+    assert 0.98 < result.details.lists[0].score < 0.99
+    assert result.notes[0].startswith("The black box does better")

@@ -33,7 +33,7 @@ _SURE = 0.85  # a rule that is right less often shows its odds
 _MOST_ODDS, _LEAST_ODDS, _DOMINANT = 3, 0.1, 0.6
 _MARKED = 3  # times as common
 _NARROW = 30  # characters, past which three actions would crowd a cell
-_NEAR = 0.02  # a score so near another is as good
+_NEAR = 0.02  # a score so near another is as good, unless that halves the errors
 _FEW_STEPS = 100
 _LOWEST_R_SQUARED = -100  # one wild amount can take it to any depth
 _SCHEMA = {
@@ -217,7 +217,7 @@ def remainder(policy: Policy) -> list[str]:
             "It mostly goes on as it was. Even the black box falls well short of that, so the "
             "columns do not show all that makes it choose."
         ]
-    if marks.black_box > policy.score + _NEAR:
+    if marks.black_box > policy.score + min(_NEAR, (1 - policy.score) / 2):
         return ["The black box does better, so the columns hold more than a short list can say."]
     return ["The black box does no better: the rest is noise, or turns on something neither sees."]
 
