@@ -31,7 +31,7 @@ from tests.zoo import agents, zoo
 THRESHOLDS = (
     16  # for pystreed, which needs its numbers cut beforehand; the list starts from as many
 )
-SCORED_STEPS = 20_000  # in all of a log's splits; one of 700 steps is uncertain by two points
+SCORED_STEPS = 9000  # in all of a log's splits, for a standard error of about half a point
 LOGS = {
     **{
         f.__name__ + kind: lambda name=f.__name__ + kind: zoo(name)
