@@ -19,7 +19,8 @@ from smtl.feedback import notice
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Kernels allocate nothing, and compile a tenth sooner without numba's reference counts (`_nrt`).
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def routine(function: F) -> F:
