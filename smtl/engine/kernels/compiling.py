@@ -19,8 +19,7 @@ from smtl.feedback import notice
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Kernels allocate nothing, and compile a tenth sooner without numba's reference counts (`_nrt`).
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def routine(function: F) -> F:
