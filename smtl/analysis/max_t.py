@@ -185,7 +185,8 @@ class _SmallGroups:
             [s.evidence_of(np.arange(size + 1)[:, None], both) for size, s in self.kinds.items()]
         )
         by_trace = np.ascontiguousarray(verdicts.T).view(np.uint8)
-        best_of_small_groups(found, by_trace, self.members, self.sizes, self.firsts, evidence)
+        work = np.zeros((2, len(verdicts)), np.uint8)
+        best_of_small_groups(found, by_trace, self.members, self.sizes, self.firsts, evidence, work)
         self.best.offer(np.arange(len(found)), found)
 
 

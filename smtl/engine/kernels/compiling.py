@@ -13,18 +13,27 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import compiler_lock, event, runtime
+from numba.core.types import unliteral
 from numba.core.types.function_type import CompileResultWAP
 
 from smtl.feedback import notice
+from smtl.garbage import without_collecting
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Kernels are plain loops on memory that their callers own. They need neither numba's reference
+# counts nor its rewriting of array expressions, and compile sooner without.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS |= {"_nrt": False, "no_rewrites": True}
 
 
 def routine(function: F) -> F:
     """A function that only compiled code calls. It is compiled into each kernel that uses it."""
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    dispatcher = numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+    # numba would compile it anew for each constant that it is given.
+    typed = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: typed([*map(unliteral, kinds)], named)
+    return cast(F, dispatcher)
 
 
 class Kernel:
@@ -43,7 +52,7 @@ class Kernel:
 
     def ready(self) -> Any:
         """Loads or compiles it now, so that any notice comes from this thread."""
-        with self._lock:
+        with self._lock, without_collecting():
             if self._compiled is None:
                 self._compiled = self._compile()
             return self._compiled

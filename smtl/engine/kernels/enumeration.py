@@ -88,10 +88,9 @@ BANKED, ALONE, JOINED = -1, -2, -3
 
 OPERATORS = Op.SOME, Op.UNTIL, Op.RATED, Op.RATED_UNTIL  # those of the engine's that are called
 _OPERATOR_COUNT = len(Op)
-# NumPy's integers, as numba compiles a routine anew for each plain constant that it is given.
-_SOME, _UNTIL, _RATED, _RATED_UNTIL = np.array(OPERATORS, np.int64)
-_BOTH, _NOT_FIRST, _IF_THEN, _EITHER = np.array([0b000, 0b001, 0b110, 0b111])  # `_blend`'s flips
-_ANY_SIZE = np.int64(1)
+_SOME, _UNTIL, _RATED, _RATED_UNTIL = map(int, OPERATORS)
+_BOTH, _NOT_FIRST, _IF_THEN, _EITHER = 0b000, 0b001, 0b110, 0b111  # `_blend`'s flips
+_ANY_SIZE = 1
 _STIR, _STIR_AGAIN = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 
@@ -241,9 +240,11 @@ def _enter(pool: Pool, recipe: Any, hits: int, base_hits: int) -> bool:
     if pool.scratch or not is_wanted:
         return is_wanted
     entry = pool.entries + 8 * ENTRY_WORDS * count
-    fields = (*recipe[:SIZE], size, *recipe[PLACE:], int(negated), hits, base_hits)
-    for i in range(ENTRY_WORDS):
-        set_word(entry, i, fields[i])
+    for i in range(NEGATED):
+        set_word(entry, i, size if i == SIZE else recipe[i])
+    set_word(entry, NEGATED, negated)
+    set_word(entry, HITS, hits)
+    set_word(entry, BASE_HITS, base_hits)
     set_word(pool.counters, ENTRIES, count + 1)
     if leads:
         while at and misfit < word(leaders, 2 * at - 2):
@@ -292,6 +293,7 @@ def try_batches(
     rows, pool = Rows(*memory), Pool(*pooled)
     batch, done, span, marks, fresh, draft, largest = task
     first, stride, tried, passed = rows.first, rows.stride, 0, 0
+    table: Any = np.int64(banked.ctypes.data)  # an address, which is an int to numba
     for i in range(fresh):
         a, b = first + slots[i, LEFT] * stride, first + slots[i, RIGHT] * stride
         _apply(rows, slots[i, OP], first + i * stride, a, b, slots[i, WINDOW])
@@ -326,9 +328,7 @@ def try_batches(
                 row = out
             if is_kept:
                 hashed = _hash(row, WORDS * rows.vectors + rows.half // 8)
-                if not _is_first(
-                    banked.ctypes.data, len(banked) - 1, hashed, int(_ANY_SIZE), is_kept
-                ):
+                if not _is_first(table, len(banked) - 1, hashed, _ANY_SIZE, True):
                     continue
                 slots[count, OP], slots[count, LEFT], slots[count, RIGHT] = op, left, right
                 slots[count, WINDOW], slots[count, SIZE] = window, size

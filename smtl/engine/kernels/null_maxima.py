@@ -7,18 +7,18 @@ import numpy as np
 from smtl.engine.kernels.compiling import kernel
 
 
-@kernel("void(f8[::1], u1[:, ::1], i4[:, ::1], i8[::1], i8[::1], f8[:, ::1])")
+@kernel("void(f8[::1], u1[:, ::1], i4[:, ::1], i8[::1], i8[::1], f8[:, ::1], u1[:, ::1])")
 def best_of_small_groups(
-    best: Any, verdicts: Any, members: Any, sizes: Any, firsts: Any, evidence: Any
+    best: Any, verdicts: Any, members: Any, sizes: Any, firsts: Any, evidence: Any, work: Any
 ) -> None:
     """Raises `best`, by permutation, to the highest evidence of any group and line.
 
     `verdicts` is by trace and line. Each row of `members` lists the traces dealt to one group after
     another, in rising order of `sizes`. `evidence[firsts[size] + count, line]` rises with `count`,
-    so only the highest count among the groups of one size is looked up.
+    so only the highest count among the groups of one size is looked up. `work` is two zeroed lines.
     """
     lines = verdicts.shape[1]
-    counts, highest = np.zeros(lines, np.uint8), np.zeros(lines, np.uint8)
+    counts, highest = work[0], work[1]
     for permutation in range(len(members)):
         place = 0
         for group in range(len(sizes)):

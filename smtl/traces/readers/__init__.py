@@ -4,12 +4,9 @@ A reader is a function from a `Source` and `Settings` to a `Table`. It is regist
 entry-point group `smtl.readers`, under the name of its format or of a file ending.
 """
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import polars as pl
 
+from smtl.garbage import without_collecting
 from smtl.syntax.errors import Error
 from smtl.traces.choices import formats
 from smtl.traces.readers.base import Reader, Settings, Source, Table, unreadable
@@ -24,22 +21,10 @@ def read(source: Source, settings: Settings) -> Table:
     """The table in a file, by the reader for its format."""
     reader: Reader = formats()[_format(source, settings.format)].load()
     try:
-        with _without_collecting():
+        with without_collecting():
             return reader(source, settings)
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise unreadable(source.name, error) from None
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A parser makes millions of objects and no cycles, and Python would search them over again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _format(source: Source, asked: str | None) -> str:

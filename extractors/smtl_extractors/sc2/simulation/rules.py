@@ -27,11 +27,12 @@ Array = NDArray[Any]
 
 def advance(battles: Battles, actions: Array) -> NDArray[np.float64]:
     """Steps every world that is still running, and returns the rewards."""
-    return _ADVANCE(battles.worlds, battles.units, np.ascontiguousarray(actions, np.int64))
+    rewards = np.zeros(len(battles.worlds))
+    _ADVANCE(rewards, battles.worlds, battles.units, np.ascontiguousarray(actions, np.int64))
+    return rewards
 
 
-def _advance(worlds: Array, armies: Array, actions: Array) -> NDArray[np.float64]:
-    rewards = np.zeros(len(worlds))
+def _advance(rewards: Array, worlds: Array, armies: Array, actions: Array) -> None:
     for i in range(len(worlds)):
         world = worlds[i]
         if world.outcome != w.RUNNING:
@@ -46,12 +47,12 @@ def _advance(worlds: Array, armies: Array, actions: Array) -> NDArray[np.float64
                 _guard(world, units, unit)
         world.step += 1
         rewards[i] = STEP_REWARD + _settle(world, units)
-    return rewards
 
 
 # The constants of `world` are compiled in, and the cache knows a kernel by its name.
 _advance.__name__ += f"_{zlib.crc32(Path(w.__file__).read_bytes()):x}"
 _SIGNATURE: Any = (
+    numba.float64[::1],
     numba.from_dtype(w.WORLD)[::1],
     numba.from_dtype(w.UNIT)[:, ::1],
     numba.int64[:, :, ::1],

@@ -1,0 +1,17 @@
+"""Keeps Python's collector away from work that makes many objects and frees few."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Python would search a parser's or a compiler's objects over and over as they pile up."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
