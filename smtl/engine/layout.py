@@ -70,20 +70,18 @@ class Layout:
         """A bit for each row of the table, as a row of bits."""
         flat = np.zeros(len(steps) // 8 + 24, np.uint8)
         flat[: -(-len(steps) // 8)] = np.packbits(steps, bitorder="little")
-        row, square = vectors(self.size, zeroed=True), vectors(8)
-        packing.pack(
-            address(row), address(flat), self.segments, self.firsts, self.lengths, address(square)
-        )
+        self._repack(row := vectors(self.size, zeroed=True), flat, is_packing=True)
         return row
 
     def unpack(self, row: Bits) -> Mask:
         """A row of bits, as a bit for each row of the table."""
         steps = int(self.lengths.sum())
-        flat, square = np.zeros(steps // 8 + 24, np.uint8), vectors(8)
-        packing.unpack(
-            address(flat), address(row), self.segments, self.firsts, self.lengths, address(square)
-        )
+        self._repack(row, flat := np.zeros(steps // 8 + 24, np.uint8), is_packing=False)
         return np.unpackbits(flat, count=steps, bitorder="little").view(bool)
+
+    def _repack(self, row: Bits, flat: NDArray[np.uint8], is_packing: bool) -> None:
+        square, traces = vectors(64), (self.segments, self.firsts, self.lengths)
+        packing.repack(address(row), address(flat), *traces, address(square), int(is_packing))
 
 
 def lay_out(offsets: Indices) -> Layout:

@@ -21,10 +21,8 @@ from smtl.garbage import without_collecting
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Kernels are plain loops on memory that their callers own. They need neither numba's reference
-# counts nor its rewriting of array expressions, and compile sooner without.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_OPTIONS |= {"_nrt": False, "no_rewrites": True}
+# Kernels allocate nothing, and compile sooner without numba's reference counts (`_nrt`).
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def routine(function: F) -> F:

@@ -4,15 +4,71 @@
 Test t has the number 2t, and its complement 2t + 1. The first test always holds.
 """
 
-from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
-from smtl.engine.kernels.compiling import kernel
-from smtl.engine.kernels.vectors import count_set
+from smtl.engine.kernels.compiling import kernel, routine
+from smtl.engine.kernels.vectors import (
+    BYTES,
+    WORDS,
+    add_counts,
+    count_set,
+    is_below,
+    larger,
+    load,
+    look_up,
+    set_word,
+    spread,
+    store,
+    word,
+)
 
 ALWAYS, NEVER = 0, 1
-SLOTS = 4  # for tests in a rule. Loops of a fixed length compile far sooner
+SLOTS = 4  # for tests in a rule
 SAME_RULE = -1  # in a move, for the rule of the move before
+BLOCK = 4 * WORDS  # tests that are counted at once
+# Costs are whole numbers, of which a heat and the noise each give half the bits below the point.
+ROOT_OF_NAT = 1 << 12
+NAT, BARRED = ROOT_OF_NAT**2, 1 << 58
+
+
+class Problem(NamedTuple):
+    """What a list is drawn from and measured against: sizes, and addresses.
+
+    Some steps' classes cost `lengths[steps] - sum(savings[steps of each class])`, and `mistake`
+    for each that is not the commonest.
+    """
+
+    words: int
+    kinds: int
+    count: int  # of tests
+    width: int  # of a line of `tests`, which is whole blocks
+    tests: int
+    classes: int  # a bit row for each
+    spans: int  # for each class, its first word and one past its last
+    savings: int
+    lengths: int
+    mistake: int
+    shunned: int  # unless -1, a class that must be rarer in a rule than elsewhere
+    shunned_steps: int
+    steps: int
+    prices: int  # by number; that of `NEVER` is the price of a rule
+    sum_prices: int  # by number, of its weighted sum, which a list pays for once
+    sums: int  # by number, which that is
+    noise: int  # of Gumbel's law, for a move's heat to scale
+
+
+class Work(NamedTuple):
+    """The addresses of memory for the kernel. A line has a word for each test."""
+
+    fits: int  # a bit row for each rule, then one for the steps that are left
+    listed: int  # two words for each of a bit row
+    totals: int  # by place and class, the steps that it takes without the moving rule
+    taken: int  # by place and class, a line: those of them that fit that rule with each test
+    held: int  # two vectors for each class
+    used: int  # by weighted sum, the last move at which the list had it
+    costs: int  # a line for the tests, and one for their complements
+    places: int  # the same
+    order: int  # the rule in each place
 
 
 @kernel("void(i8[:, ::1], i8[:, ::1], i8[::1], i8[:, ::1])")
@@ -26,121 +82,148 @@ def count_tests(out: Any, cells: Any, within: Any, tests: Any) -> None:
                     out[c, t] += count_set(tests[w, t] & steps)
 
 
-@kernel(
-    "void(i8[:, ::1], i8[:, ::1], f8[::1], f8[::1], i8[:, ::1], i8[::1], f8[:, ::1], i8[:, ::1],"
-    " f8[:, ::1], f8, i8, f8[::1], i8[:, ::1], i8[:, ::1], i8[:, :, ::1])"
-)
-def resample_tests(
-    rules: Any,
-    moves: Any,
-    heats: Any,
-    noise: Any,
-    tests: Any,
-    sums: Any,
-    prices: Any,
-    classes: Any,
-    lengths: Any,
-    mistake: float,
-    shunned: int,
-    costs: Any,
-    notes: Any,
-    totals: Any,
-    taken: Any,
-) -> None:
+@kernel("void(i8[:, ::1], i8[:, ::1], UniTuple(i8, 17), UniTuple(i8, 9))")
+def resample_tests(rules: Any, moves: Any, given: Any, memory: Any) -> None:
     """Gibbs sampling of a list: each move draws one test of a rule anew, and the rule's place.
 
-    `rules` has the numbers of each rule's tests. A move is a rule, one of its slots, whether the
-    rule may go, and an offset into `noise`, which is Gumbel noise to be scaled by the move's heat.
-    `prices` has each number's own price, and that of its weighted sum, which is paid once for all
-    that share an entry in `sums`; that of `NEVER` is the price of a rule. Some steps' classes cost
-    `lengths[1, steps] - sum(lengths[0, steps of each class])`, and `mistake` for each that is not
-    the commonest. The class `shunned`, unless -1, must be rarer in the rule than elsewhere.
-
-    The last move leaves each number's cost in `costs`, and its best place in `notes[0]`. The rest
-    of `notes`, and `totals` and `taken`, are work space.
+    `rules` has the numbers of each rule's tests. A move is a place, one of its rule's slots,
+    whether the rule may go, an offset into the noise, and a heat. The last leaves each number's
+    cost in `costs`, and its best place in `places`.
     """
-    last, kinds, count = len(rules) - 1, len(classes), taken.shape[2]
-    place = 0
+    problem, work = Problem(*given), Work(*memory)
+    words, kinds, count, width = problem.words, problem.kinds, problem.count, problem.width
+    last, order, tests, prices = len(rules) - 1, work.order, problem.tests, problem.prices
+    place, left, stale = 0, work.fits + 8 * words * len(rules), -1
     for move in range(len(moves)):
-        slot, heat, offset = moves[move, 1], heats[move], moves[move, 3]
-        for r in range(place if moves[move, 0] == SAME_RULE else moves[move, 0], last):
-            for j in range(SLOTS):
-                rules[r, j], rules[r + 1, j] = rules[r + 1, j], rules[r, j]
-        rules[last, slot] = ALWAYS
-        rest = 0.0  # the price of the rule's other tests
+        slot, noise, heat = moves[move, 1], problem.noise + 8 * moves[move, 3], moves[move, 4]
+        place = place if moves[move, 0] == SAME_RULE else moves[move, 0]
+        moving = word(order, place)
+        while place < last:
+            set_word(order, place, word(order, place + 1))
+            place += 1
+        set_word(order, last, moving)
+
+        rest = 0  # the price of the rule's other tests
         for r in range(last + 1):
+            rule = word(order, r)
             for j in range(SLOTS):
+                number = rules[rule, j]
                 if r == last:
-                    number = rules[r, j] = ALWAYS if rules[r, j] == NEVER else rules[r, j]
-                    rest += prices[0, number] + prices[1, number] * (notes[1, sums[number]] != move)
-                notes[1, sums[rules[r, j]]] = move
-        for i in range(totals.size):
-            totals.flat[i] = 0
-        for i in range(taken.size):
-            taken.flat[i] = 0
+                    number = rules[rule, j] = ALWAYS if j == slot or number == NEVER else number
+                    is_new = word(work.used, word(problem.sums, number)) != move
+                    rest += word(prices, number) + word(problem.sum_prices, number) * is_new
+                set_word(work.used, word(problem.sums, number), move)
+                if (move == 0 or rule == stale or r == last) and (number != ALWAYS or j == 0):
+                    fits, w = work.fits + 8 * words * rule, 0
+                    while w < words:
+                        holds = word(tests, w * width + (number >> 1)) ^ -(number & 1)
+                        set_word(fits, w, holds & (word(fits, w) | -(j == 0)))
+                        w += 1
 
-        everyone = shunned_ones = 0
-        for w in range(classes.shape[1]):
-            within = -1
-            for j in range(SLOTS):
-                within &= tests[w, rules[last, j] >> 1] ^ -(rules[last, j] & 1)
-            for k in range(kinds):
-                left, r = classes[k, w], 0
-                everyone += count_set(left)
-                shunned_ones += count_set(left) * (k == shunned)
-                while left:
-                    steps = left
-                    for j in range(SLOTS):
-                        steps &= tests[w, rules[r, j] >> 1] ^ -(rules[r, j] & 1)
-                    steps = left if r == last else steps
-                    left ^= steps
-                    totals[r, k] += count_set(steps)
-                    steps &= within
-                    if steps:
-                        totals[r, kinds] = 1
-                        for t in range(count):
-                            taken[r, k, t] += count_set(tests[w, t] & steps)
-                    r += 1
+        within, stale = work.fits + 8 * words * moving, moving
+        for k in range(kinds):
+            first, end = word(problem.spans, 2 * k), word(problem.spans, 2 * k + 1)
+            for r in range(last + 1):
+                fits, cell = work.fits + 8 * words * word(order, r), r * kinds + k
+                source, total, found = left if r else problem.classes + 8 * words * k, 0, 0
+                for w in range(first, end):
+                    steps = word(source, w) & (word(fits, w) | -(r == last))
+                    set_word(left, w, word(source, w) ^ steps)
+                    total += count_set(steps)
+                    steps &= word(within, w)
+                    set_word(work.listed, found, tests + 8 * width * w)
+                    set_word(work.listed, found + 1, steps)
+                    found += 2 * (steps != 0)
+                set_word(work.totals, cell, total)
+                _count(work.taken + 8 * width * cell, work.listed, found, count if found else 1)
 
-        best, least = NEVER, inf
+        _score(problem, work, last, noise, heat)
+        best, least = NEVER, -heat * word(noise, width) if moves[move, 2] else BARRED // 2
         for number in range(2 * count):
-            price = prices[0, NEVER] + rest + prices[0, number]
-            price += prices[1, number] * (notes[1, sums[number]] != move)
-            t, cost, others, own, size = number >> 1, inf, 0.0, 0.0, 0
-            for k in range(kinds):
-                totals[last + 1, k] = 0
-            for r in range(last, -1, -1):
-                if totals[r, kinds]:
-                    before = after = most = most_before = most_after = 0
-                    own = 0.0
-                    for k in range(kinds):
-                        total, moved = totals[r, k], taken[r, k, t]
-                        moved = taken[r, k, 0] - moved if number & 1 else moved
-                        held = totals[last + 1, k] = totals[last + 1, k] + moved
-                        others += lengths[0, total] - lengths[0, total - moved]
-                        own -= lengths[0, held]
-                        before, after, size = before + total, after + total - moved, size + moved
-                        most = held if held > most else most
-                        most_before = total if total > most_before else most_before
-                        most_after = total - moved if total - moved > most_after else most_after
-                    others += lengths[1, after] - lengths[1, before]
-                    others += mistake * (most_before - most_after)
-                    own += lengths[1, size] - mistake * most
-                here = price + others + own - heat * noise[offset + number + 7 * r]
-                is_usual = (
-                    shunned >= 0 and totals[last + 1, shunned] * everyone >= shunned_ones * size
-                )
-                if here < cost and size and not is_usual:
-                    cost, notes[0, number] = here, r
-            if number == NEVER:
-                cost, notes[0, number] = (-heat * noise[offset] if moves[move, 2] else inf), last
-            costs[number] = cost = inf if number == ALWAYS and not rest else cost
+            at = (number & 1) * width + (number >> 1)
+            is_new = word(work.used, word(problem.sums, number)) != move
+            cost = word(work.costs, at) + word(prices, NEVER) + rest + word(prices, number)
+            cost += word(problem.sum_prices, number) * is_new
+            cost = BARRED if number == NEVER or (number == ALWAYS and not rest) else cost
+            set_word(work.costs, at, cost)
             if cost < least:
-                best, least = number, cost
+                best, least, place = number, cost, word(work.places, at)
 
-        place = notes[0, best]
         for j in range(SLOTS):
-            rules[last, j] = best if j == slot or best == NEVER else rules[last, j]
-        for r in range(last, place, -1):
-            for j in range(SLOTS):
-                rules[r, j], rules[r - 1, j] = rules[r - 1, j], rules[r, j]
+            rules[moving, j] = best if j == slot or best == NEVER else rules[moving, j]
+        r = last
+        while r > place:
+            set_word(order, r, word(order, r - 1))
+            r -= 1
+        set_word(order, place, moving)
+
+
+@routine
+def _count(out: int, listed: int, found: int, count: int) -> None:
+    """For each test, the listed steps at which it holds. They are pairs of a line and a word."""
+    v = 0
+    while v * WORDS < count:
+        a = b = c = d = spread(0)
+        i = 0
+        while i < found:
+            line, steps = word(listed, i), spread(word(listed, i + 1))
+            a, b = add_counts(a, load(line, v) & steps), add_counts(b, load(line, v + 1) & steps)
+            c = add_counts(c, load(line, v + 2) & steps)
+            d = add_counts(d, load(line, v + 3) & steps)
+            i += 2
+        store(out, v, a)
+        store(out, v + 1, b)
+        store(out, v + 2, c)
+        store(out, v + 3, d)
+        v += 4
+
+
+@routine
+def _score(problem: Problem, work: Work, last: int, noise: int, heat: int) -> None:
+    """For each number, the least change in the steps' cost, less noise, and the place that has it.
+
+    As the moving rule rises through the list, it takes steps from each rule that it passes.
+    """
+    kinds, width, savings, lengths = problem.kinds, problem.width, problem.savings, problem.lengths
+    held, zero = work.held, spread(0)
+    for part in range(2 * ((problem.count + WORDS - 1) >> 3)):
+        v, is_negated = part >> 1, part & 1
+        at = is_negated * width * 8 + v * BYTES
+        cost, place = spread(BARRED), zero
+        change = own = size = most = zero
+        for i in range(2 * kinds):
+            store(held, i, zero)
+        r = last
+        while r >= 0:
+            before = most_before = is_touched = k = 0
+            after = most_after = zero
+            while k < kinds:
+                total = word(work.totals, r * kinds + k)
+                line = work.taken + 8 * width * (r * kinds + k)
+                stay = spread(total)
+                if word(line, 0):
+                    moved = spread(word(line, 0)) - load(line, v) if is_negated else load(line, v)
+                    now, is_touched = load(held, k) + moved, 1
+                    stay, size, most = stay - moved, size + moved, larger(most, now)
+                    saved = look_up(savings, now)
+                    change += spread(word(savings, total)) - look_up(savings, stay)
+                    change += load(held, kinds + k) - saved
+                    store(held, k, now)
+                    store(held, kinds + k, saved)
+                before, most_before = before + total, total if total > most_before else most_before
+                after, most_after = after + stay, larger(most_after, stay)
+                k += 1
+            if is_touched:
+                change += look_up(lengths, after) - spread(word(lengths, before))
+                change += spread(problem.mistake) * (spread(most_before) - most_after)
+                own = look_up(lengths, size) - spread(problem.mistake) * most
+            here = change + own - spread(heat) * load(noise + at + 16 * width * r, 0)
+            is_best = is_below(here, cost) & is_below(zero, size)
+            if problem.shunned >= 0:
+                share = load(held, problem.shunned) * spread(problem.steps)
+                is_best &= is_below(share, spread(problem.shunned_steps) * size)
+            cost ^= (cost ^ here) & is_best
+            place ^= (place ^ spread(r)) & is_best
+            r -= 1
+        store(work.costs + at, 0, cost)
+        store(work.places + at, 0, place)

@@ -5,12 +5,14 @@ from typing import Any
 from smtl.engine.kernels.compiling import kernel, routine
 from smtl.engine.kernels.vectors import (
     BYTES,
-    WORDS,
     add_counts,
     load,
     set_word,
     shift_down,
+    shift_each_down,
+    shift_each_up,
     spread,
+    store,
     sum_words,
     word,
 )
@@ -19,87 +21,66 @@ SEGMENT_WORDS = 5  # in a line of `Layout.segments`
 
 
 @routine
-def _take(flat: int, first: int, count: int) -> int:
-    """Up to 64 bits, starting at bit `first`."""
-    if count <= 0:
-        return 0
-    part = first & 63
-    above = (word(flat, (first >> 6) + 1) << 1) << (63 - part)
-    bits = shift_down(word(flat, first >> 6), part) | above
-    return bits & shift_down(-1, max(0, 64 - count))
-
-
-@routine
-def _put(flat: int, first: int, count: int, bits: int) -> None:
-    """Adds up to 64 bits, starting at bit `first`."""
-    if count > 0:
-        at, part = first >> 6, first & 63
-        bits &= shift_down(-1, max(0, 64 - count))
-        set_word(flat, at, word(flat, at) | bits << part)
-        set_word(flat, at + 1, word(flat, at + 1) | shift_down(shift_down(bits, 1), 63 - part))
-
-
-@routine
 def _transpose(square: int) -> None:
-    """Of 64 words: swaps ever smaller blocks across the diagonal."""
+    """Of 64 vectors, in each of their words: swaps ever smaller blocks across the diagonal."""
     size, mask = 32, 0xFFFFFFFF
     while size:
-        for block in range(0, 64, 2 * size):
-            for i in range(block, block + size):
-                upper, lower = word(square, i), word(square, i + size)
-                swap = (shift_down(upper, size) ^ lower) & mask
-                set_word(square, i, upper ^ (swap << size))
-                set_word(square, i + size, lower ^ swap)
+        i = 0
+        while i < 64:
+            upper, lower = load(square, i), load(square, i + size)
+            swap = (shift_each_down(upper, size) ^ lower) & spread(mask)
+            store(square, i, upper ^ shift_each_up(swap, size))
+            store(square, i + size, lower ^ swap)
+            i = (i + size + 1) & ~size
         size >>= 1
         mask ^= mask << size
 
 
-@kernel("void(i8, i8, i8[:, ::1], i8[::1], i8[::1], i8)")
-def pack(out: int, flat: int, segments: Any, firsts: Any, lengths: Any, square: int) -> None:
-    """`firsts` and `lengths` give each trace's rows, in the order of the segments."""
-    trace = 0
-    for s in range(len(segments)):
-        row, length, solo, count = (
-            out + segments[s, 0] * BYTES,
-            segments[s, 1],
-            segments[s, 2],
-            segments[s, 3],
-        )
-        if solo:
-            for i in range(WORDS * length):
-                set_word(row, i, _take(flat, firsts[trace] + 64 * i, lengths[trace] - 64 * i))
-        else:
-            for lane in range(0, count, 64):
-                for t in range(0, lengths[trace + lane], 64):
-                    for i in range(64):
-                        at = trace + min(lane + i, count - 1)
-                        steps = lengths[at] - t if lane + i < count else 0
-                        set_word(square, i, _take(flat, firsts[at] + t, steps))
-                    _transpose(square)
-                    for i in range(min(64, length - t)):
-                        set_word(row, (t + i) * WORDS + (lane >> 6), word(square, i))
-        trace += count
+@routine
+def _move(flat: int, first: int, count: int, place: int, is_packing: int) -> None:
+    """Takes up to 64 bits, starting at bit `first`, to the word at `place`, or adds them back."""
+    at, part = flat + 8 * (first >> 6), first & 63
+    low, high, mask = word(at, 0), word(at, 1), shift_down(-1, 64 - count if count < 64 else 0)
+    if is_packing:
+        set_word(place, 0, (shift_down(low, part) | (high << 1) << (63 - part)) & mask)
+    else:
+        bits = word(place, 0) & mask
+        set_word(at, 0, low | bits << part)
+        set_word(at, 1, high | shift_down(shift_down(bits, 1), 63 - part))
 
 
-@kernel("void(i8, i8, i8[:, ::1], i8[::1], i8[::1], i8)")
-def unpack(flat: int, packed: int, segments: Any, firsts: Any, lengths: Any, square: int) -> None:
-    """The reverse of `pack`. `flat` starts empty."""
+@kernel("void(i8, i8, i8[:, ::1], i8[::1], i8[::1], i8, i8)")
+def repack(
+    packed: int, flat: int, segments: Any, firsts: Any, lengths: Any, square: int, is_packing: int
+) -> None:
+    """Fills an empty row from the bits of `flat`, or with no `is_packing` the other way round.
+
+    `firsts` and `lengths` give each trace's rows, in the order of the segments, so the longest
+    comes first. `square` is room for 64 vectors.
+    """
     trace = 0
     for s in range(len(segments)):
-        row, length, count = packed + segments[s, 0] * BYTES, segments[s, 1], segments[s, 3]
-        if segments[s, 2]:
-            for t in range(0, lengths[trace], 64):
-                _put(flat, firsts[trace] + t, lengths[trace] - t, word(row, t >> 6))
-        else:
-            for lane in range(0, count, 64):
-                for t in range(0, lengths[trace + lane], 64):
-                    for i in range(min(64, length - t)):
-                        set_word(square, i, word(row, (t + i) * WORDS + (lane >> 6)))
+        row, solo, end = packed + segments[s, 0] * BYTES, segments[s, 2], trace + segments[s, 3]
+        longest, t = lengths[trace], 0
+        while t < longest:
+            steps = 0 if solo else longest - t if longest - t < 64 else 64
+            if steps:
+                for i in range(64):
+                    store(square, i, spread(0) if is_packing or i >= steps else load(row, t + i))
+                if not is_packing:
                     _transpose(square)
-                    for i in range(min(64, count - lane)):
-                        at = trace + lane + i
-                        _put(flat, firsts[at] + t, lengths[at] - t, word(square, i))
-        trace += count
+            at = trace
+            while at < end and lengths[at] > t:
+                lane = at - trace
+                place = row + (t >> 3) if solo else square + (lane & 63) * BYTES + (lane >> 6) * 8
+                _move(flat, firsts[at] + t, lengths[at] - t, place, is_packing)
+                at += 1
+            if steps and is_packing:
+                _transpose(square)
+                for i in range(steps):
+                    store(row, t + i, load(square, i))
+            t += 64
+        trace = end
 
 
 @kernel("void(i8[:, ::1], i8, i8, i8, i8)")

@@ -62,6 +62,11 @@ def _at(builder: Any, address: Any, index: Any, item: Any) -> Any:
     return builder.gep(builder.inttoptr(address, item.as_pointer()), [index])
 
 
+def _spread(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_VECTOR, None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WORDS)(None))
+
+
 def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
@@ -94,8 +99,7 @@ def set_word(builder: Any, row: Any, index: Any, value: Any) -> None:
 @_instruction(_vector(_int))
 def spread(builder: Any, value: Any) -> Any:
     """One word, in every place."""
-    first = builder.insert_element(ir.Constant(_VECTOR, None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WORDS)(None))
+    return _spread(builder, value)
 
 
 @_instruction(_int(_vector))
@@ -115,6 +119,40 @@ def add_counts(builder: Any, totals: Any, value: Any) -> Any:
 def count_below(builder: Any, totals: Any, a: Any, b: Any) -> Any:
     """Adds 1 to each word of `totals` at which the word of `a` is less than that of `b`."""
     return builder.add(totals, builder.zext(builder.icmp_signed("<", a, b), _VECTOR))
+
+
+@_instruction(_vector(_vector, _vector))
+def is_below(builder: Any, a: Any, b: Any) -> Any:
+    """All ones in each word at which the word of `a` is less than that of `b`, and else zeros."""
+    return builder.sext(builder.icmp_signed("<", a, b), _VECTOR)
+
+
+@_instruction(_vector(_vector, _vector))
+def larger(builder: Any, a: Any, b: Any) -> Any:
+    """Word by word."""
+    return builder.select(builder.icmp_signed("<", a, b), b, a)
+
+
+@_instruction(_vector(_int, _vector))
+def look_up(builder: Any, row: Any, indices: Any) -> Any:
+    """The words at these indices of the row that starts at an address."""
+    found = ir.Constant(_VECTOR, None)
+    for place in map(ir.IntType(32), range(WORDS)):
+        address = _at(builder, row, builder.extract_element(indices, place), _WORD)
+        found = builder.insert_element(found, builder.load(address), place)
+    return found
+
+
+@_instruction(_vector(_vector, _int))
+def shift_each_down(builder: Any, value: Any, places: Any) -> Any:
+    """`shift_down`, word by word."""
+    return builder.lshr(value, _spread(builder, places))
+
+
+@_instruction(_vector(_vector, _int))
+def shift_each_up(builder: Any, value: Any, places: Any) -> Any:
+    """`<<`, word by word."""
+    return builder.shl(value, _spread(builder, places))
 
 
 @_instruction(_int(_vector))
@@ -185,4 +223,7 @@ def _define_operator(method: str, arity: int, *spellings: Any) -> None:
 _define_operator("and_", 2, operator.and_, operator.iand)
 _define_operator("or_", 2, operator.or_, operator.ior)
 _define_operator("xor", 2, operator.xor, operator.ixor)
+_define_operator("add", 2, operator.add, operator.iadd)
+_define_operator("sub", 2, operator.sub, operator.isub)
+_define_operator("mul", 2, operator.mul)
 _define_operator("not_", 1, operator.invert)

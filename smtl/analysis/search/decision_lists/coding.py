@@ -7,13 +7,14 @@ not independent, so the price of a test is multiplied by the design effect of Ra
 import math
 from collections.abc import Iterable
 from copy import copy
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists.sample import StepSample, StepTest
 from smtl.analysis.search.decision_lists.sizes import RULE_SIZE
+from smtl.engine.kernels.decision_lists import NAT
 from smtl.engine.layout import Bits
 from smtl.traces.columns import Indices
 
@@ -51,6 +52,18 @@ class ListCode:
         self.regions = lru_cache(256)(self._regions)
         self.counts = lru_cache(4096)(self._counts)
         self._unexplained = ListCode.data_length(self, ())
+
+    @cached_property
+    def whole_lengths(self) -> Indices:
+        """`lengths`, in the kernel's unit."""
+        return np.rint(self.lengths * NAT).astype(np.int64)
+
+    @cached_property
+    def spans(self) -> Indices:
+        """For each class, the first word that has any of its steps, and one past the last."""
+        has_any = self.class_bits != 0
+        ends = has_any.shape[1] - has_any[:, ::-1].argmax(axis=1)
+        return np.column_stack([has_any.argmax(axis=1), ends * has_any.any(axis=1)])
 
     def minding_mistakes(self, rules: Conjunctions) -> "ListCode":
         """The same code with a charge for each wrong choice, by how rare they are in this list.

@@ -8,8 +8,9 @@ import numpy as np
 from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.sample import StepSample, StepTest
-from smtl.engine.kernels.decision_lists import count_tests
-from smtl.engine.layout import Bits
+from smtl.engine.kernels.decision_lists import BLOCK, count_tests
+from smtl.engine.kernels.vectors import WORDS
+from smtl.engine.layout import Bits, vectors
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 
@@ -26,13 +27,12 @@ class CandidatePool:
 
     def __init__(self, sample: StepSample, predicates: Iterable[p.Predicate] = ()) -> None:
         self.sample = sample
-        self.words: Bits = np.full((-(-len(sample) // 64), 1), -1)
+        self.words: Bits = _widened(np.full((-(-len(sample) // 64), 1), -1), 1)
         self.sizes = np.zeros((2, 2))  # by number: without any weighted sum, and of that sum
         self.sums = np.zeros(2, np.int64)  # by number: which weighted sum it cuts, or 0
         self._tests: list[StepTest] = []
         self._numbers: dict[StepTest, int] = {}
         self._sum_numbers: dict[int, int] = {0: 0}
-        self._families: list[int] = [0]
         self.add(predicates)
 
     def __len__(self) -> int:
@@ -103,7 +103,7 @@ class CandidatePool:
         """The numbers of the cheapest tests; one for each side of each quantity."""
         seen: set[tuple[int, int]] = set()
         for number in (2 + np.argsort(costs[2:], kind="stable")[: 12 * count]).tolist():
-            if (side := (self._families[number // 2], number % 2)) not in seen:
+            if (side := (self._tests[number // 2 - 1].family, number % 2)) not in seen:
                 if costs[number] == np.inf or len(seen) == count:
                     return
                 seen.add(side)
@@ -116,16 +116,23 @@ class CandidatePool:
         for test in new:
             self._tests.append(test)
             self._numbers[test] = 2 * len(self)
-            self._families.append(test.family)
             key, shared = test.total or (0, 0)
             own = test.size - shared
             sizes += [(own, shared), (own + _complement_size(test), shared)]
             sums += [self._sum_numbers.setdefault(key, len(self._sum_numbers))] * 2
         if len(self) >= self.words.shape[1]:
-            self.words = np.pad(self.words, ((0, 0), (0, len(self) + 64 - self.words.shape[1])))
+            self.words = _widened(self.words, len(self) + BLOCK)
         self.words[:, first : len(self) + 1] = np.array([test.bits for test in new]).T
         self.sizes = np.hstack([self.sizes, np.array(sizes).T])
         self.sums = np.concatenate([self.sums, sums])
+
+
+def _widened(words: Bits, count: int) -> Bits:
+    """With room for so many tests, in whole blocks."""
+    width = count + -count % BLOCK
+    wider = vectors(len(words) * width // WORDS, zeroed=True).reshape(-1, width)
+    wider[:, : words.shape[1]] = words
+    return wider
 
 
 def _complement_size(test: StepTest) -> float:
