@@ -13,4 +13,7 @@ def next_among(steps: Mask, origins: Indices) -> Indices:
 
 def latest_among(steps: Mask) -> Indices:
     """For each row, the last of `steps` up to it, or -1."""
-    return np.maximum.accumulate(np.where(steps, np.arange(len(steps)), -1))
+    places = np.flatnonzero(np.concatenate([[True], steps, [True]])) - 1
+    lengths = np.diff(places)
+    lengths[0] -= 1
+    return places[:-1].repeat(lengths)

@@ -51,6 +51,8 @@ class ListCode:
         self.bits = lru_cache(4096)(self._bits)
         self.regions = lru_cache(256)(self._regions)
         self.counts = lru_cache(4096)(self._counts)
+        self._odds_and_mistakes = lru_cache(4096)(self._length_and_mistakes)
+        self._design_effect = lru_cache(16)(self._design_effect_of)
         self._unexplained = ListCode.data_length(self, ())
 
     @cached_property
@@ -97,10 +99,13 @@ class ListCode:
 
     def data_length(self, rules: Conjunctions) -> float:
         """What the list leaves unexplained."""
-        counts = self.counts(rules)
-        sizes = counts.sum(axis=1)
-        odds = float(self.lengths[1, sizes].sum() - self.lengths[0, counts].sum())
-        return odds + (self.mistake and self.mistake * (sizes.sum() - self.right(rules)))
+        odds, mistakes = self._odds_and_mistakes(rules)
+        return odds + self.mistake * mistakes
+
+    def _length_and_mistakes(self, rules: Conjunctions) -> tuple[float, int]:
+        by_rule, (savings, lengths) = self.counts(rules).tolist(), self.lengths
+        odds = sum(lengths.item(sum(own)) - sum(map(savings.item, own)) for own in by_rule)
+        return odds, sum(sum(own) - max(own) for own in by_rule)
 
     def price(self, data_length: float) -> float:
         """Of one threshold, beside a list that leaves so much."""
@@ -153,6 +158,9 @@ class ListCode:
 
     def allow_for_dependence(self, rules: Conjunctions) -> None:
         """Sets the design effect: how much more the list's errors vary by trace than by step."""
+        self.design_effect = self._design_effect(rules)
+
+    def _design_effect_of(self, rules: Conjunctions) -> float:
         sample, (places, used) = self.sample, self.steps_in(self.regions(rules))
         errors = self.errors(rules, places, used)
         is_few = len(sample.traces) < _FEWEST_TRACES
@@ -162,7 +170,7 @@ class ListCode:
             sum(float((np.bincount(units[used], part) ** 2).sum()) for part in errors)
             for units in (wide, sample.rows // _BLOCK)
         )
-        self.design_effect = (max(by_step, *by_unit) / by_step) ** self._caution
+        return (max(by_step, *by_unit) / by_step) ** self._caution
 
 
 def size_of_list(rules: Conjunctions) -> float:

@@ -97,7 +97,7 @@ class Moves:
             seen, beam = {self._steps(prefix) for prefix in beam}, []
             for cost, place, rule in sorted(options):
                 if len(beam) < _WIDTH and (steps := self._steps(rule)) not in seen:
-                    found += [(cost, place, self._rule(rule))] * (not beam)
+                    found += [] if beam else [(cost, place, self._rule(rule))]
                     seen.add(steps)
                     beam.append(rule)
         return found
@@ -134,7 +134,10 @@ class Moves:
         return tuple(self.pool.test(number) for number in numbers if number != ALWAYS)
 
     def _steps(self, numbers: Sequence[int]) -> bytes:
-        return self.code.bits(self._rule(numbers)).tobytes()
+        steps = self.code.everywhere
+        for number in numbers:
+            steps = steps & (self.pool.words[:, number >> 1] ^ -(number & 1))
+        return steps.tobytes()
 
     def _run(self, numbers: Indices, moves: Indices) -> Indices:
         """Makes the moves, and returns the order of the rules."""

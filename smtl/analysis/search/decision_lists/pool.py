@@ -71,7 +71,7 @@ class CandidatePool:
             tests.append(test)
             if test.known < _MOSTLY_KNOWN:
                 tests.append(self.sample.test(p.negated(test.predicate)))
-        self._add(test for test in tests if test.bits.any())
+        self._add(test for test in tests if np.count_nonzero(test.bits))
 
     def has_sum(self, total: p.WeightedSum) -> bool:
         """Whether any test cuts it."""
@@ -79,7 +79,8 @@ class CandidatePool:
 
     def number(self, test: StepTest) -> int:
         """One that is not in the pool joins it."""
-        self._add([test])
+        if test not in self._numbers:
+            self._add([test])
         return self._numbers[test]
 
     def test(self, number: int) -> StepTest:

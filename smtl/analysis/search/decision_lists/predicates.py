@@ -101,8 +101,8 @@ def negated(predicate: Predicate) -> Predicate:
     match predicate:
         case Negation(operand):
             return operand
-        case Intervals():
-            return replace(predicate, starts_inside=not predicate.starts_inside)
+        case Intervals(quantity, cuts, starts_inside):
+            return Intervals(quantity, cuts, not starts_inside)
     return Negation(predicate)
 
 

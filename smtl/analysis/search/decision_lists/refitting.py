@@ -55,13 +55,16 @@ class Stakes:
 
     def gain(self, predicate: p.Predicate) -> float:
         """What a test would save."""
-        return float(self.gains @ self.sample.truth(predicate)[0][self.rows])
+        return float(self.gains @ self.sample.truth(predicate)[0].take(self.rows))
 
     def by_value(self, values: Numbers) -> tuple[Numbers, Floats]:
         """The distinct ones among the steps' values, and the gain at each."""
-        distinct, ranks = np.unique(values, return_inverse=True)
-        count = int(np.count_nonzero(distinct == distinct))
-        return distinct[:count], np.bincount(ranks, self.gains)[:count].astype(float)
+        order = np.argsort(values)[: len(values) - np.count_nonzero(values != values)]
+        ordered, gains = values.take(order), self.gains.take(order)
+        if (is_new := ordered[1:] != ordered[:-1]).all():
+            return ordered, gains
+        firsts = np.flatnonzero(np.append(True, is_new))
+        return ordered[firsts], np.add.reduceat(gains, firsts)
 
     def along(self, quantity: p.Quantity) -> tuple[Numbers, Floats]:
         """`by_value` for a quantity."""
@@ -143,11 +146,10 @@ def intervals_on(stakes: Stakes, quantity: p.Quantity, most: int = 2) -> p.Inter
 
 def _one_cut(stakes: Stakes, values: Floats) -> tuple[float, float]:
     """The most that one cut on the steps' values gains, and where it lies."""
-    order = np.argsort(values)
-    below = np.cumsum(stakes.gains[order])
-    either = np.maximum(below, below[-1] - below)
-    either[:-1][np.diff(values[order]) == 0] = -np.inf
-    return float(either.max()), float(values[order[either.argmax()]])
+    distinct, gains = stakes.by_value(values)
+    below = np.cumsum(gains)
+    place = np.maximum(below, below[-1] - below).argmax()
+    return float(max(below[place], below[-1] - below[place])), float(distinct[place])
 
 
 def weighted_sums(
@@ -159,19 +161,21 @@ def weighted_sums(
     """
     if len(terms) < 2 or all(term.has_few_values for term in terms):
         return
-    by_term = np.array([stakes.sample.values(term)[stakes.rows] for term in terms], float)
     current = np.zeros(len(stakes.rows))
     if rival:
         current = stakes.sample.values(rival.quantity)[stakes.rows] - rival.cuts[0].value
     matters = np.abs(stakes.gains) > 0.05 * np.abs(stakes.gains).mean()
-    is_sound = np.abs(by_term) < 1e100
-    is_plain = [not is_idle(stakes, term) for term in terms]
-    usable = np.flatnonzero((is_sound.mean(axis=1) > 0.9) & is_plain)
-    kept = matters & is_sound[usable].all(axis=0) & np.isfinite(current)
+    usable, kept = [], matters & np.isfinite(current)
+    for term in (term for term in terms if not is_idle(stakes, term)):
+        if (is_sound := stakes.sample.summable(term)) is None:
+            usable.append(term)
+        elif (is_sound := is_sound.take(stakes.rows)).mean() > 0.9:
+            usable.append(term)
+            kept &= is_sound
     part = replace(stakes, rows=stakes.rows[kept], gains=stakes.gains[kept])
     if len(usable) < 2 or min((part.gains > 0).sum(), (part.gains < 0).sum()) < 5:
         return
-    table = by_term[usable].compress(kept, axis=1).T
+    table = np.array([stakes.sample.values(term).take(part.rows) for term in usable], float).T
     least = part.gain(rival) if rival else None
     if rival and least and p.sum_in(rival):  # a rough fit may trail a fine one that it will beat
         least -= 2 * (part.gains.clip(0).sum() - least)
@@ -183,10 +187,10 @@ def weighted_sums(
         partial(_one_cut, part),
         least,
         stakes.price,
-        sum(not terms[i].surcharge for i in usable.tolist()),
+        sum(not term.surcharge for term in usable),
     ):
         order = np.argsort(-np.abs(weights))
-        readings = tuple(terms[i] for i in usable[columns[order]])
+        readings = tuple(usable[i] for i in columns[order])
         total = p.WeightedSum(readings, tuple((weights[order] / weights[order[0]]).tolist()))
         is_odd = all(r.has_few_values for r in readings)
         is_odd |= len(columns_of(*(r.value for r in readings))) < sum(
@@ -200,7 +204,8 @@ def is_idle(stakes: Stakes, term: p.Observable) -> bool:
     """Whether it is the absolute value of something that keeps to one sign at these steps."""
     if term.size_of is None or not isinstance(term.value, n.Call):
         return False
-    return not 0.1 < (stakes.sample.values(term.size_of)[stakes.rows] < 0).mean() < 0.9
+    negative = np.count_nonzero((stakes.sample.values(term.size_of) < 0).take(stakes.rows))
+    return not 0.1 * len(stakes.rows) < negative < 0.9 * len(stakes.rows)
 
 
 def sum_of(terms: list[tuple[float, p.Observable]]) -> p.Quantity:

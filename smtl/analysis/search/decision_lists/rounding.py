@@ -75,10 +75,10 @@ def _with_round_weights(stakes: Stakes, test: p.Intervals, total: p.WeightedSum)
 
     def merit(j: int, weight: float) -> float:
         values = table @ np.where(np.arange(len(weights)) == j, weight, weights)
-        distinct, gains = part.by_value(values)
+        _, gains = part.by_value(values)
         places, starts_inside = best_cuts(gains, 0, len(test.cuts))
-        taken = np.searchsorted(places, np.arange(len(distinct)), "right") % 2 != starts_inside
-        return float(gains[taken].sum()) + stakes.price / 2 * (weight == 0)
+        taken = np.split(gains, places)[not starts_inside :: 2]
+        return float(sum(map(np.sum, taken))) + stakes.price / 2 * (weight == 0)
 
     price = 2 * stakes.price / _DIGITS_TO_A_TEST  # for the threshold's digits too
     for j in range(1, len(weights)):

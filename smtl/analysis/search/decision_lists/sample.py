@@ -19,6 +19,7 @@ from smtl.traces.masks import latest_among
 from smtl.traces.traces import Traces
 
 _LONG_AGO = 2**31 - 1
+_HUGE = np.float64(1e100)  # a sum of squares would overflow
 _SHARED = 0.8  # of a reusable part's price. The rest is paid at each use, as each has to be read
 
 Truth = tuple[Mask, Mask | None]  # where a test is true, and where it is known if not everywhere
@@ -54,7 +55,10 @@ class StepSample:
         self.values = lru_cache(512)(self._values)
         self._present = lru_cache(512)(lambda each: _unless_all(~np.isnan(self.values(each))))
         self.ranked = lru_cache(64)(self._ranked)
+        self.summable = lru_cache(512)(lambda each: _unless_all(np.abs(self.values(each)) < _HUGE))
+        self._earlier = lru_cache(32)(self._rows_before)
         self._age = lru_cache(64)(self._steps_since)
+        self._latest = lru_cache(4)(lambda each: latest_among(self._whole.truth(each)[0]))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -71,8 +75,9 @@ class StepSample:
 
     def pack(self, steps: Mask) -> Bits:
         """Masks over the sample as bit rows."""
-        packed = np.zeros((*steps.shape[:-1], -(-len(self) // 64) * 8), np.uint8)
-        packed[..., : -(-len(self) // 8)] = np.packbits(steps, axis=-1, bitorder="little")
+        some = np.packbits(steps, axis=-1, bitorder="little")
+        packed = np.zeros((*some.shape[:-1], -(-some.shape[-1] // 8) * 8), np.uint8)
+        packed[..., : some.shape[-1]] = some
         return packed.view(np.int64)
 
     def unpack(self, bits: Bits) -> Mask:
@@ -107,7 +112,7 @@ class StepSample:
                 return _where_known(column.values.astype(bool, copy=False), column.known)
             case p.Intervals(quantity, cuts, starts_inside):
                 values = self.values(quantity)
-                inside = cuts[0].passed(values) ^ starts_inside
+                inside = ~cuts[0].passed(values) if starts_inside else cuts[0].passed(values)
                 for cut in cuts[1:]:
                     inside ^= cut.passed(values)
                 return _where_known(inside, self._present(quantity))
@@ -116,10 +121,10 @@ class StepSample:
                 return _where_known(~true, known)
             case p.Ago(operand, steps) | p.Lately(operand, 1 as steps, False):
                 true, known = self._whole.truth(operand)
-                then, is_early = self.rows - steps, self.step_numbers < steps
+                then, is_early = self._earlier(steps)
                 # `Y` keeps what is unknown, and a window passes over it.
                 known = None if known is None or steps > 1 else known[then] | is_early
-                return _where_known(true.take(then, mode="clip") & ~is_early, known)
+                return _where_known(true.take(then) & ~is_early, known)
             case p.Lately(operand, steps, or_now):
                 return self._age(operand, not or_now) <= (steps or _LONG_AGO - 1), None
             case p.Latch(trigger, hold):
@@ -127,9 +132,13 @@ class StepSample:
                 return self._age(trigger, 0) <= broken, None
         assert_never(predicate)
 
+    def _rows_before(self, steps: int) -> tuple[Indices, Mask]:
+        """The rows so many steps ago, and where that is before the trace began."""
+        return np.maximum(self.rows - steps, 0), self.step_numbers < steps
+
     def _steps_since(self, predicate: p.Predicate, least: int) -> NDArray[np.int32]:
         """How long ago in its trace a test last held, `least` steps ago or more."""
-        latest = latest_among(self._whole.truth(predicate)[0]).take(self.rows - least, mode="clip")
+        latest = self._latest(predicate).take(self._earlier(least)[0])
         age = np.maximum(self.rows - latest, least)
         return np.where(age <= self.step_numbers, age, _LONG_AGO).astype(np.int32)
 

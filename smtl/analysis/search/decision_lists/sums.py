@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -40,7 +41,7 @@ def best_subsets(
         columns = sorted(set(columns))
     before = 1.0
     for size in range(1, min(most, len(columns)) + 1):
-        subsets = np.array(list(combinations(columns, size)))
+        subsets = np.take(columns, _subsets(len(columns), size))
         towards = gram[-1][subsets][..., None]
         weights = np.linalg.solve(gram[subsets[:, :, None], subsets[:, None]], towards)
         left = 1 - (weights * towards).sum(axis=(1, 2))
@@ -50,9 +51,14 @@ def best_subsets(
         yield subsets[best], (before := max(float(left[best]), 0.0))
 
 
+@cache
+def _subsets(count: int, size: int) -> Indices:
+    return np.array(list(combinations(range(count), size)))
+
+
 def least_squares_weights(gram: Floats, columns: Indices) -> Floats:
     """Of those columns, in the fit to the last."""
-    return np.linalg.lstsq(gram[np.ix_(columns, columns)], gram[columns, -1])[0]
+    return np.linalg.lstsq(gram[columns[:, None], columns], gram[columns, -1])[0]
 
 
 def separating_sums(
