@@ -120,11 +120,13 @@ def invoke() -> None:
 def _put_off_collecting() -> None:
     """Imports make some 170,000 objects and no garbage, and searching them slows a short run.
 
-    So the first collection waits until they are all made. Later ones come sooner, as a cycle may
-    hold large arrays.
+    So the first collection waits until they are all made, and then passes them to the oldest
+    generation unsearched. Later ones come sooner, as a cycle may hold large arrays.
     """
 
     def resume(phase: str, info: dict[str, int]) -> None:
+        gc.freeze()
+        gc.unfreeze()
         gc.set_threshold(50_000)
         gc.callbacks.remove(resume)
 

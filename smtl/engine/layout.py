@@ -80,8 +80,8 @@ class Layout:
         return np.unpackbits(flat, count=steps, bitorder="little").view(bool)
 
     def _repack(self, row: Bits, flat: NDArray[np.uint8], is_packing: bool) -> None:
-        square, traces = vectors(64), (self.segments, self.firsts, self.lengths)
-        packing.repack(address(row), address(flat), *traces, address(square), int(is_packing))
+        room, traces = vectors(64).reshape(64, WORDS), (self.segments, self.firsts, self.lengths)
+        packing.repack(address(row), address(flat), *traces, room, int(is_packing))
 
 
 def lay_out(offsets: Indices) -> Layout:

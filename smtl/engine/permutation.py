@@ -20,6 +20,7 @@ from smtl.engine.kernels.vectors import (
     add_counts,
     any_set,
     count_set,
+    lesser,
     load,
     lowest_set,
     set_word,
@@ -204,7 +205,7 @@ def list_exceeding(out: Any, lines: Any, needs: Any, memory: Any, sizes: Any) ->
         nearest, least = 0, held
         for other in range(1, _KEPT):
             distance = _distance(line, kept + other * line_bytes, width)
-            nearest, least = other if distance < least else nearest, min(distance, least)
+            nearest, least = other if distance < least else nearest, lesser(distance, least)
         near = kept + nearest * line_bytes
         gained = (least + held - _distance(near, kept, width)) // 2
         start, own = counts + nearest * blocks * number_bytes, counts + slot * blocks * number_bytes

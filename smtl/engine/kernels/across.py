@@ -10,6 +10,8 @@ from smtl.engine.kernels.vectors import (
     Vector,
     any_set,
     bit_length,
+    greater,
+    lesser,
     load,
     set_word,
     spread,
@@ -23,7 +25,7 @@ PLANES = 64  # no number has more
 @routine
 def clear(out: int, start: int, end: int) -> None:
     """Makes `out` false from `start` up to `end`."""
-    for t in range(max(start, 0), end):
+    for t in range(greater(start, 0), end):
         store(out, t, spread(0))
 
 
@@ -47,14 +49,14 @@ def some(out: int, x: int, length: int, low: int, width: int) -> None:
     """In chunks as long as the window, a window is the end of one and the start of the next."""
     count = length - low if width >= 0 else 0
     clear(out, count, length)
-    x += min(low, length) * BYTES
+    x += lesser(low, length) * BYTES
     if width == 0:
         for t in range(count):
             store(out, t, load(x, t))
         return
     start = 0
     while start < count:
-        end = min(start + width + 1, count)
+        end = lesser(start + width + 1, count)
         seen = spread(0)
         for t in range(end - 1, start - 1, -1):
             seen |= load(x, t)
@@ -62,7 +64,7 @@ def some(out: int, x: int, length: int, low: int, width: int) -> None:
         if end < count:
             seen = spread(0)
             for t in range(start + 1, end):
-                seen |= load(x, min(t + width, count - 1))
+                seen |= load(x, lesser(t + width, count - 1))
                 store(out, t, load(out, t) | seen)
         start = end
 
@@ -111,13 +113,13 @@ def _add_weight(
 def at_least(out: int, x: int, length: int, low: int, width: int, need: int, work: int) -> None:
     """A sliding count, started so that its top plane is set from `need` upwards."""
     count = length - low
-    most = min(width + 1, count)
+    most = lesser(width + 1, count)
     if need > most:
         clear(out, 0, length)
         return
     clear(out, count, length)
     x += low * BYTES
-    top = bit_length(max(need - 1, most - need))
+    top = bit_length(greater(need - 1, most - need))
     _set_number(work, top, (1 << top) - need)
     enough = spread(0)
     for t in range(count - 1, -1, -1):
@@ -138,7 +140,7 @@ def share(
     """Whether m·hits − k·trials, summed over the window, is not negative."""
     count = length - low
     clear(out, count, length)
-    most = min(width + 1, count)
+    most = lesser(width + 1, count)
     if most <= 0:
         return
     planes = bit_length(m * (most + 1)) + 1
@@ -156,22 +158,11 @@ def share(
 
 
 @routine
-def rated_until(
-    out: int, hold: int, goal: int, length: int, low: int, width: int, k: int, m: int, work: int
-) -> None:
-    """An until with the rate k/m, by the cheaper method where its window reaches the end."""
-    if low <= 1 and low + width >= length - 1:
-        _endless_until(out, hold, goal, length, low, k, m, work)
-    else:
-        _windowed_until(out, hold, goal, length, low, width, k, m, work)
-
-
-@routine
-def _endless_until(
+def endless_until(
     out: int, hold: int, goal: int, length: int, low: int, k: int, m: int, work: int
 ) -> None:
-    """Keeps the best surplus, m·held − k·steps, from this step to any later goal."""
-    planes = bit_length(max(k, m - k) * length) + 1
+    """A rated until with no end: keeps the best surplus, m·held − k·steps, up to any later goal."""
+    planes = bit_length(greater(k, m - k) * length) + 1
     weights = work + PLANES * BYTES
     _set_weights(weights, planes, m - k, -k)
     at_once = spread(low - 1)
@@ -197,8 +188,8 @@ def nearest_until(
     Only the deficit up to the nearest goal is kept, less one. A trace that takes it below 0 is
     settled, and one that overflows it could never make it up. Each pass takes two steps.
     """
-    weights, mixed = work + PLANES * BYTES, bit_length(max(k - 1, m - k))
-    planes, in_time = bit_length(min(k, m - k) * min(length, width + 1) + m), hold
+    weights, mixed = work + PLANES * BYTES, bit_length(greater(k - 1, m - k))
+    planes, in_time = bit_length(lesser(k, m - k) * lesser(length, width + 1) + m), hold
     if width < length - 2:
         some(out, goal, length, 1, width)
         in_time = out
@@ -207,7 +198,7 @@ def nearest_until(
     alive = settled = spread(0)
     store(out, length - 1, settled)
     for t in range(length - 2, -1, -2):
-        before = max(t - 1, 0)
+        before = greater(t - 1, 0)
         held, held_before = load(hold, t), load(hold, before)
         fresh, fresh_before, fresh_next = load(goal, t + 1), load(goal, t), load(goal, before)
         carry, carry_before = ~fresh, ~fresh_before
@@ -236,7 +227,7 @@ def nearest_until(
 
 
 @routine
-def _windowed_until(
+def windowed_until(
     out: int, hold: int, goal: int, length: int, low: int, width: int, k: int, m: int, work: int
 ) -> None:
     """With S the running surplus: is the largest S at a goal in the window at least S here?
@@ -261,7 +252,7 @@ def _windowed_until(
         )
     start = 0
     while start < count:
-        end = min(start + width + 1, count)
+        end = lesser(start + width + 1, count)
         _set_number(best, planes, 0)
         for t in range(end - 1, start - 1, -1):
             u = t + low
@@ -269,7 +260,7 @@ def _windowed_until(
         if end < count:
             _set_number(best, planes, 0)
             for t in range(start + 1, end):
-                u = min(t + low + width, length - 1)
+                u = lesser(t + low + width, length - 1)
                 met = _rises_to(best, planes, sums + u * size, load(goal, u), sums + t * size)
                 store(out, t, load(out, t) | met)
         start = end
@@ -278,14 +269,14 @@ def _windowed_until(
 @routine
 def _rises_to(best: int, planes: int, offered: int, where: Vector, wanted: int) -> Vector:
     """Raises `best` to `offered` in the traces `where`; says where it is then `wanted` or more."""
-    greater = spread(0)
+    rises = spread(0)
     for i in range(planes):
         a, b = load(offered, i), ~load(best, i)
-        greater = (a & b) | (greater & (a | b))
-    greater &= where
+        rises = (a & b) | (rises & (a | b))
+    rises &= where
     enough = spread(-1)
     for i in range(planes):
-        a, b = (load(offered, i) & greater) | (load(best, i) & ~greater), ~load(wanted, i)
+        a, b = (load(offered, i) & rises) | (load(best, i) & ~rises), ~load(wanted, i)
         store(best, i, a)
         enough = (a & b) | (enough & (a | b))
     return enough
@@ -309,8 +300,8 @@ def carry_into(number: int, first: int, planes: int, carry: Vector) -> None:
 @routine
 def tally(out: int, x: int, y: int, length: int, low: int, width: int) -> None:
     """The steps of the first window where x and y hold, counted in `bit_length(length)` planes."""
-    planes, end = bit_length(length), min(low + width + 1, length)
-    clear(out, 0, max(planes, 2))
+    planes, end = bit_length(length), lesser(low + width + 1, length)
+    clear(out, 0, greater(planes, 2))
     ones = twos = spread(0)
     t = low
     while t + 4 <= end:
@@ -343,11 +334,11 @@ def _add_multiple(total: int, total_planes: int, number: int, planes: int, facto
 def meets_rate(hits: int, trials: int, length: int, k: int, m: int, work: int) -> Vector:
     """Whether there are trials and m·hits ≥ k·trials, of two tallies. With m = 0: hits ≥ k."""
     planes = bit_length(length)
-    total_planes = planes + bit_length(max(m, 1))
+    total_planes = planes + bit_length(greater(m, 1))
     have, need = work, work + PLANES * BYTES
     _set_number(have, total_planes, 0)
-    _set_number(need, total_planes, 0 if m else min(k, length))
-    _add_multiple(have, total_planes, hits, planes, max(m, 1))
+    _set_number(need, total_planes, 0 if m else lesser(k, length))
+    _add_multiple(have, total_planes, hits, planes, greater(m, 1))
     _add_multiple(need, total_planes, trials, planes, k if m else 0)
     enough, needed = spread(-1 if m or k <= length else 0), spread(0)
     possible = enough

@@ -4,7 +4,16 @@ They mean what their namesakes in `across` do. `words` is the length of a row.
 """
 
 from smtl.engine.kernels.compiling import routine
-from smtl.engine.kernels.vectors import count_set, lowest_set, mirrored, set_word, shift_down, word
+from smtl.engine.kernels.vectors import (
+    count_set,
+    greater,
+    lesser,
+    lowest_set,
+    mirrored,
+    set_word,
+    shift_down,
+    word,
+)
 
 _NEVER = -(1 << 62)
 
@@ -24,7 +33,7 @@ def reverse(out: int, x: int, words: int) -> None:
 @routine
 def shift(out: int, x: int, words: int, steps: int) -> None:
     """Step t gets step t + `steps`. `out` may be `x`."""
-    whole, part = min(steps >> 6, words), steps & 63
+    whole, part = lesser(steps >> 6, words), steps & 63
     for i in range(words - whole - 1):
         above = (word(x, i + whole + 1) << 1) << (63 - part)
         set_word(out, i, shift_down(word(x, i + whole), part) | above)
@@ -41,8 +50,12 @@ def some(out: int, x: int, words: int, low: int, width: int) -> None:
         shift(out, x, words, low if width == 0 else 64 * words)
         return
     # Within a word, six doublings reach `width`; beyond it, only the next set bit matters.
-    s0, s1, s2 = 1, min(2, width - 1), max(0, min(4, width - 3))
-    s3, s4, s5 = max(0, min(8, width - 7)), max(0, min(16, width - 15)), max(0, min(32, width - 31))
+    s0, s1, s2 = 1, lesser(2, width - 1), greater(0, lesser(4, width - 3))
+    s3, s4, s5 = (
+        greater(0, lesser(8, width - 7)),
+        greater(0, lesser(16, width - 15)),
+        greater(0, lesser(32, width - 31)),
+    )
     gap = -_NEVER
     for i in range(words - 1, -1, -1):
         bits = word(x, i)
@@ -52,7 +65,7 @@ def some(out: int, x: int, words: int, low: int, width: int) -> None:
         near |= shift_down(near, s3)
         near |= shift_down(near, s4)
         near |= shift_down(near, s5)
-        first = max(0, 64 + gap - width)
+        first = greater(0, 64 + gap - width)
         set_word(out, i, near | ((-1 << (first & 63)) & ((first - 64) >> 63)))
         gap = lowest_set(bits) + (gap & -(bits == 0))
     if low:
@@ -93,7 +106,7 @@ def share(
 @routine
 def tally(x: int, y: int, words: int, low: int, width: int) -> int:
     """The number of steps of the first window where x and y hold."""
-    last, total = min(low + width, 64 * words - 1), 0
+    last, total = lesser(low + width, 64 * words - 1), 0
     if low > last:
         return 0
     for i in range(low >> 6, (last >> 6) + 1):
@@ -119,7 +132,7 @@ def rated_until(
     for t in range(count - 1, -1, -1):
         here -= m * _bit(hold, t) - k
         there -= m * _bit(hold, t + low) - k
-        best = max(best, there + (_NEVER & (_bit(goal, t + low) - 1)))
+        best = greater(best, there + (_NEVER & (_bit(goal, t + low) - 1)))
         bits = (bits << 1) | (best >= here)
         if t & 63 == 0:
             set_word(out, t >> 6, bits)
@@ -131,7 +144,7 @@ def rated_until(
     best, bits, in_chunk = _NEVER, 0, 0
     for t in range(count):
         if t + high < steps:
-            best = max(best, there + (_NEVER & (_bit(goal, t + high) - 1)))
+            best = greater(best, there + (_NEVER & (_bit(goal, t + high) - 1)))
             there += m * _bit(hold, t + high) - k
         bits |= (best >= here) << (t & 63)
         if t & 63 == 63 or t == count - 1:
@@ -146,7 +159,7 @@ def nearest_until(out: int, hold: int, goal: int, words: int, width: int, k: int
     """It holds up to the last step from which the way to the nearest goal meets the rate."""
     count = _last_start(hold, goal, words, width, k, m) + 1
     for i in range(words):
-        set_word(out, i, -1 if count >= 64 * (i + 1) else (1 << max(0, count - 64 * i)) - 1)
+        set_word(out, i, -1 if count >= 64 * (i + 1) else (1 << greater(0, count - 64 * i)) - 1)
 
 
 @routine

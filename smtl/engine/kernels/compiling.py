@@ -5,15 +5,14 @@ import inspect
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from numbers import Number
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import compiler_lock, event, runtime
-from numba.core.types import unliteral
+from numba.core import compiler, compiler_lock, event, runtime
 from numba.core.types.function_type import CompileResultWAP
 
 from smtl.feedback import notice
@@ -21,16 +20,32 @@ from smtl.garbage import without_collecting
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+
+class _Compiler(compiler.Compiler):  # type: ignore[misc]
+    """numba optimises each function alone and again with its module, and the second is enough.
+
+    The first is private to numba, so turning it off may come to nothing.
+    """
+
+    def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
+        library = library or target.codegen().create_library("kernel")
+        library.enable_object_caching()
+        library._optimize_functions = lambda module: None
+        super().__init__(typing, target, library, *others)
+
+
 # Kernels allocate nothing, and compile sooner without numba's reference counts (`_nrt`).
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_jit = partial(numba.njit, pipeline_class=_Compiler)
 
 
 def routine(function: F) -> F:
     """A function that only compiled code calls. It is compiled into each kernel that uses it."""
-    dispatcher = numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+    dispatcher = _jit(function, no_cpython_wrapper=True, **_OPTIONS)
     # numba would compile it anew for each constant that it is given.
     typed = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda kinds, named: typed([*map(unliteral, kinds)], named)
+    plain = numba.types.unliteral
+    dispatcher.get_call_template = lambda kinds, named: typed([*map(plain, kinds)], named)
     return cast(F, dispatcher)
 
 
@@ -59,14 +74,14 @@ class Kernel:
         # numba's cache misses edits to a callee in another file, so its name covers them.
         function = self._function
         function.__qualname__ = f"{function.__name__}_{fingerprint(function, self.options)}"
-        dispatcher, saved = numba.njit(function, **self.options), None
+        dispatcher, saved = _jit(function, **self.options), None
         with suppress(RuntimeError):  # raised where no folder is writable
             dispatcher.enable_caching()
             saved = _Saved(Path(dispatcher.stats.cache_path), function)
         if saved and saved.is_intact():
             _load_early(dispatcher, self._signature)
         elif saved and not saved.discard():
-            dispatcher, saved = numba.njit(function, **self.options), None
+            dispatcher, saved = _jit(function, **self.options), None
         if not dispatcher.signatures:
             # An OSError comes from saving to a full disk, once the code is compiled.
             with event.install_listener("numba:compile", _Announcer()), suppress(OSError):

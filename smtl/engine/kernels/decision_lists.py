@@ -12,8 +12,9 @@ from smtl.engine.kernels.vectors import (
     WORDS,
     add_counts,
     count_set,
+    each_greater,
+    greater,
     is_below,
-    larger,
     load,
     look_up,
     set_word,
@@ -40,7 +41,7 @@ class Problem(NamedTuple):
 
     words: int
     kinds: int
-    count: int  # of tests
+    test_count: int
     width: int  # of a line of `tests`, which is whole blocks
     tests: int
     classes: int  # a bit row for each
@@ -91,22 +92,23 @@ def resample_tests(rules: Any, moves: Any, given: Any, memory: Any) -> None:
     cost in `costs`, and its best place in `places`.
     """
     problem, work = Problem(*given), Work(*memory)
-    words, kinds, count, width = problem.words, problem.kinds, problem.count, problem.width
-    last, order, tests, prices = len(rules) - 1, work.order, problem.tests, problem.prices
+    words, kinds, count, width = problem.words, problem.kinds, problem.test_count, problem.width
+    last, slots = len(rules) - 1, rules.shape[1]
+    order, tests, prices = work.order, problem.tests, problem.prices
     place, left, stale = 0, work.fits + 8 * words * len(rules), -1
     for move in range(len(moves)):
         slot, noise, heat = moves[move, 1], problem.noise + 8 * moves[move, 3], moves[move, 4]
         place = place if moves[move, 0] == SAME_RULE else moves[move, 0]
         moving = word(order, place)
-        while place < last:
-            set_word(order, place, word(order, place + 1))
-            place += 1
+        for r in range(place, last):
+            set_word(order, r, word(order, r + 1))
         set_word(order, last, moving)
+        place = last
 
         rest = 0  # the price of the rule's other tests
         for r in range(last + 1):
             rule = word(order, r)
-            for j in range(SLOTS):
+            for j in range(slots):
                 number = rules[rule, j]
                 if r == last:
                     number = rules[rule, j] = ALWAYS if j == slot or number == NEVER else number
@@ -114,11 +116,10 @@ def resample_tests(rules: Any, moves: Any, given: Any, memory: Any) -> None:
                     rest += word(prices, number) + word(problem.sum_prices, number) * is_new
                 set_word(work.used, word(problem.sums, number), move)
                 if (move == 0 or rule == stale or r == last) and (number != ALWAYS or j == 0):
-                    fits, w = work.fits + 8 * words * rule, 0
-                    while w < words:
+                    fits = work.fits + 8 * words * rule
+                    for w in range(words):
                         holds = word(tests, w * width + (number >> 1)) ^ -(number & 1)
                         set_word(fits, w, holds & (word(fits, w) | -(j == 0)))
-                        w += 1
 
         within, stale = work.fits + 8 * words * moving, moving
         for k in range(kinds):
@@ -149,33 +150,27 @@ def resample_tests(rules: Any, moves: Any, given: Any, memory: Any) -> None:
             if cost < least:
                 best, least, place = number, cost, word(work.places, at)
 
-        for j in range(SLOTS):
+        for j in range(slots):
             rules[moving, j] = best if j == slot or best == NEVER else rules[moving, j]
-        r = last
-        while r > place:
+        for r in range(last, place, -1):
             set_word(order, r, word(order, r - 1))
-            r -= 1
         set_word(order, place, moving)
 
 
 @routine
 def _count(out: int, listed: int, found: int, count: int) -> None:
     """For each test, the listed steps at which it holds. They are pairs of a line and a word."""
-    v = 0
-    while v * WORDS < count:
+    for v in range(0, (count + WORDS - 1) >> 3, 4):
         a = b = c = d = spread(0)
-        i = 0
-        while i < found:
+        for i in range(0, found, 2):
             line, steps = word(listed, i), spread(word(listed, i + 1))
             a, b = add_counts(a, load(line, v) & steps), add_counts(b, load(line, v + 1) & steps)
             c = add_counts(c, load(line, v + 2) & steps)
             d = add_counts(d, load(line, v + 3) & steps)
-            i += 2
         store(out, v, a)
         store(out, v + 1, b)
         store(out, v + 2, c)
         store(out, v + 3, d)
-        v += 4
 
 
 @routine
@@ -186,33 +181,31 @@ def _score(problem: Problem, work: Work, last: int, noise: int, heat: int) -> No
     """
     kinds, width, savings, lengths = problem.kinds, problem.width, problem.savings, problem.lengths
     held, zero = work.held, spread(0)
-    for part in range(2 * ((problem.count + WORDS - 1) >> 3)):
+    for part in range(2 * ((problem.test_count + WORDS - 1) >> 3)):
         v, is_negated = part >> 1, part & 1
         at = is_negated * width * 8 + v * BYTES
         cost, place = spread(BARRED), zero
         change = own = size = most = zero
         for i in range(2 * kinds):
             store(held, i, zero)
-        r = last
-        while r >= 0:
-            before = most_before = is_touched = k = 0
+        for r in range(last, -1, -1):
+            before = most_before = is_touched = 0
             after = most_after = zero
-            while k < kinds:
+            for k in range(kinds):
                 total = word(work.totals, r * kinds + k)
                 line = work.taken + 8 * width * (r * kinds + k)
                 stay = spread(total)
                 if word(line, 0):
                     moved = spread(word(line, 0)) - load(line, v) if is_negated else load(line, v)
                     now, is_touched = load(held, k) + moved, 1
-                    stay, size, most = stay - moved, size + moved, larger(most, now)
+                    stay, size, most = stay - moved, size + moved, each_greater(most, now)
                     saved = look_up(savings, now)
                     change += spread(word(savings, total)) - look_up(savings, stay)
                     change += load(held, kinds + k) - saved
                     store(held, k, now)
                     store(held, kinds + k, saved)
-                before, most_before = before + total, total if total > most_before else most_before
-                after, most_after = after + stay, larger(most_after, stay)
-                k += 1
+                before, most_before = before + total, greater(total, most_before)
+                after, most_after = after + stay, each_greater(most_after, stay)
             if is_touched:
                 change += look_up(lengths, after) - spread(word(lengths, before))
                 change += spread(problem.mistake) * (spread(most_before) - most_after)
@@ -224,6 +217,5 @@ def _score(problem: Problem, work: Work, last: int, noise: int, heat: int) -> No
                 is_best &= is_below(share, spread(problem.shunned_steps) * size)
             cost ^= (cost ^ here) & is_best
             place ^= (place ^ spread(r)) & is_best
-            r -= 1
         store(work.costs + at, 0, cost)
         store(work.places + at, 0, place)

@@ -16,6 +16,7 @@ from smtl.engine.kernels.vectors import (
     add_counts,
     any_set,
     call,
+    greater,
     load,
     set_word,
     shift_down,
@@ -126,7 +127,7 @@ def _apply(rows: Rows, op: int, out: int, a: int, b: int, packed: int) -> None:
     for i, bound in enumerate((low, width, k, m)):
         set_word(window, i, bound)
     if op <= NEXT or AND <= op <= IMPLIES:
-        for own in range(0, half + 1, max(half, 1)):
+        for own in range(0, half + 1, greater(half, 1)):
             other = half - own
             if op == NEXT:
                 _sweep(rows, _SOME, out + own, a + own, a)

@@ -3,7 +3,18 @@
 from smtl.engine.kernels import across
 from smtl.engine.kernels.compiling import routine
 from smtl.engine.kernels.machine import locate
-from smtl.engine.kernels.vectors import BYTES, Vector, any_set, load, set_word, spread, store, word
+from smtl.engine.kernels.vectors import (
+    BYTES,
+    Vector,
+    any_set,
+    greater,
+    lesser,
+    load,
+    set_word,
+    spread,
+    store,
+    word,
+)
 
 _STEPS_AT_ONCE = 64  # so that four rows stay in the first cache while the others pass by
 
@@ -18,16 +29,16 @@ def join(frame: int, block: int, solo: int, start: int, end: int, work: int) -> 
     lefts = block + 16
     rights = lefts + 8 * left_count
     outs = rights + 8 * right_count
-    for first in range(start, max(end, start + 1), _STEPS_AT_ONCE):
-        offset, steps = first * BYTES, max(0, min(_STEPS_AT_ONCE, end - first))
+    for first in range(start, greater(end, start + 1), _STEPS_AT_ONCE):
+        offset, steps = first * BYTES, greater(0, lesser(_STEPS_AT_ONCE, end - first))
         earlier = spread(-1 if first > start else 0)
         for j in range(0, right_count, 4):
             right_end = _gather_four(frame, rights, j, right_count, offset, steps, work + 32)
             for i in range(0, left_count if right_end or first == start else 0, 4):
                 both_end = _gather_four(frame, lefts, i, left_count, offset, right_end, work)
                 _meet_sixteen(work, both_end, work + BYTES)
-                for x in range(min(4, left_count - i)):
-                    for y in range(min(4, right_count - j)):
+                for x in range(lesser(4, left_count - i)):
+                    for y in range(lesser(4, right_count - j)):
                         out = locate(frame, word(outs, (i + x) * right_count + j + y))
                         met = load(work, 1 + 4 * x + y) | (load(out, 0) & earlier)
                         store(out, 0, spread(any_set(met)) if solo else met)
@@ -71,7 +82,7 @@ def _gather_four(
     """Puts four rows' addresses at `out`, and returns where, before `end`, all have ceased."""
     longest = 0
     for x in range(4):  # at the edges the last row stands in for those that are short
-        row = locate(frame, word(operands, min(first + x, count - 1))) + offset
+        row = locate(frame, word(operands, lesser(first + x, count - 1))) + offset
         set_word(out, x, row)
         longest += across.extent(row + longest * BYTES, end - longest)
     return longest

@@ -14,7 +14,18 @@ from smtl.engine.kernels import across, along
 from smtl.engine.kernels.compiling import Callback, routine
 from smtl.engine.kernels.joining import join
 from smtl.engine.kernels.machine import locate
-from smtl.engine.kernels.vectors import BITS, WORDS, any_set, load, set_word, spread, store, word
+from smtl.engine.kernels.vectors import (
+    BITS,
+    WORDS,
+    any_set,
+    greater,
+    lesser,
+    load,
+    set_word,
+    spread,
+    store,
+    word,
+)
 from smtl.engine.opcodes import Op
 
 _SHARED, _SOLO = 0, 1
@@ -85,13 +96,16 @@ def _rated(out: int, a: int, b: int, length: int, window: int, work: int) -> Non
 @_operator(_SOLO, Op.RATED)
 def _rated_solo(out: int, a: int, b: int, length: int, window: int, work: int) -> None:
     low, width, k, m = _bounds(window)
-    along.share(out, a, b, WORDS * length, low, width, k if m else 0, max(m, 1), 0 if m else k)
+    along.share(out, a, b, WORDS * length, low, width, k if m else 0, greater(m, 1), 0 if m else k)
 
 
 @_operator(_SHARED, Op.RATED_UNTIL)
 def _rated_until(out: int, a: int, b: int, length: int, window: int, work: int) -> None:
     low, width, k, m = _bounds(window)
-    across.rated_until(out, a, b, length, low, width, k, m, work)
+    if low <= 1 and low + width >= length - 1:
+        across.endless_until(out, a, b, length, low, k, m, work)
+    else:
+        across.windowed_until(out, a, b, length, low, width, k, m, work)
 
 
 @_operator(_SHARED, Op.NEAREST_UNTIL)
@@ -148,7 +162,7 @@ def _plane_solo(out: int, a: int, b: int, length: int, window: int, work: int) -
 @_operator(_SHARED, Op.MEET)
 def _meet(out: int, a: int, b: int, length: int, window: int, work: int) -> None:
     low, met = word(window, 0), spread(0)
-    for t in range(low, min(low + word(window, 1) + 1, length)):
+    for t in range(low, lesser(low + word(window, 1) + 1, length)):
         met |= load(a, t) & load(b, t)
     store(out, 0, met)
 
@@ -156,7 +170,7 @@ def _meet(out: int, a: int, b: int, length: int, window: int, work: int) -> None
 @routine
 def _meets_solo(a: int, b: int, length: int, low: int, width: int) -> int:
     if low or width < BITS * length - 1:
-        return min(1, along.tally(a, b, WORDS * length, low, width))
+        return lesser(1, along.tally(a, b, WORDS * length, low, width))
     met = spread(0)
     for t in range(length):
         met |= load(a, t) & load(b, t)
@@ -171,7 +185,7 @@ def _meet_solo(out: int, a: int, b: int, length: int, window: int, work: int) ->
 @_operator(_SHARED, Op.JOIN)
 def _join(frame: int, block: int, solo: int, length: int, window: int, work: int) -> None:
     low = word(window, 0)
-    join(frame, block, solo, low, min(low + word(window, 1) + 1, length), work)
+    join(frame, block, solo, low, lesser(low + word(window, 1) + 1, length), work)
 
 
 @_operator(_SOLO, Op.JOIN)

@@ -7,7 +7,7 @@ from typing import Any
 
 from smtl.engine.kernels.compiling import kernel, routine
 from smtl.engine.kernels.sweeping import INTEGERS
-from smtl.engine.kernels.vectors import bit_length, product_at_least
+from smtl.engine.kernels.vectors import bit_length, greater, lesser, product_at_least
 
 
 @routine
@@ -34,10 +34,10 @@ def select(
     of ranks if there is none. `tree` is a Fenwick tree: zeros, one more than there are ranks."""
     first = end = 0
     for t in range(len(out)):
-        while first < min(firsts[t], end):
+        while first < lesser(firsts[t], end):
             _add(tree, ranks[first], -weights[first])
             first += 1
-        first, end = firsts[t], max(end, firsts[t])
+        first, end = firsts[t], greater(end, firsts[t])
         while end < ends[t]:
             _add(tree, ranks[end], weights[end])
             end += 1
@@ -92,7 +92,7 @@ def try_levels(
                 while u < ends[t] and not met:
                     node = leaves + u - start
                     room = (firsts[t] if u < firsts[t] else ends[t]) - u
-                    shift = min(bit_length(node & -node), bit_length(room)) - 1
+                    shift = lesser(bit_length(node & -node), bit_length(room)) - 1
                     node >>= shift
                     goal = tree[node, 1]
                     if u >= firsts[t] and goal >= 0:

@@ -11,7 +11,16 @@ from typing import Any
 import numpy as np
 
 from smtl.engine.kernels.compiling import kernel, routine
-from smtl.engine.kernels.vectors import WORDS, count_below, load, product_at_least, spread, store
+from smtl.engine.kernels.vectors import (
+    WORDS,
+    count_below,
+    greater,
+    lesser,
+    load,
+    product_at_least,
+    spread,
+    store,
+)
 
 FLAGS, INTEGERS, FLOATS = (f"Array({t}, 1, 'A', readonly=True)" for t in ("u1", "i8", "f8"))
 
@@ -72,7 +81,7 @@ def reach(
             goals[i] = goal_at = _chosen(goal[i], t, goal_at)
             broken_at = _chosen(broken[i], t, broken_at)
             u = goals[np.uint64(firsts[i])]
-            out[i] = (u <= broken_at) & (clock[np.uint64(min(u, end - 1))] - clock[i] <= high)
+            out[i] = (u <= broken_at) & (clock[np.uint64(lesser(u, end - 1))] - clock[i] <= high)
 
 
 @kernel(f"void(i8[::1], {FLAGS}, {INTEGERS})")
@@ -102,7 +111,7 @@ def rated_reach(
     for t in range(len(out)):
         while head < tail and queue[head] < firsts[t]:
             head += 1
-        u = max(u, firsts[t])
+        u = greater(u, firsts[t])
         while u < ends[t]:
             if goal[u]:
                 while head < tail and _meets(held, spent, queue[tail - 1], u, k, m):
@@ -150,11 +159,11 @@ def slide_evenly(out: Any, x: Any, offsets: Any, low: int, width: int, adds: boo
     """`slide` over the steps `low` to `low + width`, which needs no table of windows."""
     nothing = 0.0 if adds else -np.inf
     for trace in range(len(offsets) - 1):
-        start, end = offsets[trace], max(offsets[trace], offsets[trace + 1] - low)
+        start, end = offsets[trace], greater(offsets[trace], offsets[trace + 1] - low)
         for t in range(end, offsets[trace + 1]):
             out[t] = nothing
         while start < end:
-            middle, total = min(start + width + 1, end), nothing
+            middle, total = lesser(start + width + 1, end), nothing
             for t in range(middle - 1, start - 1, -1):
                 out[np.uint64(t)] = total = _joined(total, x[np.uint64(t + low)], adds)
             total = nothing

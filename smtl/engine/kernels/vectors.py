@@ -67,6 +67,10 @@ def _spread(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WORDS)(None))
 
 
+def _greater(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.icmp_signed("<", a, b), b, a)
+
+
 def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
@@ -128,9 +132,9 @@ def is_below(builder: Any, a: Any, b: Any) -> Any:
 
 
 @_instruction(_vector(_vector, _vector))
-def larger(builder: Any, a: Any, b: Any) -> Any:
-    """Word by word."""
-    return builder.select(builder.icmp_signed("<", a, b), b, a)
+def each_greater(builder: Any, a: Any, b: Any) -> Any:
+    """`greater`, word by word."""
+    return _greater(builder, a, b)
 
 
 @_instruction(_vector(_int, _vector))
@@ -165,6 +169,18 @@ def sum_words(builder: Any, value: Any) -> Any:
 def shift_down(builder: Any, value: Any, places: Any) -> Any:
     """A right shift that brings in zeros, where `>>` would copy the sign."""
     return builder.lshr(value, places)
+
+
+@_instruction(_int(_int, _int))
+def lesser(builder: Any, a: Any, b: Any) -> Any:
+    """`min` of two words. numba's own is compiled apart, which slows the first run."""
+    return builder.select(builder.icmp_signed("<", a, b), a, b)
+
+
+@_instruction(_int(_int, _int))
+def greater(builder: Any, a: Any, b: Any) -> Any:
+    """`max` of two words."""
+    return _greater(builder, a, b)
 
 
 @_instruction(_int(_int))

@@ -1,8 +1,6 @@
 """Changes to a list that draw on a pool of tests: a new rule by beam search, or annealing."""
 
 from collections.abc import Sequence
-from functools import cache
-from itertools import accumulate
 
 import numpy as np
 
@@ -13,25 +11,17 @@ from smtl.analysis.search.decision_lists.coding import (
     ListCode,
 )
 from smtl.analysis.search.decision_lists.pool import CandidatePool
-from smtl.analysis.search.decision_lists.sizes import RULE_SIZE
+from smtl.analysis.search.decision_lists.sampler import OFFSETS, Sampler
 from smtl.engine.kernels.decision_lists import (
     ALWAYS,
-    BARRED,
-    NAT,
     NEVER,
     ROOT_OF_NAT,
     SAME_RULE,
     SLOTS,
-    Problem,
-    Work,
-    resample_tests,
 )
-from smtl.engine.kernels.vectors import WORDS
-from smtl.engine.layout import address, vectors
 from smtl.traces.columns import Indices
 
 _WIDTH = 5
-_OFFSETS = 4096  # into the noise
 
 Insertion = tuple[float, int, Conjunction]  # the change in length, the place, and the rule
 
@@ -55,30 +45,8 @@ class Moves:
         self.numbers[len(rules) :] = NEVER
         for row, rule in zip(self.numbers, rules, strict=False):
             row[: len(rule)] = [pool.number(test) for test in rule]
-        self._depth, price = room[1], code.price_beside(rules)
-        prices = np.minimum(pool.sizes * price * NAT, BARRED).astype(np.int64)
-        prices[0, NEVER] = RULE_SIZE * price * NAT
-        (words, width), count = pool.words.shape, len(pool) + 1
-        noise = _gumbel_noise((_OFFSETS + 2 * width * room[0]).bit_length())
-        steps = code.counts(())[0]
-        # The pool may grow, so the arrays that the kernel is pointed to are kept here.
-        self._arrays = pool.words, code.class_bits, code.spans, *code.whole_lengths
-        self._by_number = *prices, pool.sums, noise
-        self._problem = Problem(
-            *(words, code.kinds, count, width, *map(address, self._arrays)),
-            round(code.mistake * NAT),
-            *((-1, 0) if shunned is None else (shunned, int(steps[shunned]))),
-            *(int(steps.sum()), *map(address, self._by_number)),
-        )
-        cells = room[0] * code.kinds
-        sizes = Work(
-            *((room[0] + 1) * words, 2 * words + 2, cells, cells * width),
-            *(2 * code.kinds * WORDS, count + 1, 2 * width, 2 * width, room[0]),
-        )
-        ends = list(accumulate((size + -size % WORDS for size in sizes), initial=0))
-        self._memory = vectors(ends[-1] // WORDS)
-        self._parts = Work(*(slice(a, a + size) for a, size in zip(ends, sizes, strict=False)))
-        self._work = tuple(address(self._memory) + 8 * start for start in ends[:-1])
+        self._depth = room[1]
+        self._sampler = Sampler(code, pool, code.price_beside(rules), room[0], shunned)
 
     def insertions(self, is_wide: bool = False) -> list[Insertion]:
         """The best further rule of each number of tests.
@@ -106,12 +74,8 @@ class Moves:
         """By number, what a further rule of these tests and that one adds at best, and where."""
         numbers = self.numbers.copy()
         numbers[-1, : len(prefix)] = prefix
-        self._run(numbers, np.array([[len(numbers) - 1, len(prefix), False, 0, 0]]))
-        costs, places = (
-            self._memory[part].reshape(2, -1)[:, : self._problem.count].T.ravel()
-            for part in (self._parts.costs, self._parts.places)
-        )
-        return np.where(costs < BARRED // 2, costs / NAT, np.inf), places
+        self._sampler.run(numbers, np.array([[len(numbers) - 1, len(prefix), False, 0, 0]]))
+        return self._sampler.last_draw()
 
     def annealed(self, heats: Floats, rng: np.random.Generator) -> Conjunctions:
         """The list after a sweep at each heat, in nats, which draws every test anew.
@@ -125,9 +89,9 @@ class Moves:
         moves[:, :, 0, 0] = rng.random((len(heats), rules)).argsort()
         moves[..., 1] = rng.random(moves.shape[:3]).argsort()
         moves[:, :, -1, 2] = True
-        moves[..., 3] = rng.integers(_OFFSETS, size=moves.shape[:3])
+        moves[..., 3] = rng.integers(OFFSETS, size=moves.shape[:3])
         moves[..., 4] = heats[:, None, None] * ROOT_OF_NAT
-        order = self._run(numbers, moves.reshape(-1, 5))
+        order = self._sampler.run(numbers, moves.reshape(-1, 5))
         return tuple(self._rule(row) for row in numbers[order].tolist() if NEVER not in row)
 
     def _rule(self, numbers: Sequence[int]) -> Conjunction:
@@ -138,16 +102,3 @@ class Moves:
         for number in numbers:
             steps = steps & (self.pool.words[:, number >> 1] ^ -(number & 1))
         return steps.tobytes()
-
-    def _run(self, numbers: Indices, moves: Indices) -> Indices:
-        """Makes the moves, and returns the order of the rules."""
-        self._memory[self._parts.used] = -1
-        self._memory[self._parts.order] = np.arange(len(numbers))
-        resample_tests(numbers, moves, tuple(self._problem), self._work)
-        return self._memory[self._parts.order]
-
-
-@cache
-def _gumbel_noise(bits: int) -> Indices:
-    """The least of some costs, each less this noise, is a draw from their Boltzmann law."""
-    return (np.random.default_rng(0).gumbel(size=1 << bits) * ROOT_OF_NAT).astype(np.int64)
