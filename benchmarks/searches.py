@@ -137,7 +137,9 @@ def templates():
     sets = paper_sets(is_planted=True)
     usual = seconds(sets, WORK["paper"][1], runs=3)
     timed = {name: with_a_clock(traces) for name, traces in sets.items()}
+    seconds(timed, WORK["paper"][1])  # as on the others, the columns are then read and profiled
     for template in TEMPLATES + TIMED:
+        # A second run would find the clock's sweeps kept.
         own, runs = (timed, 1) if template in TIMED else (sets, 2)
         ours = seconds(own, f"infer {template} on x against y", runs)
         row(f"`{template.partition(' for ')[0]}`", ours, "the paper's search", usual, 3)

@@ -1,10 +1,12 @@
 """A formula or a value at every step of a trace set."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
+from smtl.engine.clocked import clocked_family, family_of
 from smtl.engine.execution import Execution
 from smtl.engine.grid import NO_PARAMETERS
 from smtl.engine.layout import Bits, vectors
@@ -19,6 +21,10 @@ from smtl.syntax import nodes as n
 from smtl.traces.columns import Column, Mask
 from smtl.traces.traces import Traces
 
+_FEW_ALIKE = 2  # so few are swept sooner one by one
+
+Wanted = tuple[n.Expr, bool]  # a formula, and the value whose steps are asked for
+
 
 def rows_where(traces: Traces, formulas: Sequence[n.Expr], value: bool = True) -> list[Bits]:
     """For each checked formula, the packed steps at which it has this value."""
@@ -30,7 +36,8 @@ def rows_where(traces: Traces, formulas: Sequence[n.Expr], value: bool = True) -
         for key, computed in zip(compound, _compound_rows(traces, compound), strict=True):
             rows[key] = store.keep(*key, computed)
     due = sorted((key for key, row in rows.items() if row is None), key=lambda key: _turn(key[0]))
-    made = {key: _atom_row(traces, *key) for key in due}
+    made = dict(_family_rows(traces, due))
+    made |= {key: _atom_row(traces, *key) for key in due if key not in made}
     return [made[key] if (row := rows[key]) is None else row for key in wanted]
 
 
@@ -68,8 +75,8 @@ def values_of(traces: Traces) -> Values:
 def _turn(atom: n.Expr) -> tuple[list[str], int]:
     """Brings together the atoms that share a column, a window or a value, as few are kept."""
     match atom:
-        case n.Window(bounds=bounds) | n.Until(bounds=bounds):
-            return [], hash(bounds)
+        case n.Window(bounds=n.Bounds(low, high)) | n.Until(bounds=n.Bounds(low, high)):
+            return [], hash((low, high))
         case n.Compare(_, n.Number(), value) | n.Compare(_, value, n.Number()):
             return columns_of(value), hash(value)
     return columns_of(atom), 0
@@ -81,6 +88,18 @@ def _unwrapped(formula: n.Expr, value: bool) -> tuple[n.Expr, bool]:
     return formula, value
 
 
+def _family_rows(traces: Traces, due: list[Wanted]) -> Iterator[tuple[Wanted, Bits]]:
+    """Of the operators on the clock that come in families, as a template's instances do."""
+    families: dict[Hashable, list[n.Window]] = defaultdict(list)
+    for node, value in due:
+        if value and isinstance(node, n.Window) and (family := family_of(node)):
+            families[family].append(node)
+    store = store_of(traces)
+    for nodes in (nodes for nodes in families.values() if len(nodes) > _FEW_ALIKE):
+        for node, steps in clocked_family(values_of(traces), nodes):
+            yield (node, True), store.keep(node, True, store.layout.pack(steps))
+
+
 def _atom_row(traces: Traces, atom: n.Expr, value: bool) -> Bits:
     store = store_of(traces)
     if atom is n.TRUE and value:
@@ -90,7 +109,7 @@ def _atom_row(traces: Traces, atom: n.Expr, value: bool) -> Bits:
     return store.keep(atom, value, store.layout.pack(values_of(traces).atom(atom, value)))
 
 
-def _compound_rows(traces: Traces, wanted: list[tuple[n.Expr, bool]]) -> list[Bits]:
+def _compound_rows(traces: Traces, wanted: list[Wanted]) -> list[Bits]:
     plan, layout = Planner(NO_PARAMETERS), store_of(traces).layout
     lowering = Lowering(plan)
     roots = [lowering.where(formula, value) for formula, value in wanted]

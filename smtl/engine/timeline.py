@@ -5,7 +5,7 @@ This is the engine's second way to evaluate: on plain arrays, for what does not 
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import ceil, floor
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from smtl.syntax.bounds import is_endless, is_timed, rate_of, seconds_of, steps_
 from smtl.syntax.nodes import Bounds
 from smtl.traces.clock_units import LONGEST, SECOND
 from smtl.traces.columns import Indices, Mask
+from smtl.traces.masks import latest_among
 from smtl.traces.traces import Traces, offsets_of
 
 Floats = NDArray[np.float64]
@@ -26,19 +27,23 @@ A = TypeVar("A", bound=NDArray[Any])
 
 def timeline_of(traces: Traces, bounds: Bounds | None, is_past: bool) -> "Timeline":
     """The windows of checked bounds. In a template's instance they may be empty."""
-    timed = is_timed(bounds)
-    low, high, rate = 0, None, None
-    if bounds and bounds.low is not None and bounds.high is not None:
-        read = (lambda end: seconds_of(end) * SECOND) if timed else steps_of
-        low = min(ceil(read(bounds.low)), LONGEST)
-        high = None if is_endless(bounds.high) else min(floor(read(bounds.high)), LONGEST - 1)
-    if bounds and bounds.rate is not None:
-        rate = rate_of(bounds.rate)
+    timed, (low, high) = is_timed(bounds), ends_of(bounds)
+    rate = rate_of(bounds.rate) if bounds and bounds.rate is not None else None
 
     def make() -> Timeline:
         return Timeline(traces.offsets, traces.times if timed else None, is_past, low, high, rate)
 
     return store_of(traces).recall((timed, is_past, low, high, rate), make)
+
+
+@lru_cache(1024)
+def ends_of(bounds: Bounds | None) -> tuple[int, int | None]:
+    """In steps, or in the clock's unit. An endless window's second is None."""
+    if not bounds or bounds.low is None or bounds.high is None:
+        return 0, None
+    read = (lambda end: seconds_of(end) * SECOND) if is_timed(bounds) else steps_of
+    high = None if is_endless(bounds.high) else min(floor(read(bounds.high)), LONGEST - 1)
+    return min(ceil(read(bounds.low)), LONGEST), high
 
 
 def runs(starts: Indices, lengths: Indices) -> Indices:
@@ -74,6 +79,27 @@ class Timeline:
         goals = np.empty(len(goal) + 1, np.int64)
         sweeping.reach(faced, broken, goal, self._clock, self._offsets, self._firsts, high, goals)
         return out
+
+    def delays(self, goal: Mask) -> Indices:
+        """How long after each step the first goal comes from its window's start on, or `LONGEST`.
+
+        A window of any length reaches a goal where this is at most its end.
+        """
+        backwards = np.append(True, self._facing(goal)[::-1])
+        rows = (len(goal) - latest_among(backwards))[::-1].take(self._firsts)
+        is_ahead = rows < np.repeat(self._offsets[1:], np.diff(self._offsets))
+        delays = self._clock.take(rows, mode="clip") - self._clock
+        return self._facing(np.where(is_ahead, delays, LONGEST))
+
+    def held(self, hits: Mask) -> Indices:
+        """How long the hits last in each window."""
+        return self._facing(self._within(self._weighed(hits)))
+
+    def needs(self, rate: Fraction) -> Indices:
+        """The least that `held` must be to meet a rate, whatever its own."""
+        totals, (k, m) = self._whole_totals, rate.as_integer_ratio()
+        whole = totals // m  # as k times a total might overflow
+        return self._facing(np.maximum(1, k * whole + (k * (totals - m * whole) + m - 1) // m))
 
     def meets_rate(self, hits: Mask, trials: Mask | None = None) -> Mask:
         """Whether the hits last for the rate of the time that the trials, or all steps, do."""

@@ -108,6 +108,7 @@ def test_margins_of_quantifiers():
 
 
 GRID = {"P": ["a", "x > 0"], "d": ["0.2s", "1s", "3"], "l": ["0", "0.5s"], "z": ["1", "2"]}
+GRID |= {"t": ["0.5s", "0.7s", "1s", "2.5s", "inf"], "r": ["0.1", "0.333333", "0.5", "0.7", "1"]}
 
 
 @pytest.mark.parametrize(
@@ -125,6 +126,8 @@ GRID = {"P": ["a", "x > 0"], "d": ["0.2s", "1s", "3"], "l": ["0", "0.5s"], "z": 
         "!G[l,1s](P | b) -> F[l,inf] !P",
         "F[l,0.5s] P <-> G[0,d](x < z)",
         "G[0,d;0.5] P | X F[0,d] P",
+        *(f"F({test} {op}[l,t] P)" for op in "FGOH" for test in ("b & !", "!b & X")),
+        *(f"F({test} {op}[l,t;r] P)" for op in "GH" for test in ("b & !", "!b & X")),
     ],
 )
 @pytest.mark.parametrize("most_rows", [2, 1000])
