@@ -11,6 +11,7 @@ from smtl.analysis.search.decision_lists.coding import (
     Conjunctions,
     ListCode,
     columns_read,
+    first_fitting,
     with_rule,
 )
 from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
@@ -23,6 +24,7 @@ from smtl.analysis.search.rules.graded import graded
 from smtl.analysis.search.rules.linear import LinearCode
 from smtl.analysis.search.rules.memory import MemorySearch
 from smtl.analysis.search.rules.question import Question
+from smtl.analysis.search.rules.regimes import Regimes, regimes_of
 from smtl.analysis.thresholds import Threshold
 from smtl.engine.rows import column_of
 from smtl.syntax import nodes as n
@@ -203,16 +205,37 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
         lambda: levels,
     ]
     best: Conjunctions = ()
-    for labelling in labellings[: None if effort.is_thorough else 1]:
-        if code.unexplained(best) < (_MOSTLY_TOLD if best else _SETTLED):
+    if effort.is_thorough and (regimes := regimes_of(code, pool, size)):
+        code, best = _by_regimes(judge, code, regimes)
+        judge = replace(judge, code=code)
+    for tried, labelling in enumerate(labellings[: None if effort.is_thorough else 1]):
+        if code.unexplained(best) < (_MOSTLY_TOLD if best and tried else _SETTLED):
             break
-        classes = ListCode(sample, labelling(), len(pool.predicates))
-        proposer = replace(judge, code=classes, is_thorough=False, tried=set())
-        best = min(best, judge.finished(proposer.learn()), key=code.length)
+        proposed = _proposer(judge, labelling()).learn()
+        best = min(best, judge.finished(proposed), key=code.length)
     if effort.is_thorough and size > 1:
         code, best = _with_further_terms(judge, code, inputs, best)
     gives = tuple((formula,) for formula in code.formulas(best))
     return FittedList(action, _predicates(best), gives, sample, inputs, (*code.formulas(()),))
+
+
+def _proposer(judge: ListLearner, classes: Indices) -> ListLearner:
+    code = ListCode(judge.code.sample, classes, len(judge.pool))
+    return replace(judge, code=code, is_thorough=False, tried=set())
+
+
+def _by_regimes(
+    judge: ListLearner, code: LinearCode, regimes: Regimes
+) -> tuple[LinearCode, Conjunctions]:
+    """Wild amounts that no rule foresees would only bend the formulas, so the code drops them."""
+    proposer = _proposer(judge, regimes.classes)
+    rules = proposer.learn()
+    if regimes.wild is not None:
+        foreseen = proposer.code.counts(rules).argmax(axis=1)[first_fitting(code.sample, rules)]
+        is_stray = (regimes.classes == regimes.wild) & (foreseen != regimes.wild)
+        amounts = np.where(is_stray, np.nan, code.given)
+        code = LinearCode(code.sample, amounts, code.terms, len(judge.pool))
+    return code, min((), replace(judge, code=code).finished(rules), key=code.length)
 
 
 def _with_further_terms(
@@ -223,7 +246,7 @@ def _with_further_terms(
     leading = [*plain[:_MOST_COMBINED], *(each for each in inputs.readings if each.is_offset)]
 
     def with_terms(terms: Iterable[p.Observable]) -> LinearCode:
-        return LinearCode(sample, code.amounts * code.unit, [*plain, *terms], len(judge.pool))
+        return LinearCode(sample, code.given, [*plain, *terms], len(judge.pool))
 
     if best or code.unexplained(best) > _SETTLED:
         richer = with_terms(derived.interactions(sample, plain[:_MOST_COMBINED]))

@@ -56,7 +56,7 @@ class LinearCode(ListCode):
     ) -> None:
         known = np.isfinite(amounts)
         super().__init__(sample, np.where(known, 0, -1), candidates)
-        self.unit = unit_of(amounts)
+        self.given, self.unit = amounts, unit_of(amounts)
         self.amounts = np.where(known, amounts, 0).astype(float) / self.unit
         self.steps = int(known.sum())
         self.terms = [
@@ -70,7 +70,7 @@ class LinearCode(ListCode):
         self.settings = values[counts >= max(3, _POINT_MASS * self.steps)]
         is_limit = counts >= max(3, min(_POINT_MASS * self.steps, 10 * np.median(counts)))
         low, high = (values[end].item() if is_limit[end] else None for end in (0, -1))
-        self._limits = -np.inf if low is None else low, np.inf if high is None else high
+        self.limits = -np.inf if low is None else low, np.inf if high is None else high
         self._fit_region = lru_cache(1024)(self._fit_packed)
 
     def fits(self, rules: Conjunctions) -> list[tuple[LinearFit, float]]:
@@ -171,12 +171,12 @@ class LinearCode(ListCode):
         slack = 1e-5 * self.variance**0.5
         for fit in _least_squares(table, amounts):
             line = fit.predict(some)
-            is_held = line.min() < self._limits[0] - slack or line.max() > self._limits[1] + slack
-            fits.append(replace(fit, limits=self._limits) if is_held else fit)
-        is_free = (self._limits[0] < amounts) & (amounts < self._limits[1])
+            is_held = line.min() < self.limits[0] - slack or line.max() > self.limits[1] + slack
+            fits.append(replace(fit, limits=self.limits) if is_held else fit)
+        is_free = (self.limits[0] < amounts) & (amounts < self.limits[1])
         if not is_free.all():  # the line shows only where it is not held at a limit
             free = _least_squares(table[is_free], amounts[is_free])
-            fits += [replace(fit, limits=self._limits) for fit in free]
+            fits += [replace(fit, limits=self.limits) for fit in free]
         best = min(
             fits, key=lambda fit: cost(fit) * (0.9 if fit in fits[1:][: len(self.settings)] else 1)
         )
