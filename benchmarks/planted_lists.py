@@ -7,10 +7,10 @@ import sys
 
 import numpy as np
 
-from tests.zoo.planted_lists import trial
+from tests.zoo.planted_lists import trial, trial_of_amounts
 
 
-def main(first=1000, count=100):
+def report(trial, first, count):
     trials = [trial(seed) for seed in range(first, first + count)]
     for seed, each in enumerate(trials, first):
         if not each.is_recovered:
@@ -20,6 +20,12 @@ def main(first=1000, count=100):
     print(
         f"{recovered} of {count} recovered; points behind: {np.mean(lags):.2f}, to {max(lags):.1f}"
     )
+
+
+def main(first=1000, count=100):
+    for title, each in (("Choices", trial), ("Amounts", trial_of_amounts)):
+        print(title)
+        report(each, first, count)
 
 
 if __name__ == "__main__":

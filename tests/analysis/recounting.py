@@ -357,6 +357,11 @@ class Recount:
         always = usual and self.score(pl.lit(usual))
         return always, self.score("last"), self.policy.yardsticks.black_box
 
+    @form(r"At # of the steps the error is at most #\.")
+    def nearness(self):
+        bound = self.policy.near.bound
+        return ((self.steps["given"] - self.steps["action"]).abs() <= bound).mean(), bound
+
     @form(r"These figures rest on only # steps: more episodes may show more\.")
     def few_steps(self):
         return [len(self.steps)]

@@ -201,7 +201,7 @@ def _r_squared(value: float) -> str:
 
 def remainder(policy: Policy) -> list[str]:
     """Whether what the list gets wrong is noise, or something that it misses."""
-    marks, steps = policy.yardsticks, sum(rule.steps for rule in policy.rules)
+    steps = sum(rule.steps for rule in policy.rules)
     if policy.blindness and policy.blindness.driver is Driver.NOTHING and len(policy.rules) > 1:
         return ["Nothing shows that it reads the state."]
     if policy.blindness:
@@ -210,7 +210,16 @@ def remainder(policy: Policy) -> list[str]:
         return [
             f"These figures rest on only {counted(steps, 'step')}: more episodes may show more."
         ]
-    if policy.score >= EXACT_SCORE or marks.black_box is None:
+    if policy.score >= EXACT_SCORE:
+        return []
+    if not (near := policy.near):
+        return _by_the_black_box(policy)
+    told = f"At {percent(near.share)} of the steps the error is at most {near.bound:g}."
+    return [told, *_by_the_black_box(policy)]
+
+
+def _by_the_black_box(policy: Policy) -> list[str]:
+    if (marks := policy.yardsticks).black_box is None:
         return []
     if (marks.repeating or 0) > max(0.5, policy.score + 4 * _NEAR, marks.black_box + 4 * _NEAR):
         return [

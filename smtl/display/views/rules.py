@@ -16,6 +16,7 @@ from smtl.semantics.domains import columns_of
 from smtl.syntax.errors import abridged
 
 _MOST_SUMMARISED = 12
+_LOGGED = 0.0005  # of an amount's deviation; so little is the rounding of its log
 
 
 def view(result: Result[Policies], width: int) -> RenderableType:
@@ -58,7 +59,8 @@ def _how_right(policy: Policy, rule: PolicyRule) -> str:
     if rule.right is None:
         return ""
     if isinstance(policy.action, Amount):
-        return f"{float(f'{max(0, 1 - rule.right) ** 0.5 * policy.deviation:.2g}'):g}"
+        miss = max(0, 1 - rule.right) ** 0.5
+        return f"{float(f'{miss * policy.deviation:.2g}'):g}" if miss > _LOGGED else "0"
     return percent(rule.right)
 
 

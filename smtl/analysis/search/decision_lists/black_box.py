@@ -12,7 +12,7 @@ from smtl.analysis.scores import Floats
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.decision_lists.vocabulary import Inputs
-from smtl.traces.columns import Indices
+from smtl.traces.columns import Indices, Mask
 
 TREES = 60  # in all: with several classes, each round grows one for each
 _MOST_ATOMS, _MOST_LEAVES, _STEPS_TO_A_LEAF = 96, 31, 250
@@ -39,6 +39,12 @@ class BoxInputs:
         ]
         table = np.array(columns or [np.zeros(len(sample))], float).T
         return np.where(np.isinf(table), np.sign(table) * 1e300, table)
+
+
+def asked_steps(sample: StepSample) -> Mask:
+    """A quarter of a sample, in whole traces if there are enough, to keep from a black box."""
+    units = sample.owners if len(sample.traces) > 3 else sample.rows * 4 // sample.traces.steps
+    return units % 4 == 0
 
 
 def boosted_odds(

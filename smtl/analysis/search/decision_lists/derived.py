@@ -116,6 +116,11 @@ def setbacks(reading: p.Observable) -> tuple[p.Observable, ...]:
     return _offset(peak, reading.value), _offset(reading.value, trough)
 
 
+def previous(reading: p.Observable) -> p.Observable:
+    """A step ago."""
+    return replace(reading, value=n.Call("prev", (reading.value,)), surcharge=_OFFSET)
+
+
 def running_total(reading: p.Observable, or_now: bool = True) -> p.Observable:
     """As in a budget, or a controller's integral term."""
     bounds = None if or_now else n.Bounds(number(1), n.INFINITY)

@@ -15,6 +15,7 @@ from smtl.traces.columns import Kind
 from smtl.traces.traces import Traces
 
 _MANY_LABELS, _MANY_NUMBERS = 4, 8  # fewer fit into a list one by one
+_SOME_NUMBERS, _LEAPS = 5, 0.05
 _ECHOED = 0.2  # of the steps, more than chance would have
 _CLEARLY = 0.02  # more of the steps
 _ORDERED = 0.5  # the R² at which whole numbers are amounts, and no mere names
@@ -41,13 +42,24 @@ def _readings(
         fitted = replace(fit_list(traces, echoing, question, effort), action=action)
         if fitted.echo:
             yield _pruned(fitted)
-    if len(action.choices) >= _MANY_NUMBERS and isinstance(action.choices[0][0], n.Number):
+    if isinstance(action.choices[0][0], n.Number) and _may_be_amounts(traces, action):
         fitted = fit_list(traces, Amount(value), question, effort)
         actual, given = _amounts(fitted)
         actual, given = np.array([actual, given]) / unit_of(actual)
         is_formula = any(not isinstance(each, n.Number) for (each,) in fitted.gives)
         if is_formula and ((given - actual) ** 2).mean() < (1 - _ORDERED) * actual.var():
             yield fitted
+
+
+def _may_be_amounts(traces: Traces, action: Choices) -> bool:
+    """A few numbers name actions, unless they leave gaps or it moves through them in turn."""
+    if not _SOME_NUMBERS <= len(action.choices) < _MANY_NUMBERS:
+        return len(action.choices) >= _MANY_NUMBERS
+    values = column_of(traces, action.values[0]).floats()
+    distinct, ranks = np.unique(values, return_inverse=True)
+    moves = np.abs(np.diff(ranks))[(traces.step_numbers()[1:] > 0) & ~np.isnan(np.diff(values))]
+    has_gaps = np.nanmax(distinct) - np.nanmin(distinct) >= 2 * len(action.choices)
+    return bool(has_gaps or (moves > 1).sum() < _LEAPS * (moves > 0).sum())
 
 
 def _pruned(fitted: FittedList) -> FittedList:

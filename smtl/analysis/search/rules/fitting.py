@@ -1,31 +1,29 @@
 """Learns the list for one action: from the present alone, unless memory earns its place."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from smtl.analysis.search.decision_lists import derived, vocabulary
 from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists import vocabulary
 from smtl.analysis.search.decision_lists.coding import (
     Conjunctions,
     ListCode,
     columns_read,
-    first_fitting,
     with_rule,
 )
 from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
 from smtl.analysis.search.decision_lists.neighbours import shortenings
 from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample, thinned
-from smtl.analysis.search.decision_lists.vocabulary import Inputs, changes_of
+from smtl.analysis.search.decision_lists.vocabulary import Inputs
 from smtl.analysis.search.rules.actions import Action, Amount, Choice, Choices
+from smtl.analysis.search.rules.amounts import AmountSearch
 from smtl.analysis.search.rules.graded import graded
 from smtl.analysis.search.rules.linear import LinearCode
 from smtl.analysis.search.rules.memory import MemorySearch
 from smtl.analysis.search.rules.question import Question
-from smtl.analysis.search.rules.regimes import Regimes, regimes_of
-from smtl.analysis.thresholds import Threshold
 from smtl.engine.rows import column_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
@@ -35,11 +33,7 @@ SEARCHED_STEPS, _FEWEST_STEPS = 16_384, 3000
 _MOST_READINGS = 24
 _HAS_BOUNDARIES = 0.6  # an agent that no list gets right this often has none for a sum to trace
 _ODDS_ALONE = 0.01  # a test that mends less than this share of the mistakes only grades the odds
-# Further terms may leave this much of the error. Changes of state also echo the agent's own noise.
-_WITH_MORE, _MOST_COMBINED = 0.2, 5
 _QUICK_SIZE = 4  # rules for each of many amounts, which nobody would read more of
-_SETTLED = 0.02  # of a continuous action's variance; so little is not worth a further search
-_MOSTLY_TOLD = 0.5  # if its regimes leave no more than this, its levels are not tried
 
 
 @dataclass(frozen=True)
@@ -186,7 +180,6 @@ def _ending_on_the_usual(code: ListCode, rules: Conjunctions) -> Conjunctions:
 
 
 def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effort) -> FittedList:
-    """Lists that tell regimes or levels of the amount apart are proposals; squared error judges."""
     column = column_of(traces, action.value)
     usable = np.isfinite(column.values) & column.known_steps()
     sample = StepSample(traces, thinned(traces, usable, effort.steps, effort.seed))
@@ -199,68 +192,12 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
     if trend := code.trend():  # along which an action saturates
         pool.add(vocabulary.thresholds_on(sample, trend))
     size = effort.size if effort.is_thorough else min(effort.size, _QUICK_SIZE)
-    judge = ListLearner(code, pool, terms if effort.is_thorough else (), size - 1)
-    labellings: list[Callable[[], Indices]] = [
-        lambda: code.regimes(1 if len(code.settings) else 2),
-        lambda: levels,
-    ]
-    best: Conjunctions = ()
-    if effort.is_thorough and (regimes := regimes_of(code, pool, size)):
-        code, best = _by_regimes(judge, code, regimes)
-        judge = replace(judge, code=code)
-    for tried, labelling in enumerate(labellings[: None if effort.is_thorough else 1]):
-        if code.unexplained(best) < (_MOSTLY_TOLD if best and tried else _SETTLED):
-            break
-        proposed = _proposer(judge, labelling()).learn()
-        best = min(best, judge.finished(proposed), key=code.length)
-    if effort.is_thorough and size > 1:
-        code, best = _with_further_terms(judge, code, inputs, best)
-    gives = tuple((formula,) for formula in code.formulas(best))
-    return FittedList(action, _predicates(best), gives, sample, inputs, (*code.formulas(()),))
-
-
-def _proposer(judge: ListLearner, classes: Indices) -> ListLearner:
-    code = ListCode(judge.code.sample, classes, len(judge.pool))
-    return replace(judge, code=code, is_thorough=False, tried=set())
-
-
-def _by_regimes(
-    judge: ListLearner, code: LinearCode, regimes: Regimes
-) -> tuple[LinearCode, Conjunctions]:
-    """Wild amounts that no rule foresees would only bend the formulas, so the code drops them."""
-    proposer = _proposer(judge, regimes.classes)
-    rules = proposer.learn()
-    if regimes.wild is not None:
-        foreseen = proposer.code.counts(rules).argmax(axis=1)[first_fitting(code.sample, rules)]
-        is_stray = (regimes.classes == regimes.wild) & (foreseen != regimes.wild)
-        amounts = np.where(is_stray, np.nan, code.given)
-        code = LinearCode(code.sample, amounts, code.terms, len(judge.pool))
-    return code, min((), replace(judge, code=code).finished(rules), key=code.length)
-
-
-def _with_further_terms(
-    judge: ListLearner, code: LinearCode, inputs: Inputs, best: Conjunctions
-) -> tuple[LinearCode, Conjunctions]:
-    """Tries formulas with products and ratios, and then with a controller's rates and totals."""
-    sample, plain = code.sample, code.terms
-    leading = [*plain[:_MOST_COMBINED], *(each for each in inputs.readings if each.is_offset)]
-
-    def with_terms(terms: Iterable[p.Observable]) -> LinearCode:
-        return LinearCode(sample, code.given, [*plain, *terms], len(judge.pool))
-
-    if best or code.unexplained(best) > _SETTLED:
-        richer = with_terms(derived.interactions(sample, plain[:_MOST_COMBINED]))
-        start = min((), best, key=richer.length)
-        if richer.unexplained(start) < _WITH_MORE * code.unexplained(best):
-            code, best = richer, replace(judge, code=richer).finished(start)
-    if (left := code.unexplained(best)) > _SETTLED:
-        richer = with_terms([*changes_of(inputs), *map(derived.running_total, leading)])
-        # The first step has no rates.
-        opening = (sample.test(p.negated(p.Intervals(p.STEP_NUMBER, (Threshold(0),)))),)
-        starts = (), (opening,), (opening, *best[: judge.most_rules - 1])
-        if richer.unexplained(start := min(starts, key=richer.length)) < _WITH_MORE * left:
-            code, best = richer, replace(judge, code=richer).finished(start)
-    return code, best
+    sums = terms if effort.is_thorough else ()
+    learner = ListLearner(code, pool, sums, size - 1, is_thorough=effort.is_thorough)
+    found = AmountSearch(learner, action, inputs, question).best(code)
+    gives = tuple((formula,) for formula in found.code.formulas(found.rules))
+    usual = (*found.code.formulas(()),)
+    return FittedList(action, _predicates(found.rules), gives, sample, inputs, usual)
 
 
 def _predicates(rules: Conjunctions) -> tuple[tuple[p.Predicate, ...], ...]:

@@ -18,7 +18,7 @@ from smtl.traces.columns import Indices
 LARGEST_TERM = 1e30  # least squares would overflow
 _POINT_MASS = 0.03  # a value at this share of the steps is a setting of its own
 _FLOOR = 0.005  # of the variance; explaining less than this is not worth a word
-_RELEVANCE = 0.005  # nats a step: a test must take a hundredth off the squared error
+_RELEVANCE = 0.02  # nats a step: a test must take a twenty-fifth off the squared error
 _TERM_SIZE = 0.5
 _FEWEST_STEPS = 20
 _COMPARED_STEPS = 2000  # formulas are fitted to all of a rule's steps, and compared on so many
@@ -56,7 +56,7 @@ class LinearCode(ListCode):
     ) -> None:
         known = np.isfinite(amounts)
         super().__init__(sample, np.where(known, 0, -1), candidates)
-        self.given, self.unit = amounts, unit_of(amounts)
+        self.given, self.unit, self.candidates = amounts, unit_of(amounts), candidates
         self.amounts = np.where(known, amounts, 0).astype(float) / self.unit
         self.steps = int(known.sum())
         self.terms = [
@@ -198,8 +198,10 @@ class LinearCode(ListCode):
             best = roundest(weight, lambda w, fit=fit, j=j: merit(with_weight(fit, j, w)), price)  # type: ignore[misc]
             fit = with_weight(fit, j, best)
         intercept = roundest(fit.intercept, lambda b: merit(replace(fit, intercept=b)), price)
-        limits = tuple(float(f"{limit:.7g}") for limit in fit.limits)
-        return replace(fit, intercept=intercept, limits=(limits[0], limits[1]))
+        low, high = (float(f"{limit:.7g}") for limit in fit.limits)
+        line = replace(fit, intercept=intercept, limits=(-np.inf, np.inf)).predict(table)
+        limits = low if (line < low).any() else -np.inf, high if (line > high).any() else np.inf
+        return replace(fit, intercept=intercept, limits=limits)
 
 
 def _least_squares(table: Floats, amounts: Floats) -> Iterator[LinearFit]:

@@ -13,14 +13,15 @@ import numpy as np
 
 from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists import vocabulary
-from smtl.analysis.search.decision_lists.black_box import BoxInputs, boosted_odds
+from smtl.analysis.search.decision_lists.black_box import BoxInputs, asked_steps, boosted_odds
 from smtl.analysis.search.decision_lists.coding import Conjunctions, columns_read, first_fitting
 from smtl.analysis.search.decision_lists.learner import ListLearner, in_telling_order
 from smtl.analysis.search.decision_lists.pool import CandidatePool
 from smtl.analysis.search.decision_lists.sample import StepSample
-from smtl.analysis.search.rules.actions import Choices, last_actions
+from smtl.analysis.search.rules.actions import Action, Amount, last_actions
 from smtl.analysis.search.rules.question import Question
 from smtl.analysis.thresholds import Numbers
+from smtl.engine.rows import column_of
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices, Mask
@@ -36,11 +37,14 @@ _MEDIAN = np.array([0.5])
 
 @dataclass(frozen=True, eq=False)
 class MemorySearch:
-    """Goes on from `plain`, the list that `learner` found on the present alone."""
+    """Goes on from `plain`, the list that `learner` found on the present alone.
+
+    The classes of an amount are its regimes.
+    """
 
     learner: ListLearner
     plain: Conjunctions
-    action: Choices
+    action: Action
     inputs: vocabulary.Inputs
     question: Question
 
@@ -77,7 +81,10 @@ class MemorySearch:
 
     @cached_property
     def _codes(self) -> Indices:
-        return self.action.codes(self.learner.code.sample.traces)
+        traces = self.learner.code.sample.traces
+        if isinstance(self.action, Amount):
+            return column_of(traces, self.action.value).known_steps() - 1
+        return self.action.codes(traces)
 
     @cached_property
     def _changing(self) -> vocabulary.Inputs:
@@ -107,7 +114,8 @@ class MemorySearch:
 
     def _tests_of_itself(self) -> list[p.Predicate]:
         """Among messages and other steps with no action, the last is the latest that is known."""
-        action = self.action
+        if isinstance(action := self.action, Amount):
+            return []
         own = [p.Flag(action.formula(choice)) for choice in action.choices]
         counted = vocabulary.tallies(self.learner.code.sample, own[::-1], or_now=False)
         if (self._codes < 0).sum() <= 2 * len(self.learner.code.sample.traces):
@@ -123,7 +131,8 @@ class MemorySearch:
 
     def _is_right(self, rules: Conjunctions) -> Mask:
         code = self.learner.code
-        return code.counts(rules).argmax(axis=1)[first_fitting(code.sample, rules)] == code.classes
+        guesses = code.counts(rules).argmax(axis=1)[first_fitting(code.sample, rules)]
+        return (guesses == code.classes) | (code.classes < 0)
 
     def _parrots(self, rules: Conjunctions) -> bool:
         """Whether it follows a choice along by its own last action, yet cannot tell it coming.
@@ -158,12 +167,12 @@ class MemorySearch:
     def _box(self) -> tuple[Mask, Mask] | None:
         """Some steps, and at which of them a black box with no memory is right."""
         sample, classes = self.learner.code.sample, self.learner.code.classes
-        units = sample.owners if len(sample.traces) > 3 else sample.rows * 4 // sample.traces.steps
-        asked = units % 4 == 0
-        if asked.all() or not asked.any() or not self._has_state:
+        asked = asked_steps(sample) & (classes >= 0)
+        taught = ~asked & (classes >= 0)
+        if not (asked.any() and taught.any() and self._has_state):
             return None
         table = BoxInputs(self.inputs, list(map(in_telling_order, self.plain))).table(sample)
-        guesses = boosted_odds(table[~asked], classes[~asked], table[asked]).argmax(axis=1)
+        guesses = boosted_odds(table[taught], classes[taught], table[asked]).argmax(axis=1)
         return asked, guesses == classes[asked]
 
     @property

@@ -28,7 +28,7 @@ from smtl.analysis.search.rules.fitting import (
     fit_list,
 )
 from smtl.analysis.search.rules.question import Question
-from smtl.analysis.search.rules.scoring import AmountScoring, ChoiceScoring
+from smtl.analysis.search.rules.scoring import AmountScoring, ChoiceScoring, Nearness
 from smtl.analysis.subsampling import affordable
 from smtl.engine.rows import steps_where
 from smtl.feedback import progress
@@ -84,6 +84,7 @@ class Policy:
     comparisons: int  # in all its conditions
     inputs: tuple[n.Expr, ...]  # the numbers that it could read, the most telling first
     deviation: float  # of an amount
+    near: Nearness | None  # for an amount whose errors are mostly those of a few steps
     blindness: Responsiveness | None = None  # why it may not read the state, if it may not
 
     @property
@@ -268,6 +269,7 @@ def _tested(key: Key, fitted: FittedList, traces: Traces, effort: Effort) -> Pol
         sum(sizes.comparisons_in(test) for rule in fitted.rules for test in rule),
         tuple(reading.value for reading in fitted.inputs.readings),
         scoring.deviation,
+        scoring.nearness(),
     )
 
 

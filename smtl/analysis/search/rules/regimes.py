@@ -14,6 +14,7 @@ from smtl.analysis.search.rules.linear import LinearCode
 from smtl.traces.columns import Indices, Mask
 
 _MOST_STEPS, _MOST_TERMS, _SEEDS, _ROUNDS = 1500, 12, 10, 12
+_MOST_SETTINGS = 4
 _EXACT = 1e-4  # of the amount's deviation; a line that is as near has no error
 _WORTHWHILE = 0.1  # nats for each step that is left, which a further line must save
 _SURE = 0.8  # the least probability at which a step is given to a line
@@ -48,7 +49,9 @@ class _Lines:
 def regimes_of(code: LinearCode, pool: CandidatePool, most: int) -> Regimes | None:
     """At most so many lines, if the amount has several regimes, or steps that follow none."""
     table, is_whole = _standardised(code)
-    is_set = np.isin(code.amounts, code.settings)
+    # Many common values are just whole numbers, which formulas may give too.
+    settings = code.settings[: len(code.settings) * (len(code.settings) <= _MOST_SETTINGS)]
+    is_set = np.isin(code.amounts, settings)
     free = np.flatnonzero(is_whole & ~is_set)
     if len(free) < (fewest := 4 * table.shape[1] + 10):
         return None
@@ -59,9 +62,9 @@ def regimes_of(code: LinearCode, pool: CandidatePool, most: int) -> Regimes | No
     classes = np.where(is_whole & (odds.max(axis=0) > _SURE), odds.argmax(axis=0), -1)
     count = len(lines.shares)
     wild = count - 1 if _ends_wildly(lines, table[rows], len(free) / code.steps) else None
-    if count == 1 and wild is None and not len(code.settings):
+    if count == 1 and wild is None and not len(settings):
         return None
-    classes[is_set] = count + np.searchsorted(code.settings, code.amounts[is_set])
+    classes[is_set] = count + np.searchsorted(settings, code.amounts[is_set])
     given = lines.weights[:wild] @ table[:, :-1].T
     low, high = code.limits
     classes[(code.amounts == low) & (given < table[:, -1]).any(axis=0)] = -1  # it may be held there
@@ -73,7 +76,7 @@ def _standardised(code: LinearCode) -> tuple[Floats, Mask]:
     """A column of ones, the leading terms and the amount; and the steps that have them all."""
     is_known = ~np.isnan(code.table)
     columns = np.flatnonzero(is_known.mean(axis=0) > 0.9)[:_MOST_TERMS]
-    is_whole = is_known[:, columns].all(axis=1)
+    is_whole = is_known[:, columns].all(axis=1) & (code.classes >= 0)
     table = np.column_stack([code.table[:, columns], code.amounts])
     if is_whole.any():
         table = (table - table[is_whole].mean(axis=0)) / (table[is_whole].std(axis=0) + 1e-300)

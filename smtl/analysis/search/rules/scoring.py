@@ -1,7 +1,7 @@
 """Scores a fitted list, and its yardsticks, step by step on some episodes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,16 @@ from smtl.traces.columns import Indices, Mask
 from smtl.traces.traces import Traces
 
 _WORST = -1e300  # a merit, such that sums of them stay finite
+# So many times the miss that most steps keep within covers all those of ordinary noise.
+_SPREAD, _MOST_STEPS, _EXACT = 3.5, 0.7, 0.001
+
+
+@dataclass(frozen=True)
+class Nearness:
+    """At this share of the steps an amount is within `bound` of what its list gives."""
+
+    bound: float
+    share: float
 
 
 class ChoiceScoring:
@@ -51,6 +61,9 @@ class ChoiceScoring:
 
     def own_merits(self) -> Floats:
         return self.is_right.astype(float)
+
+    def nearness(self) -> None:
+        return None
 
     def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
         counts = np.bincount(self.actual[steps], minlength=len(self.choices))
@@ -106,6 +119,17 @@ class AmountScoring:
 
     def own_merits(self) -> Floats:
         return self.merits(self.given)
+
+    def nearness(self) -> Nearness | None:
+        """None unless a few steps are so far off that the squared error misleads."""
+        misses = np.sqrt(1 - self.own_merits()[self.acts])  # in deviations
+        if not len(misses):
+            return None
+        usual = max(_EXACT, _SPREAD * np.quantile(misses, _MOST_STEPS, method="lower"))
+        bound = float(f"{usual * self.deviation:.1g}")
+        share = float((np.abs(self.given / 2 - self.actual / 2)[self.acts] <= bound / 2).mean())
+        is_misleading = (2 * usual) ** 2 < (misses**2).mean() and share >= _MOST_STEPS
+        return Nearness(bound, share) if is_misleading else None
 
     def odds(self, steps: Mask) -> tuple[tuple[Choice, float], ...]:
         return ()
