@@ -38,6 +38,9 @@ def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
         kept = tuple(cut for i, cut in enumerate(test.cuts) if i not in idle)
         is_inside = test.starts_inside ^ (places[1:-1].count(0) % 2 == 1)
         return rounded(stakes, p.Intervals(test.quantity, kept, is_inside)) if kept else test
+    if len(test.cuts) == 2 and places[2] == places[1] + 1 and _is_whole(test.quantity):
+        only = float(distinct[places[1]])  # a code, such as 429, and no range about it
+        return replace(test, cuts=(Threshold(only, is_below=False), Threshold(only)))
     cuts = list(test.cuts)
     for i, (first, place, last) in enumerate(zip(places, places[1:], places[2:], strict=False)):
         if first < place < last:
@@ -47,6 +50,10 @@ def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
     if len(cuts) == 2 and cuts[0].value == -cuts[1].value and not (distinct == cuts[0].value).any():
         cuts[0] = replace(cuts[0], is_below=not cuts[1].is_below)  # so that it reads as a size
     return replace(test, cuts=tuple(sorted(cuts, key=lambda cut: (cut.value, cut.is_below))))
+
+
+def _is_whole(quantity: p.Quantity) -> bool:
+    return isinstance(quantity, p.Observable) and quantity.is_whole
 
 
 def _as_equality(test: p.Intervals, distinct: Numbers) -> p.Flag | None:

@@ -10,6 +10,8 @@ from smtl.analysis.search.decision_lists import predicates as p
 from smtl.analysis.search.decision_lists.black_box import BoxInputs, asked_steps, boosted_amounts
 from smtl.analysis.search.decision_lists.coding import Conjunctions, ListCode, first_fitting
 from smtl.analysis.search.decision_lists.learner import ListLearner
+from smtl.analysis.search.decision_lists.pool import CandidatePool
+from smtl.analysis.search.decision_lists.vocabulary import thresholds_on
 from smtl.analysis.search.rules.actions import Amount
 from smtl.analysis.search.rules.linear import LinearCode
 from smtl.analysis.search.rules.memory import MemorySearch
@@ -21,7 +23,7 @@ from smtl.traces.columns import Indices
 # Further terms may leave this much of the error. Changes of state also echo the agent's own noise.
 _WITH_MORE, _MOST_COMBINED = 0.2, 5
 _SETTLED = 0.02  # of the variance; so little is not worth a further search
-_AS_GOOD = 0.001  # of the variance; a controller's rate can be written by its last step too
+_AS_GOOD = 0.001  # of the variance, by which two lists may differ
 _MOST_OPENING = 0.6  # of the steps, that may be first in their traces
 _MOSTLY_TOLD = 0.5  # if its regimes leave no more than this, its levels are not tried
 
@@ -94,7 +96,9 @@ class AmountSearch:
             lambda: code.levels(3, np.arange(len(code.sample))),
         ]
         for tried, labelling in enumerate(labellings[: None if self.learner.is_thorough else 1]):
-            if code.unexplained(best) < (_MOSTLY_TOLD if best and tried else _SETTLED):
+            if code.unexplained(best) < (
+                (_MOSTLY_TOLD if tried else _AS_GOOD) if best else _SETTLED
+            ):
                 break
             proposed = self._proposer(labelling()).learn()
             best = min(best, self._judged(code, proposed), key=code.length)
@@ -103,13 +107,13 @@ class AmountSearch:
     def _with_products(self, found: Formulas) -> Formulas:
         if not found.rules and found.unexplained <= _SETTLED:
             return found
-        plain = found.code.terms
-        products = derived.interactions(found.code.sample, plain[:_MOST_COMBINED])
-        return self._if_far_better(found, [*plain, *products], [(), found.rules])
+        leading = _plain(found)[:_MOST_COMBINED]
+        products = *derived.interactions(found.code.sample, leading), *map(derived.square, leading)
+        return self._if_far_better(found, [*found.code.terms, *products], [(), found.rules])
 
     def _with_rates(self, found: Formulas) -> Formulas:
         """As a controller's derivative and integral terms."""
-        plain = [term for term in found.code.terms if not term.surcharge]
+        plain = _plain(found)
         offsets = (each for each in self.inputs.readings if each.is_offset)
         totals = map(derived.running_total, [*plain[:_MOST_COMBINED], *offsets])
         terms = [*plain, *vocabulary.changes_of(self.inputs), *totals]
@@ -122,15 +126,14 @@ class AmountSearch:
         In a smooth world the last step tells of this one in any case. So the formulas must leave
         far less than the action's own past does, and than a black box on the present.
         """
-        plain = [term for term in found.code.terms if not term.surcharge]
+        plain = _plain(found)
         own, leading = derived.previous(p.Observable(self.action.value)), plain[:_MOST_COMBINED]
         terms = [own, *leading, *map(derived.previous, leading), *plain[_MOST_COMBINED:]]
         sample, given, tests = found.code.sample, found.code.given, found.code.candidates
         later = np.where(sample.step_numbers > 0, given, np.nan)
         if np.isnan(later).mean() > _MOST_OPENING:
             return found
-        shorter = replace(self.learner, most_rules=self.learner.most_rules - 1)
-        other = replace(self, learner=shorter)._by_regimes(LinearCode(sample, later, terms, tests))
+        other = self._reading(own)._by_regimes(LinearCode(sample, later, terms, tests))
         kept, left = other.code.given, other.unexplained / _WITH_MORE
         plainly = Formulas(LinearCode(sample, kept, found.code.terms, tests), found.rules)
         by_itself = Formulas(LinearCode(sample, kept, [own], tests))
@@ -140,6 +143,13 @@ class AmountSearch:
             return found
         whole = LinearCode(sample, np.where(sample.step_numbers > 0, kept, given), terms, tests)
         return Formulas(whole, self._opening + other.rules)
+
+    def _reading(self, own: p.Observable) -> "AmountSearch":
+        """With tests on its own last amount too, and room left for the opening rule."""
+        before, sample = self.learner, self.learner.pool.sample
+        pool = CandidatePool(sample, [*before.pool.predicates, *thresholds_on(sample, own)])
+        terms, most_rules = [*before.terms, own], before.most_rules - 1
+        return replace(self, learner=replace(before, pool=pool, terms=terms, most_rules=most_rules))
 
     def _mended(self, found: Formulas) -> float:
         """The share of the variance that is left once a black box on the present mends a list."""
@@ -162,11 +172,16 @@ class AmountSearch:
         self, found: Formulas, terms: Iterable[p.Observable], starts: Sequence[Conjunctions]
     ) -> Formulas:
         richer = LinearCode(found.code.sample, found.code.given, list(terms), found.code.candidates)
-        if richer.unexplained(start := min(starts, key=richer.length)) < (
-            _WITH_MORE * found.unexplained
-        ):
+        start = min(starts, key=richer.length)
+        # It need not leave less if it does the work of several rules.
+        enough = 1 if len(start) + 1 < len(found.rules) else _WITH_MORE
+        if richer.unexplained(start) < enough * found.unexplained:
             return Formulas(richer, min(self._judged(richer, start), start, key=richer.length))
         return found
+
+
+def _plain(found: Formulas) -> list[p.Observable]:
+    return [term for term in found.code.terms if not term.surcharge]
 
 
 def _without_strays(

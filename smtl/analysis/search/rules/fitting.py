@@ -188,7 +188,8 @@ def _fit_amount(traces: Traces, action: Amount, question: Question, effort: Effo
     inputs = _inputs(sample, question, levels)
     pool = CandidatePool(sample, vocabulary.present_tests(sample, inputs))
     terms = vocabulary.terms_of(sample, inputs)
-    code = LinearCode(sample, amounts, [t for t in terms if not t.size_of], len(pool.predicates))
+    plain = [*(term for term in terms if not term.size_of), p.STEP_NUMBER]
+    code = LinearCode(sample, amounts, plain, len(pool.predicates))
     if trend := code.trend():  # along which an action saturates
         pool.add(vocabulary.thresholds_on(sample, trend))
     size = effort.size if effort.is_thorough else min(effort.size, _QUICK_SIZE)

@@ -16,6 +16,7 @@ from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 
 LARGEST_TERM = 1e30  # least squares would overflow
+_SELDOM = 0.01  # a term that passes it at so few steps is kept, and they are left out
 _POINT_MASS = 0.03  # a value at this share of the steps is a setting of its own
 _FLOOR = 0.005  # of the variance; explaining less than this is not worth a word
 _RELEVANCE = 0.02  # nats a step: a test must take a twenty-fifth off the squared error
@@ -54,16 +55,18 @@ class LinearCode(ListCode):
     def __init__(
         self, sample: StepSample, amounts: Floats, terms: Sequence[p.Observable], candidates: int
     ) -> None:
-        known = np.isfinite(amounts)
+        known, self.terms = np.isfinite(amounts), []
+        for term in terms:
+            if (is_huge := np.abs(sample.values(term)) > LARGEST_TERM).mean() <= _SELDOM:
+                self.terms.append(term)
+                known &= ~is_huge
         super().__init__(sample, np.where(known, 0, -1), candidates)
         self.given, self.unit, self.candidates = amounts, unit_of(amounts), candidates
         self.amounts = np.where(known, amounts, 0).astype(float) / self.unit
         self.steps = int(known.sum())
-        self.terms = [
-            term for term in terms if not (np.abs(sample.values(term)) > LARGEST_TERM).any()
-        ]
+        by_term = np.array([sample.values(term) for term in self.terms], float)
         self.table = (
-            np.array([sample.values(t) for t in self.terms], float).reshape(-1, len(known)).T
+            np.where(np.abs(by_term) > LARGEST_TERM, np.nan, by_term).reshape(-1, len(known)).T
         )
         self.variance = float(self.amounts[known].var()) + 1e-300
         values, counts = np.unique(self.amounts[known], return_counts=True)
