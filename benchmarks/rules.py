@@ -165,7 +165,8 @@ def row(name):
 
 def main(logs):
     warnings.simplefilter("ignore")
-    our_list(smtl.load(zoo("cartpole", episodes=20)))  # imports and kernels
+    for name in ("cartpole_eps", "thermostat"):  # imports and kernels
+        our_list(smtl.load(zoo(name, episodes=20)))
     print("| Log | Tests | rules | scikit-learn | pystreed | obliquetree | FIGS | Lead", end=" ")
     print("| search ÷ pystreed | rules ÷ pystreed | pystreed, s |\n|---|" + "---:|" * 10)
     search, whole, optimal = np.sum([row(log) for log in logs], axis=0)

@@ -11,7 +11,7 @@ from smtl.analysis.search.decision_lists.pool import CandidatePool
 
 # In prices of a test. Hot runs reorder a list, and cool ones mend it.
 _HEATS = (2, 1, 4)
-_SWEEPS, _PATIENCE, _MOST_RUNS, _RESTARTS = 8, 6, 24, 3
+_SWEEPS, _PATIENCE, _MOST_RUNS, _RESTARTS = 16, 6, 24, 2
 _QUICK = 2_000_000  # tests times steps, up to which a run takes a few milliseconds
 
 

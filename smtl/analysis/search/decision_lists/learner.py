@@ -121,6 +121,7 @@ class ListLearner:
     def _reordered(self, rules: Conjunctions) -> Conjunctions:
         """A greedy first rule can spoil a list, and so can the wrong choice in the last."""
         annealer = self._annealer
+        self.pool.add(end for rule in rules for test in rule for end in p.ends_of(test.predicate))
         rules = annealer.annealed(rules) if len(rules) > 1 else rules
         if len(rules) > 2 and self._is_new("restart", self.code.mistake, len(self.pool) // 200):
             rules = annealer.restarted(rules)

@@ -116,6 +116,14 @@ def between(first: Predicate, second: Predicate) -> Intervals | None:
     return None
 
 
+def ends_of(predicate: Predicate) -> list[Intervals]:
+    """For a range, a test at each end, which may do as well in another order of rules."""
+    match predicate:
+        case Intervals(quantity, (_, _) as cuts):
+            return [Intervals(quantity, (cut,)) for cut in cuts]
+    return []
+
+
 def sum_in(predicate: Predicate) -> WeightedSum | None:
     """The weighted sum that a test cuts, if any."""
     quantity = predicate.quantity if isinstance(predicate, Intervals) else None

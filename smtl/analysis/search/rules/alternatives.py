@@ -10,6 +10,7 @@ from smtl.analysis.search.rules.fitting import Effort, FittedList, fit_list
 from smtl.analysis.search.rules.linear import unit_of
 from smtl.analysis.search.rules.question import Question
 from smtl.engine.rows import column_of, steps_where
+from smtl.garbage import without_collecting
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Kind
 from smtl.traces.traces import Traces
@@ -21,6 +22,7 @@ _CLEARLY = 0.02  # more of the steps
 _ORDERED = 0.5  # the R² at which whole numbers are amounts, and no mere names
 
 
+@without_collecting()
 def best_list(traces: Traces, action: Action, question: Question, effort: Effort) -> FittedList:
     """The list of choices, unless another reading is right more often, or as often and shorter."""
     best = fit_list(traces, action, question, effort)

@@ -96,9 +96,7 @@ class AmountSearch:
             lambda: code.levels(3, np.arange(len(code.sample))),
         ]
         for tried, labelling in enumerate(labellings[: None if self.learner.is_thorough else 1]):
-            if code.unexplained(best) < (
-                (_MOSTLY_TOLD if tried else _AS_GOOD) if best else _SETTLED
-            ):
+            if code.unexplained(best) < (_MOSTLY_TOLD if best and tried else _SETTLED):
                 break
             proposed = self._proposer(labelling()).learn()
             best = min(best, self._judged(code, proposed), key=code.length)

@@ -30,6 +30,7 @@ from smtl.traces.columns import Indices, Mask
 # is noise it cannot, so mending this much of the mistakes will do.
 _SAVING, _MENDING = 0.2, 0.08
 _MOST = 0.8  # of the list's mistakes; if the present mends so many, memory is not tried
+_NEARLY_ALL = 0.99
 _COMMON = 0.05  # of the steps, for a choice to be looked at alone
 _PARROTED = 0.1  # a gain at the steps that only go on with a choice
 _MEDIAN = np.array([0.5])
@@ -182,7 +183,12 @@ class MemorySearch:
         )
 
     def _beats_the_present(self, rules: Conjunctions, margin: float) -> bool:
-        """If the black box is right as often, the agent needs no memory."""
+        """If the black box is right as often, the agent needs no memory.
+
+        What only mimics the present is never exact, so then the box is not needed.
+        """
+        if _is_better(self._is_right(rules), self._is_right(self.plain), _NEARLY_ALL):
+            return True
         return not self._box or _is_better(
             self._is_right(rules)[self._box[0]], self._box[1], margin
         )

@@ -4,7 +4,7 @@ It is a mixture of regressions, whose lines are peeled off one by one. Each is s
 at which some test holds, since tests are what part an agent's regimes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from smtl.traces.columns import Indices, Mask
 _MOST_STEPS, _MOST_TERMS, _SEEDS, _ROUNDS = 1500, 12, 10, 12
 _MOST_SETTINGS = 4
 _EXACT = 1e-4  # of the amount's deviation; a line that is as near has no error
+_CLOSE = 0.015  # a line that is as near leaves too little to pay for a rule
+_HELD = 2  # a line that is less far past a limit may be what holds the amount there
 _WORTHWHILE = 0.1  # nats for each step that is left, which a further line must save
 _SURE = 0.8  # the least probability at which a step is given to a line
 _MOST_WILD, _FAR = 0.25, 5  # a share of the steps, and how many times as far off they are
@@ -65,10 +67,9 @@ def regimes_of(code: LinearCode, pool: CandidatePool, most: int) -> Regimes | No
     if count == 1 and wild is None and not len(settings):
         return None
     classes[is_set] = count + np.searchsorted(settings, code.amounts[is_set])
-    given = lines.weights[:wild] @ table[:, :-1].T
-    low, high = code.limits
-    classes[(code.amounts == low) & (given < table[:, -1]).any(axis=0)] = -1  # it may be held there
-    classes[(code.amounts == high) & (given > table[:, -1]).any(axis=0)] = -1
+    excess = lines.weights[:wild] @ table[:, :-1].T - table[:, -1]
+    for limit, beyond in zip(code.limits, (-excess, excess), strict=True):
+        classes[(code.amounts == limit) & ((beyond > 0) & (beyond < _HELD)).any(axis=0)] = -1
     return Regimes(classes, wild)
 
 
@@ -97,6 +98,7 @@ def _peeled(table: Floats, tests: Mask, most: int, fewest: int) -> _Lines:
     memberships = np.array([np.bincount(part, minlength=len(table)) for part in parts], float)
     for _ in range(2):
         lines = _fitted(memberships, products)
+        lines = replace(lines, deviations=np.maximum(lines.deviations, 2 * _CLOSE))
         memberships = _memberships(lines.densities(table))
     return lines
 
@@ -106,12 +108,12 @@ def _tightest(table: Floats, products: Floats, tests: Mask, fewest: int) -> Mask
     broad = _fitted(np.ones((1, len(table))), products)
     sides = np.concatenate([tests, ~tests])
     sides = sides[sides.sum(axis=1) >= fewest // 2]
-    if not len(sides) or broad.deviations[0] <= 3 * _EXACT:
+    if not len(sides) or broad.deviations[0] <= _CLOSE:
         return None
     lines, otherwise = _fitted(sides.astype(float), products), broad.densities(table)
     promise = np.sqrt(lines.shares) * np.log(broad.deviations / lines.deviations)
     lines = lines.take(np.argsort(-promise)[: 3 * _SEEDS : 3])  # neighbours are much alike
-    lines = _Lines(lines.weights, lines.deviations / 2, np.minimum(lines.shares, 0.5))
+    lines = replace(lines, deviations=lines.deviations / 2, shares=np.minimum(lines.shares, 0.5))
     for _ in range(_ROUNDS):
         own = lines.densities(table)
         both = np.logaddexp(own, otherwise + np.log(1.001 - lines.shares)[:, None])
