@@ -86,8 +86,8 @@ def rounded_cut(
         first, after = distinct.searchsorted(stored), distinct.searchsorted(stored, "right")
         return profile[after], profile[first]
 
-    low, high = np.nan_to_num(distinct[[place - 1, place]].astype(float))
-    value = roundest(float(low / 2 + high / 2), lambda x: max(sides(x)), price)
+    ends = [end for end in distinct[place - 1 : place + 1].tolist() if math.isfinite(end)]
+    value = roundest(sum(end / len(ends) for end in ends), lambda x: max(sides(x)), price)
     if_below, if_above = sides(value)
     return Threshold(value, bool(if_below >= if_above))
 

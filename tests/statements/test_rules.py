@@ -319,6 +319,11 @@ def test_a_list_drawn_by_lot_is_recovered(seed):
     assert planted_lists.trial(seed).is_recovered
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_list_of_amounts_drawn_by_lot_is_recovered(seed):
+    assert planted_lists.trial_of_amounts(seed).is_recovered
+
+
 def test_a_toss_between_two_choices_gets_no_rule():
     result = ruled(ROOT / "tests/cases/findings/bands.csv.gz")
     assert len(result.table) == 2

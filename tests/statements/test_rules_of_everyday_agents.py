@@ -1,5 +1,7 @@
 """`rules` says what an agent works out in the terms that its author would use."""
 
+import math
+
 import pytest
 
 import smtl
@@ -26,6 +28,13 @@ AGENTS = {
     everyday.credit_scorer: (2, "income - 0.8 * debt + 0.7 * score"),
     everyday.video_player: (2, "the mean bandwidth over the 7 steps"),
     everyday.lift: (3, "target"),
+    everyday.rate_limited_client: (2, "When status is 429"),
+    everyday.seat_pricer: (3, "days_left"),
+    everyday.congestion_window: (3, "lost is true, it sets action to about 0.5 * prev(action)"),
+    everyday.smoother: (2, "about 0.8 * prev(action) + 0.2 * reading"),
+    everyday.late_follower: (2, "about 1.5 * prev(demand)"),
+    everyday.annealing_schedule: (1, "about 2 - 0.03 * step()"),
+    everyday.drag_feeder: (1, "about 3 * slope + 0.02 * speed ^ 2"),
 }
 
 
@@ -36,9 +45,8 @@ def test_its_own_rules_come_back_and_run(agent):
     assert result.details.lists[0].score > 0.995
     assert len(result.table) == size
     assert words in " ".join(result.table["english"])
-    agrees = (
-        "abs(action - policy) < 0.001" if "about" in words or "±" in words else "action = policy"
-    )
+    is_amount = "sets action to" in result.table["english"][0]
+    agrees = "abs(action - policy) < 0.001" if is_amount else "action = policy"
     assert session.run(f"check {agrees} on t per step")["p"][0] > 0.995
 
 
@@ -55,3 +63,42 @@ def test_rules_that_give_one_action_show_how_they_differ():
 
     (result,) = smtl.Session(t=everyday.log_of(mostly_waits)).execute("rules on t")
     assert ", fire " in str(result)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.3])
+@pytest.mark.parametrize("nothing", [math.inf, -math.inf, None])
+def test_a_sensor_with_nothing_in_range_gets_a_rule_and_stays_in_the_formula(nothing, share):
+    def follower(rng):
+        for gap, speed in rng.uniform(1, 50, (40, 2)).tolist():
+            is_clear = rng.random() < share
+            push = (30 if is_clear else gap / 2) - 0.2 * speed
+            yield {"gap": nothing if is_clear else gap, "speed": speed, "action": push}
+
+    table = smtl.Session(t=everyday.log_of(follower)).run("rules on t")
+    assert set(table["action"]) == {"0.5 * gap - 0.2 * speed", "30 - 0.2 * speed"}
+    assert len(table["condition"][0]) <= len("!missing(gap)")
+
+
+def test_a_few_wild_amounts_do_not_hide_the_formula_of_the_others():
+    def glitching(rng):
+        for x in rng.normal(size=50).tolist():
+            yield {"x": x, "action": 2 * x + (rng.random() < 0.02) * rng.normal(0, 20)}
+
+    (result,) = smtl.Session(t=everyday.log_of(glitching)).execute("rules on t")
+    (policy,) = result.details.lists
+    steps = policy.traces.to_frame()
+    share = ((steps["action"] - 2 * steps["x"]).abs() <= policy.near.bound).mean()
+    assert result.table["action"].to_list() == ["2 * x"]
+    assert policy.near.bound < 0.01
+    assert f"At {share:.0%} of the steps the error is at most {policy.near.bound:g}." in str(result)
+
+
+def test_an_amount_that_only_wanders_gets_no_formula():
+    def wanderer(rng):
+        push = 0
+        for x in rng.normal(size=50).tolist():
+            yield {"x": x, "action": (push := 0.9 * push + rng.normal())}
+
+    (result,) = smtl.Session(t=everyday.log_of(wanderer)).execute("rules on t")
+    assert result.table["action"].to_list() == ["0"]
+    assert "It follows its own past" in str(result)

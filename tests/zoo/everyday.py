@@ -164,3 +164,46 @@ def video_player(rng):
     for step, speed in enumerate(speeds.tolist()):
         is_fast = speeds[max(0, step - 6) : step + 1].mean() > 3
         yield {"bandwidth": speed, "action": "sharp" if is_fast else "coarse"}
+
+
+def seat_pricer(rng):
+    for days in range(40, 0, -1):
+        seats, rival = int(rng.integers(1, 80)), rng.uniform(80, 200)
+        price = 1.2 * rival if seats < 15 else rival - 30 if days < 8 else 0.9 * rival + 10
+        yield {"seats": seats, "days_left": days, "rival": rival, "action": price}
+
+
+def congestion_window(rng):
+    window = 10.0
+    for step, lost in enumerate((rng.random(60) < 0.1).tolist()):
+        window = (window / 2 if lost else window + 1) if step else window
+        yield {"lost": lost, "action": window}
+
+
+def smoother(rng):
+    output = 0
+    for reading in rng.normal(size=50).tolist():
+        output = 0.8 * output + 0.2 * reading
+        yield {"reading": reading, "action": output}
+
+
+def late_follower(rng):
+    before = 0
+    for demand in rng.uniform(10, 90, 40).tolist():
+        yield {"demand": demand, "action": 1.5 * before}
+        before = demand
+
+
+def annealing_schedule(rng):
+    for step, loss in enumerate(rng.random(50).tolist()):
+        yield {"loss": loss, "action": 2 - 0.03 * step}
+
+
+def drag_feeder(rng):
+    for speed, slope in rng.uniform((0, -1), (30, 1), (40, 2)).tolist():
+        yield {"speed": speed, "slope": slope, "action": 0.02 * speed**2 + 3 * slope}
+
+
+def rate_limited_client(rng):
+    for status in rng.choice([200, 404, 429, 500, 503], 40).tolist():
+        yield {"status": status, "action": "wait" if status == 429 else "go"}

@@ -178,9 +178,8 @@ def test_the_compiled_step_is_the_python_one():
             for name, value in vars(rules).items():
                 if hasattr(value, "py_func"):
                     patch.setattr(rules, name, value.py_func)
-            expected = rules._advance(
-                slow.worlds.view(np.recarray), slow.units.view(np.recarray), actions
-            )
+            worlds, units = slow.worlds.view(np.recarray), slow.units.view(np.recarray)
+            rules._advance(expected := np.zeros(len(worlds)), worlds, units, actions)
         assert rules.advance(fast, actions) == pytest.approx(expected)
     for field in ("state", "x", "y", "health"):
         assert fast.units[field] == pytest.approx(slow.units[field])

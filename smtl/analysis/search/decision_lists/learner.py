@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -91,7 +92,7 @@ class ListLearner:
     def finished(self, rules: Conjunctions) -> Conjunctions:
         """A list, refitted and rounded, without what does not pay under this code."""
         self.code.allow_for_dependence(rules)
-        rules = self._refitted(self._pruned(rules), plainer)
+        rules = self._refitted(self._pruned(rules), partial(plainer, terms=self.terms))
         return self._pruned(self._refitted(rules, lambda s, t: [rounded(s, t)], forced=True))
 
     def _grown(self, rules: Conjunctions) -> Conjunctions:

@@ -118,9 +118,12 @@ def with_products(stakes: Stakes, tests: list[p.Intervals]) -> list[p.Predicate]
     return [*tests, *filter(None, (intervals_on(stakes, each, 1) for each in products))]
 
 
-def plainer(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
-    """The test refitted; and for a sum, so with each term left out."""
+def plainer(stakes: Stakes, test: p.Predicate, terms: Sequence[p.Observable]) -> list[p.Predicate]:
+    """The test refitted; a sum with each term left out; a column in place of the step's number."""
     options = [refitted(stakes, test)]
+    if isinstance(test, p.Intervals) and test.quantity == p.STEP_NUMBER:
+        clocks = (term for term in terms if term.is_whole and not term.surcharge)
+        options += filter(None, (intervals_on(stakes, clock) for clock in clocks))
     if total := p.sum_in(test):
         terms = list(zip(total.weights, total.readings, strict=True))
         fewer = (sum_of(list(own)) for own in combinations(terms, len(terms) - 1))

@@ -153,6 +153,10 @@ def thresholds_on(
         for value in distinct[1:-1].tolist() if len(distinct) <= _MOST_EQUALITIES else ():
             yield p.Intervals(quantity, (Threshold(value, is_below=False), Threshold(value)))
     yield from (p.Intervals(quantity, (Threshold(cut),)) for cut in cuts.tolist())
+    if np.isinf(values).any() and len(cuts):  # as when a sensor has nothing in range
+        finite = values[np.isfinite(values)]
+        ends = Threshold(float(finite.min()), is_below=False), Threshold(float(finite.max()))
+        yield from (p.Intervals(quantity, (end,)) for end in ends)
 
 
 def terms_of(sample: StepSample, inputs: Inputs) -> list[p.Observable]:

@@ -15,8 +15,7 @@ from smtl.analysis.thresholds import number, roundest
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 
-LARGEST_TERM = 1e30  # least squares would overflow
-_SELDOM = 0.01  # a term that passes it at so few steps is kept, and they are left out
+LARGEST_TERM = 1e30  # least squares would overflow, so a larger value counts as a gap
 _POINT_MASS = 0.03  # a value at this share of the steps is a setting of its own
 _FLOOR = 0.005  # of the variance; explaining less than this is not worth a word
 _RELEVANCE = 0.02  # nats a step: a test must take a twenty-fifth off the squared error
@@ -55,11 +54,7 @@ class LinearCode(ListCode):
     def __init__(
         self, sample: StepSample, amounts: Floats, terms: Sequence[p.Observable], candidates: int
     ) -> None:
-        known, self.terms = np.isfinite(amounts), []
-        for term in terms:
-            if (is_huge := np.abs(sample.values(term)) > LARGEST_TERM).mean() <= _SELDOM:
-                self.terms.append(term)
-                known &= ~is_huge
+        known, self.terms = np.isfinite(amounts), list(terms)
         super().__init__(sample, np.where(known, 0, -1), candidates)
         self.given, self.unit, self.candidates = amounts, unit_of(amounts), candidates
         self.amounts = np.where(known, amounts, 0).astype(float) / self.unit
@@ -172,13 +167,14 @@ class LinearCode(ListCode):
         ]
         fits += [replace(fits[0], intercept=each) for each in self.settings.tolist()]
         slack = 1e-5 * self.variance**0.5
-        for fit in _least_squares(table, amounts):
+        whole = np.flatnonzero(~np.isnan(table).any(axis=0))
+        for fit in _least_squares(table, amounts, whole):
             line = fit.predict(some)
             is_held = line.min() < self.limits[0] - slack or line.max() > self.limits[1] + slack
             fits.append(replace(fit, limits=self.limits) if is_held else fit)
         is_free = (self.limits[0] < amounts) & (amounts < self.limits[1])
         if not is_free.all():  # the line shows only where it is not held at a limit
-            free = _least_squares(table[is_free], amounts[is_free])
+            free = _least_squares(table[is_free], amounts[is_free], whole)
             fits += [replace(fit, limits=self.limits) for fit in free]
         best = min(
             fits, key=lambda fit: cost(fit) * (0.9 if fit in fits[1:][: len(self.settings)] else 1)
@@ -207,9 +203,8 @@ class LinearCode(ListCode):
         return replace(fit, intercept=intercept, limits=limits)
 
 
-def _least_squares(table: Floats, amounts: Floats) -> Iterator[LinearFit]:
-    """On the columns that have no gap in these rows."""
-    whole = np.flatnonzero(~np.isnan(table).any(axis=0))
+def _least_squares(table: Floats, amounts: Floats, whole: Indices) -> Iterator[LinearFit]:
+    """On the `whole` columns, which have no gap at any step of the rule."""
     if not len(whole) or len(amounts) < _FEWEST_STEPS:
         return
     both = np.vstack([table.T[whole], amounts])

@@ -64,9 +64,11 @@ def regimes_of(code: LinearCode, pool: CandidatePool, most: int) -> Regimes | No
     classes = np.where(is_whole & (odds.max(axis=0) > _SURE), odds.argmax(axis=0), -1)
     count = len(lines.shares)
     wild = count - 1 if _ends_wildly(lines, table[rows], len(free) / code.steps) else None
-    if count == 1 and wild is None and not len(settings):
+    has_gap = ~is_whole & ~is_set & (code.classes >= 0)
+    if count == 1 and wild is None and not len(settings) and not has_gap.any():
         return None
     classes[is_set] = count + np.searchsorted(settings, code.amounts[is_set])
+    classes[has_gap] = count + len(settings)
     excess = lines.weights[:wild] @ table[:, :-1].T - table[:, -1]
     for limit, beyond in zip(code.limits, (-excess, excess), strict=True):
         classes[(code.amounts == limit) & ((beyond > 0) & (beyond < _HELD)).any(axis=0)] = -1
