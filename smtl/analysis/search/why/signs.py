@@ -37,6 +37,7 @@ _LEAST_LEAD = 2  # steps; a state that is entered later than this is the ending 
 _START = 0.75  # its earliness: the first state foretells, but does not show what goes wrong
 _KINDS = {Sign.EXCEPTION: 1.6, Sign.LOOP: 1.2, Sign.STAGE: 0.6}  # what it does wrong tells the most
 _WEAK = 0.5  # of the best sign's lead over the other episodes
+_MOST, _NEARLY_ALL = 0.5, 0.9  # such leads
 _POWER = 2.5  # standard errors: the test's 1.65, and 0.85 more to pass it four times in five
 
 
@@ -221,6 +222,10 @@ def _ranked(signs: list[WarningSign], failing: Traces) -> tuple[WarningSign, ...
     if any(sign.hazard and sign.kind is Sign.EXCEPTION for sign in kept):  # which says more
         kept = [s for s in kept if s.kind is Sign.EXCEPTION or not s.hazard or s.hazard.first > 1]
     kept = [s for i, s in enumerate(kept) if not any(_narrows(s, other) for other in kept[:i])]
+    if loop := next((s for s in kept if s.kind is Sign.LOOP and s.p - s.q > _MOST), None):
+        # It is the plainest account of them, so only a sign that hardly errs stays ahead of it.
+        ahead = [s for s in kept[: kept.index(loop)] if s.p - s.q >= _NEARLY_ALL]
+        kept = [*ahead, loop, *(s for s in kept if s is not loop and s not in ahead)]
     telling = [sign for sign in kept if not restates(sign)]
     return tuple(kept if len(telling) == 1 else telling)
 
