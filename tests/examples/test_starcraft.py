@@ -50,7 +50,7 @@ def test_the_experiment(folder):
 def test_the_learner_learns(folder):
     needs("torch")
     python(folder / "record.py", "--episodes", 100)
-    printed = python(folder / "train.py", "--decisions", 250_000, "--episodes", 100)
+    printed = python(folder / "train.py", "--decisions", 350_000, "--episodes", 100)
     outcomes, *_ = tables(folder / "learner.smtl")
     assert f"in {outcomes['satisfied'][1]} of 100" in printed
     assert outcomes["p"][1] >= 0.13  # the paper's agent; an untrained one wins 1%
