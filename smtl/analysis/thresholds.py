@@ -103,6 +103,7 @@ def best_cuts(gains: NDArray[np.float64], price: float, most: int) -> tuple[list
     best: tuple[float, list[Profile], bool] = (-np.inf, [], False)
     for starts_taken in (False, True):
         layers: list[Profile] = []
+        nets = [-np.inf] * 2
         for count in range(1, min(most, len(inner)) + 1):
             closes = starts_taken == (count % 2 == 1)
             layer = inner.copy() if closes else -inner
@@ -110,8 +111,11 @@ def best_cuts(gains: NDArray[np.float64], price: float, most: int) -> tuple[list
                 layer[0] = -np.inf
                 layer[1:] += np.maximum.accumulate(layers[-1][:-1])
             layers = [*layers, layer]
-            if (net := layer.max() + total * (not closes) - price * count) > best[0]:
-                best = net, layers, starts_taken
+            nets.append(layer.max() + total * (not closes) - price * count)
+            if nets[-1] > best[0]:
+                best = nets[-1], layers, starts_taken
+            if nets[-1] < nets[-3] and nets[-2] < nets[-4]:  # further stretches gain ever less
+                break
     places = [len(inner) + 1]
     for layer in reversed(best[1]):
         places.append(int(layer[: places[-1] - 1].argmax()) + 1)
@@ -129,16 +133,16 @@ def fitted_thresholds(values: Numbers, classes: NDArray[Any], most: int) -> list
     if len(kept) > _MOST_STEPS:
         kept = np.random.default_rng(0).choice(kept, _MOST_STEPS, replace=False)
     distinct, ranks = np.unique(values[kept], return_inverse=True)
-    kinds, codes = np.unique(classes[kept], return_inverse=True)
+    kinds = np.unique(own := classes[kept])
     if min(len(distinct), len(kinds)) < 2:
         return []
-    counts = np.bincount(codes * len(distinct) + ranks, minlength=len(kinds) * len(distinct))
-    before = np.pad(counts.reshape(len(kinds), -1).cumsum(axis=1), ((0, 0), (1, 0)))
+    cells = kinds.searchsorted(own) * (width := len(distinct) + 1) + ranks + 1
+    before = np.bincount(cells, minlength=len(kinds) * width).reshape(-1, width).cumsum(axis=1)
     sizes = np.arange(len(kept) + 1)
     x_log_x = sizes * np.log(np.maximum(sizes, 1))
 
     def entropy(tallies: NDArray[Any]) -> Profile:
-        return x_log_x[tallies.sum(axis=0)] - x_log_x[tallies].sum(axis=0)
+        return x_log_x.take(tallies.sum(axis=0)) - x_log_x.take(tallies).sum(axis=0)
 
     def savings(first: int, last: int) -> Profile:
         part = before[:, first : last + 1]
@@ -154,6 +158,6 @@ def fitted_thresholds(values: Numbers, classes: NDArray[Any], most: int) -> list
         if profile[place := int(profile.argmax())] <= price:
             break
         found.append(rounded_cut(distinct[first:last], profile, place))
-        for ends in ((first, first + place), (first + place, last)):
-            stretches[ends] = savings(*ends)
+        parts = [(first, first + place), (first + place, last)] if len(found) < most else []
+        stretches |= {ends: savings(*ends) for ends in parts}
     return list(dict.fromkeys(found))

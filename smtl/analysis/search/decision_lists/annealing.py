@@ -26,6 +26,11 @@ class Annealer:
     shunned: int | None
     rng: np.random.Generator
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether runs cost so little that more of them are made."""
+        return len(self.pool) * len(self.code.sample) < _QUICK
+
     def moves(self, rules: Conjunctions, room: int) -> Moves:
         """From a list, with room for so many rules."""
         return Moves(self.code, self.pool, rules, (room, self.most_tests), self.shunned)
@@ -37,8 +42,7 @@ class Annealer:
 
     def annealed(self, rules: Conjunctions) -> Conjunctions:
         """Each run starts from the best list so far. One that finds its way back is a good sign."""
-        is_quick = len(self.pool) * len(self.code.sample) < _QUICK
-        patience = full = _PATIENCE if is_quick else 2
+        patience = full = _PATIENCE if self.is_quick else 2
         for heat in islice(cycle(_HEATS), _MOST_RUNS):
             price, found = self.code.price_beside(rules), self._run(rules, rules, heat)
             change = self.code.length(found) - self.code.length(rules)

@@ -5,7 +5,7 @@ not independent, so the price of a test is multiplied by the design effect of Ra
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cached_property, lru_cache, reduce
 
@@ -138,39 +138,51 @@ class ListCode:
         counts = self.counts(rules) + self._prior
         return counts / counts.sum(axis=1, keepdims=True)
 
-    def step_lengths(self, rules: Conjunctions, places: Indices | int, rows: Indices) -> Floats:
-        """What each of these steps would cost under the rule in its place."""
+    def savings(self, rules: Conjunctions, place: int, others: Indices, rows: Indices) -> Floats:
+        """What each of these steps costs less under the rule at `place` than under its other."""
         odds = self.odds(rules)
         is_wrong = odds.argmax(axis=1)[:, None] != np.arange(self.kinds)
-        return (self.mistake * is_wrong - np.log(odds)).take(
-            places * self.kinds + self.classes[rows]
-        )
+        lengths = self.mistake * is_wrong - np.log(odds)
+        return (lengths - lengths[place]).take(others * self.kinds + self.classes.take(rows))
 
-    def errors(self, rules: Conjunctions, places: Indices, rows: Indices) -> Floats:
-        """What the rule in its place misses at each of these steps, in one or more parts."""
-        chosen = self.classes[rows] == np.arange(self.kinds)[:, None]
-        return chosen - self.odds(rules).T.take(places, axis=1)
+    def squared_errors(
+        self, rules: Conjunctions, places: Indices, rows: Indices, groupings: Indices
+    ) -> Iterator[float]:
+        """Of what their rules miss at these steps: singly, then summed within each grouping."""
+        odds, counts = self.odds(rules), self.counts(rules)
+        yield float((counts * (1 - 2 * odds + (odds**2).sum(axis=1, keepdims=True))).sum())
+        classes = self.classes.take(rows)
+        for units in groupings:
+            seen, fitting = _tally(units, classes, self.kinds), _tally(units, places, len(odds))
+            yield float(((seen - fitting @ odds) ** 2).sum())
 
-    def steps_in(self, regions: Bits) -> tuple[Indices, Indices]:
-        """For each step in some regions, the place of its region, and its row."""
-        parts = [np.flatnonzero(steps) for steps in self.sample.unpack(regions)]
-        return np.arange(len(parts)).repeat([len(part) for part in parts]), np.concatenate(parts)
+    def steps_in(self, regions: Bits, first: int = 0) -> tuple[Indices, Indices]:
+        """For each step in some regions, the place of its region from `first` on, and its row."""
+        parts = [steps.nonzero()[0] for steps in self.sample.unpack(regions)]
+        places = np.arange(first, first + len(parts)).repeat([len(part) for part in parts])
+        return places, np.concatenate(parts)
 
     def allow_for_dependence(self, rules: Conjunctions) -> None:
         """Sets the design effect: how much more the list's errors vary by trace than by step."""
         self.design_effect = self._design_effect(rules)
 
     def _design_effect_of(self, rules: Conjunctions) -> float:
-        sample, (places, used) = self.sample, self.steps_in(self.regions(rules))
-        errors = self.errors(rules, places, used)
+        places, rows = self.steps_in(self.regions(rules))
+        by_step, *by_unit = self.squared_errors(rules, places, rows, self._units.take(rows, axis=1))
+        return max(1, max(by_unit) / (by_step + 1e-9)) ** self._caution
+
+    @cached_property
+    def _units(self) -> Indices:
+        """Each step's trace, and its stretch."""
+        sample = self.sample
         is_few = len(sample.traces) < _FEWEST_TRACES
         wide = sample.rows * 3 * _FEWEST_TRACES // sample.traces.steps if is_few else sample.owners
-        by_step = float((errors**2).sum()) + 1e-9
-        by_unit = (
-            sum(float((np.bincount(units[used], part) ** 2).sum()) for part in errors)
-            for units in (wide, sample.rows // _BLOCK)
-        )
-        return (max(by_step, *by_unit) / by_step) ** self._caution
+        return np.array([wide, sample.rows // _BLOCK])
+
+
+def _tally(units: Indices, codes: Indices, kinds: int) -> Indices:
+    counts = np.bincount(units * kinds + codes, minlength=(units.max(initial=0) + 1) * kinds)
+    return counts.reshape(-1, kinds)
 
 
 def size_of_list(rules: Conjunctions) -> float:

@@ -21,6 +21,7 @@ from smtl.traces.columns import Indices
 
 _CONFUSIONS, _PAIRED = 2, 4
 _CHOICES_OF_TERMS = 2
+_DISCOUNT = 0.8  # of the mistakes that may be slips, which no test would mend
 _FEWEST_TURNS, _LONGEST_PERIOD, _MOST_VALUES = 3, 100, 5000
 _ODDS_RATIO = 4  # between the stretches that are sought and the rest
 
@@ -81,7 +82,9 @@ def confusions(code: ListCode, rules: Conjunctions, with_all_pairs: bool) -> Ite
     """
     counts, least = code.counts(rules), code.price_beside(rules)
     usual = counts.argmax(axis=1)
-    others = np.where(np.arange(code.kinds) == usual[:, None], 0, counts)
+    sizes = counts.sum(axis=1, keepdims=True)
+    slips = sizes * ((counts + 1) / (sizes + 1)).min(axis=0)  # as common under every rule
+    others = np.where(np.arange(code.kinds) == usual[:, None], 0, counts - _DISCOUNT * slips)
     cells = (divmod(i, code.kinds) for i in np.argsort(-others, axis=None)[:_CONFUSIONS].tolist())
     pairs = [(i, usual[i], k) for i, k in cells if others[i, k] > others.max() / 4]
     if with_all_pairs and not rules:

@@ -124,7 +124,8 @@ class ListLearner:
         annealer = self._annealer
         self.pool.add(end for rule in rules for test in rule for end in p.ends_of(test.predicate))
         rules = annealer.annealed(rules) if len(rules) > 1 else rules
-        if len(rules) > 2 and self._is_new("restart", self.code.mistake, len(self.pool) // 200):
+        stage = self.code.mistake * annealer.is_quick, len(self.pool) // 200
+        if len(rules) > 2 and self._is_new("restart", *stage):
             rules = annealer.restarted(rules)
         if rules and self.shunned is None:
             other = turned(self.code, rules)
@@ -141,7 +142,7 @@ class ListLearner:
     def _with_sums(self, rules: Conjunctions, place: int) -> Conjunctions:
         def alternatives(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
             steps = round(4 * math.log(1 + len(stakes.rows)))
-            is_new = self._is_new(p.subject_of(test), self.code.mistake, steps)
+            is_new = self._is_new(p.subject_of(test), steps)
             return rebuilt(stakes, test, self.terms) if is_new else []
 
         rules = self._refitted(rules, alternatives, [place])

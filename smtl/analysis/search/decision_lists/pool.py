@@ -103,7 +103,9 @@ class CandidatePool:
     def best(self, costs: Floats, count: int) -> Iterator[int]:
         """The numbers of the cheapest tests; one for each side of each quantity."""
         seen: set[tuple[int, int]] = set()
-        for number in (2 + np.argsort(costs[2:], kind="stable")[: 12 * count]).tolist():
+        rank = min(12 * count, len(costs) - 1)
+        cheap = 2 + (costs[2:] <= np.partition(costs, rank)[rank]).nonzero()[0]
+        for number in cheap[costs[cheap].argsort(kind="stable")[: 12 * count]].tolist():
             if (side := (self._tests[number // 2 - 1].family, number % 2)) not in seen:
                 if costs[number] == np.inf or len(seen) == count:
                     return

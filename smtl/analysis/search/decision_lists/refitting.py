@@ -48,9 +48,8 @@ class Stakes:
         rule = rules[place]
         rest = code.bits(rule[:index] + rule[index + 1 :])
         later = code.regions(with_rule(rules, place, ()))[place:]
-        instead, rows = code.steps_in(later & rest)
-        gains = code.step_lengths(rules, instead + place + 1, rows)
-        gains -= code.step_lengths(rules, place, rows)
+        instead, rows = code.steps_in(later & rest, place + 1)
+        gains = code.savings(rules, place, instead, rows)
         return Stakes(code.sample, rows, gains, code.price_beside(rules))
 
     def gain(self, predicate: p.Predicate) -> float:
@@ -69,11 +68,13 @@ class Stakes:
     def along(self, quantity: p.Quantity) -> tuple[Numbers, Floats]:
         """`by_value` for a quantity."""
         if isinstance(quantity, p.WeightedSum):
-            return self.by_value(self.sample.values(quantity)[self.rows])
+            return self.by_value(self.sample.values(quantity).take(self.rows))
         distinct, ranks = self.sample.ranked(quantity)
-        met = np.flatnonzero(np.bincount(ranks := ranks[self.rows]))
-        met = met[~np.isnan(distinct[met])]
-        return distinct[met], np.bincount(ranks, self.gains)[met].astype(float)
+        is_met = np.zeros(len(distinct), bool)
+        is_met[ranks := ranks.take(self.rows)] = True
+        is_met[-1:] &= distinct[-1:] == distinct[-1:]
+        met = is_met.nonzero()[0]
+        return distinct.take(met), np.bincount(ranks, self.gains).take(met).astype(float)
 
 
 def refitted(stakes: Stakes, test: p.Predicate) -> p.Predicate:

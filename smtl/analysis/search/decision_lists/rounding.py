@@ -18,6 +18,7 @@ from smtl.analysis.thresholds import Numbers, Threshold, best_cuts, rounded_cut,
 from smtl.syntax import nodes as n
 
 _DIGITS_TO_A_TEST = 6
+_SHARP = 0.03  # of what is at stake; at a boundary that loses more, nudges would only fit noise
 _NUDGES = [1 + sign / 2**power for power in range(5, 10) for sign in (1, -1)]
 
 
@@ -91,7 +92,8 @@ def _with_round_weights(stakes: Stakes, test: p.Intervals, total: p.WeightedSum)
     for j in range(1, len(weights)):
         # A controller crowds its steps at the boundary, where a logistic fit is a little off.
         best = merit(j, weights[j])
-        for factor in _NUDGES if part.gains.clip(0).sum() - best > price else ():
+        is_sharp = price < part.gains.clip(0).sum() - best < _SHARP * np.abs(part.gains).sum()
+        for factor in _NUDGES if is_sharp else ():
             if (gained := merit(j, weights[j] * factor)) > best + price:
                 best, weights[j] = gained, weights[j] * factor
         weights[j] = roundest(float(weights[j]), partial(merit, j), price)

@@ -75,10 +75,10 @@ class StepSample:
 
     def pack(self, steps: Mask) -> Bits:
         """Masks over the sample as bit rows."""
-        some = np.packbits(steps, axis=-1, bitorder="little")
-        packed = np.zeros((*some.shape[:-1], -(-some.shape[-1] // 8) * 8), np.uint8)
-        packed[..., : some.shape[-1]] = some
-        return packed.view(np.int64)
+        packed = np.packbits(steps, -1, "little")
+        if short := -packed.shape[-1] % 8:
+            packed = np.concatenate([packed, np.zeros((*packed.shape[:-1], short), np.uint8)], -1)
+        return np.ascontiguousarray(packed).view(np.int64)
 
     def unpack(self, bits: Bits) -> Mask:
         """Bit rows as masks over the sample."""
@@ -128,8 +128,8 @@ class StepSample:
             case p.Lately(operand, steps, or_now):
                 return self._age(operand, not or_now) <= (steps or _LONG_AGO - 1), None
             case p.Latch(trigger, hold):
-                broken = np.minimum(self._age(p.negated(hold), 0), _LONG_AGO - 1)
-                return self._age(trigger, 0) <= broken, None
+                since = self._age(trigger, 0)
+                return (since <= self._age(p.negated(hold), 0)) & (since < _LONG_AGO), None
         assert_never(predicate)
 
     def _rows_before(self, steps: int) -> tuple[Indices, Mask]:

@@ -153,7 +153,7 @@ class AmountSearch:
         """The share of the variance that is left once a black box on the present mends a list."""
         code, sample = found.code, found.code.sample
         places, rows = code.steps_in(code.regions(found.rules))
-        misses, asked = code.errors(found.rules, places, rows)[0], asked_steps(sample)[rows]
+        misses, asked = code.errors(found.rules, places, rows), asked_steps(sample)[rows]
         if asked.all() or not asked.any():
             return found.unexplained
         table = BoxInputs(self.inputs).table(sample)[rows]

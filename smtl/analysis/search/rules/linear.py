@@ -70,6 +70,7 @@ class LinearCode(ListCode):
         low, high = (values[end].item() if is_limit[end] else None for end in (0, -1))
         self.limits = -np.inf if low is None else low, np.inf if high is None else high
         self._fit_region = lru_cache(1024)(self._fit_packed)
+        self._given_by = lru_cache(32)(lambda fit: fit.predict(self.table))
 
     def fits(self, rules: Conjunctions) -> list[tuple[LinearFit, float]]:
         """Each rule's formula, with its squared error."""
@@ -95,11 +96,21 @@ class LinearCode(ListCode):
     def price(self, data_length: float) -> float:
         return super().price(0) + _RELEVANCE * self.steps
 
-    def step_lengths(self, rules: Conjunctions, places: Indices | int, rows: Indices) -> Floats:
-        return self._misses(rules, places, rows) ** 2 / (2 * self._noise(rules))
+    def savings(self, rules: Conjunctions, place: int, others: Indices, rows: Indices) -> Floats:
+        squares = self.errors(rules, others, rows) ** 2 - self.errors(rules, place, rows) ** 2
+        return squares * self.variance / (2 * self._noise(rules))
 
-    def errors(self, rules: Conjunctions, places: Indices, rows: Indices) -> Floats:
-        return self._misses(rules, places, rows)[None] / self.variance**0.5
+    def squared_errors(
+        self, rules: Conjunctions, places: Indices, rows: Indices, groupings: Indices
+    ) -> Iterator[float]:
+        errors = self.errors(rules, places, rows)
+        for sums in (errors, *(np.bincount(units, errors) for units in groupings)):
+            yield float(sums @ sums)
+
+    def errors(self, rules: Conjunctions, places: Indices | int, rows: Indices) -> Floats:
+        """In deviations, what the rule in its place misses at each of these steps."""
+        given = np.array([self._given_by(fit) for fit, _ in self.fits(rules)])
+        return (self.amounts[rows] - given[places, rows]) / self.variance**0.5
 
     def formulas(self, rules: Conjunctions) -> Iterator[n.Expr]:
         """What each rule gives, in round numbers."""
@@ -141,10 +152,6 @@ class LinearCode(ListCode):
 
     def _noise(self, rules: Conjunctions) -> float:
         return self.variance * (self.unexplained(rules) + _FLOOR)
-
-    def _misses(self, rules: Conjunctions, places: Indices | int, rows: Indices) -> Floats:
-        given = np.array([fit.predict(self.table) for fit, _ in self.fits(rules)])
-        return self.amounts[rows] - given[places, rows]
 
     def _fit_packed(self, region: bytes) -> tuple[LinearFit, float]:
         rows = np.flatnonzero(self.sample.unpack(np.frombuffer(region, np.int64)))
