@@ -48,15 +48,15 @@ class ListLearner:
     tried: set[object] = field(default_factory=set)  # copies of a learner share it
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
-    def learn(self, *starts: Conjunctions) -> Conjunctions:
-        """The shortest description that it can find, with round numbers.
+    def draft(self, *starts: Conjunctions) -> Conjunctions:
+        """The shortest description that it can find, which has yet to be `finished`.
 
         `starts` are lists to go on from, in place of the empty one.
         """
         options = [self._grown(start) for start in starts or [()]]
         self.code.allow_for_dependence(self.code.best(options))
         improved = self._revised if self.is_thorough else self._reordered
-        return self.finished(improved(self.code.best(options)))
+        return self._pruned(improved(self.code.best(options)))
 
     def gain_in_reach(self, rules: Conjunctions) -> float:
         """What one more rule of two tests would save, or else other tests for the rules it has."""
@@ -79,11 +79,11 @@ class ListLearner:
         return sharp
 
     def _revised(self, rules: Conjunctions) -> Conjunctions:
-        """Anneals the list, offers a sum in place of each test, and grows it if there is room."""
+        """Anneals the list, fits its sums anew, and grows it if there is room."""
         for _ in range(_ROUNDS) if rules else ():
             before, rules = self.code.length(rules), self._reordered(rules)
             for place in range(len(rules)):
-                rules = self._with_sums(rules, place)
+                rules = self._with_sums(rules, place, is_fresh=False)
             rules = self._grown(self._polished(rules))
             if self.code.length(rules) > 0.98 * before:
                 break
@@ -91,9 +91,15 @@ class ListLearner:
 
     def finished(self, rules: Conjunctions) -> Conjunctions:
         """A list, refitted and rounded, without what does not pay under this code."""
+        sums: list[p.WeightedSum] = []
+
+        def in_round_numbers(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
+            sums.extend(filter(None, [p.sum_in(test := rounded(stakes, test, sums))]))
+            return [test]
+
         self.code.allow_for_dependence(rules)
         rules = self._refitted(self._pruned(rules), partial(plainer, terms=self.terms))
-        return self._pruned(self._refitted(rules, lambda s, t: [rounded(s, t)], forced=True))
+        return self._pruned(self._refitted(rules, in_round_numbers, forced=True))
 
     def _grown(self, rules: Conjunctions) -> Conjunctions:
         for _ in range(self.most_rules + 2):
@@ -139,11 +145,14 @@ class ListLearner:
             self.code, self.pool, self.most_rules, self.most_tests, self.shunned, self.rng
         )
 
-    def _with_sums(self, rules: Conjunctions, place: int) -> Conjunctions:
+    def _with_sums(self, rules: Conjunctions, place: int, is_fresh: bool = True) -> Conjunctions:
+        """A plain threshold gives way to a sum when its rule is fresh, and hardly ever later."""
+
         def alternatives(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
+            terms = self.terms if is_fresh or p.sum_in(test) else ()
             steps = round(4 * math.log(1 + len(stakes.rows)))
             is_new = self._is_new(p.subject_of(test), steps)
-            return rebuilt(stakes, test, self.terms) if is_new else []
+            return rebuilt(stakes, test, terms) if is_new else []
 
         rules = self._refitted(rules, alternatives, [place])
         self._pool_sums(test.predicate for test in rules[place])
@@ -206,7 +215,8 @@ def best_region(
 ) -> tuple[p.Predicate, ...]:
     """The one conjunction that best picks out the steps marked 1 from those marked 0, if any."""
     code = ListCode(pool.sample, marks, len(pool.predicates), caution)
-    rules = ListLearner(code, pool, (), 1, most_tests, shunned=0).learn()
+    learner = ListLearner(code, pool, (), 1, most_tests, shunned=0)
+    rules = learner.finished(learner.draft())
     return in_telling_order(rules[0]) if rules else ()
 
 

@@ -1,5 +1,6 @@
 """Gives a fitted test the roundest numbers that cost it nothing."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -22,14 +23,20 @@ _SHARP = 0.03  # of what is at stake; at a boundary that loses more, nudges woul
 _NUDGES = [1 + sign / 2**power for power in range(5, 10) for sign in (1, -1)]
 
 
-def rounded(stakes: Stakes, test: p.Predicate) -> p.Predicate:
-    """The test with the roundest numbers that cost nothing."""
+def rounded(stakes: Stakes, test: p.Predicate, sums: Iterable[p.WeightedSum] = ()) -> p.Predicate:
+    """The test with the roundest numbers that cost nothing, or on one of these round `sums`."""
     if p.has_memory(test):
         return tuned(stakes, test, _rounded_inside)
     if not isinstance(test, p.Intervals):
         return test
-    if isinstance(test.quantity, p.WeightedSum):
-        test = _with_round_weights(stakes, test, _without_idle_sizes(stakes, test.quantity))
+    if isinstance(total := test.quantity, p.WeightedSum):
+        akin = (each for each in sums if set(each.readings) == set(total.readings))
+        shared = filter(None, (intervals_on(stakes, each, len(test.cuts)) for each in akin))
+        best = max(shared, key=stakes.gain, default=None)
+        if best and stakes.gain(best) >= stakes.gain(test) - stakes.price / _DIGITS_TO_A_TEST:
+            test = best
+        else:
+            test = _with_round_weights(stakes, test, _without_idle_sizes(stakes, total))
     distinct, gains = stakes.along(test.quantity)
     if equality := _as_equality(test, distinct):
         return equality

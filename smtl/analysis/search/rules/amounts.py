@@ -81,7 +81,7 @@ class AmountSearch:
         if not (regimes and self.learner.most_rules):
             return Formulas(code)
         proposer = self._proposer(regimes.classes)
-        plain = proposer.learn()
+        plain = proposer.draft()
         code = _without_strays(code, regimes, proposer.code, plain)
         best = min((), self._judged(code, plain), key=code.length)
         if code.unexplained(best) > _SETTLED:
@@ -98,7 +98,7 @@ class AmountSearch:
         for tried, labelling in enumerate(labellings[: None if self.learner.is_thorough else 1]):
             if code.unexplained(best) < (_MOSTLY_TOLD if best and tried else _SETTLED):
                 break
-            proposed = self._proposer(labelling()).learn()
+            proposed = self._proposer(labelling()).draft()
             best = min(best, self._judged(code, proposed), key=code.length)
         return Formulas(code, best)
 

@@ -120,17 +120,19 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
     code = ListCode(sample, classes, len(pool.predicates))
     terms = vocabulary.terms_of(sample, inputs)
     learner = ListLearner(code, pool, terms, effort.size - 1, is_thorough=effort.is_thorough)
-    rules = learner.learn()
+    rules = learner.draft()
     has_sums = any(p.sum_in(test.predicate) for rule in rules for test in rule)
     if has_sums and code.right(rules) < _HAS_BOUNDARIES * len(sample):
         learner = replace(learner, pool=CandidatePool(sample, plain_tests), terms=())
-        rules = learner.learn()
+        rules = learner.draft()
     remembering = MemorySearch(learner, rules, action, inputs, question).best()
     is_plain = (
         remembering is rules and effort.is_thorough and code.data_length(rules) > code.price(0) * 10
     )
-    rules = _tidied(code, remembering)
-    rules = _tidied(code, learner.sharpened(rules)) if is_plain else rules
+    if is_plain:
+        rules = _tidied(code, learner.sharpened(_tidied(code, rules)))
+    else:
+        rules = _tidied(code, learner.finished(remembering))
     rules = _ending_on_the_usual(code, graded(code, rules))
     commonest = code.counts(rules)[:, : len(action.choices)].argmax(axis=1)
     gives = tuple(action.choices[i] for i in commonest)

@@ -66,16 +66,16 @@ class MemorySearch:
                 break
             if is_full and self._present_suffices:
                 break
-            rules = learner.learn(self.plain, *[()] * (gain > _SAVING / 2 * left))
+            rules = learner.draft(self.plain, *[()] * (gain > _SAVING / 2 * left))
             if rates := self._changes_read(rules):  # as a controller's derivative term does
-                rules = replace(learner, terms=[*learner.terms, *rates]).learn(rules)
+                rules = replace(learner, terms=[*learner.terms, *rates]).draft(rules)
             saving = left - code.data_length(rules)
             margin = 0 if saving >= (_SAVING * left if self._has_state else least) else _MENDING
             if margin and not _is_better(self._is_right(rules), self._is_right(self.plain), margin):
                 break
             if not self._parrots(rules):
                 if self._beats_the_present(rules, margin):
-                    return replace(self.learner, pool=pool).learn(rules)
+                    return replace(self.learner, pool=pool).draft(rules)
                 break
         code.design_effect = design_effect
         return self.plain
