@@ -33,6 +33,7 @@ SEARCHED_STEPS, _FEWEST_STEPS = 16_384, 3000
 _MOST_READINGS = 24
 _HAS_BOUNDARIES = 0.6  # an agent that no list gets right this often has none for a sum to trace
 _ODDS_ALONE = 0.01  # a test that mends less than this share of the mistakes only grades the odds
+_MINOR = 0.1  # unless that is more than this share of all that the list mends
 _QUICK_SIZE = 4  # rules for each of many amounts, which nobody would read more of
 
 
@@ -158,7 +159,10 @@ def _tidied(code: ListCode, rules: Conjunctions) -> Conjunctions:
             if cuts(each) < cuts(rules) and columns_read(each) == columns_read(rules):
                 yield each
 
-    enough = code.right(rules) - _ODDS_ALONE * (len(code.sample) - code.right(rules))
+    right = code.right(rules)
+    enough = right - min(
+        _ODDS_ALONE * (len(code.sample) - right), _MINOR * (right - code.right(()))
+    )
     while (
         code.right(shorter := max(coarser(rules), key=code.right, default=())) >= enough and shorter
     ):
