@@ -76,18 +76,26 @@ def roundest(value: float, merit: Callable[[float], float], price: float = DIGIT
     return best[1]
 
 
+def midway(distinct: Numbers, place: int) -> float:
+    """Between `distinct[place]` and the value before it; beside an infinity, the finite one."""
+    ends = [end for end in distinct[place - 1 : place + 1].tolist() if math.isfinite(end)]
+    return float(sum(end / len(ends) for end in ends))
+
+
 def rounded_cut(
     distinct: Numbers, profile: Profile, place: int, price: float = DIGIT_PRICE
 ) -> Threshold:
     """The cut just before `distinct[place]`, moved to a round number where `profile` allows."""
 
     def sides(value: float) -> tuple[float, float]:
-        stored = distinct.dtype.type(value) if distinct.dtype.kind == "f" else value
+        is_float = distinct.dtype.kind == "f"
+        if is_float and abs(value) > float(np.finfo(distinct.dtype).max):
+            return -math.inf, -math.inf
+        stored = distinct.dtype.type(value) if is_float else value
         first, after = distinct.searchsorted(stored), distinct.searchsorted(stored, "right")
         return profile[after], profile[first]
 
-    ends = [end for end in distinct[place - 1 : place + 1].tolist() if math.isfinite(end)]
-    value = roundest(sum(end / len(ends) for end in ends), lambda x: max(sides(x)), price)
+    value = roundest(midway(distinct, place), lambda x: max(sides(x)), price)
     if_below, if_above = sides(value)
     return Threshold(value, bool(if_below >= if_above))
 

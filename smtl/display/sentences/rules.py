@@ -88,7 +88,7 @@ def does(policy: Policy, rule: PolicyRule) -> str:
     action = policy.action
     is_alike = len(policy.rules) > 1 and all(other.gives == rule.gives for other in policy.rules)
     is_sure = rule.right is None or (rule.right >= _SURE and not is_alike)
-    if isinstance(action, Amount) or is_echo(rule.gives) or is_sure:
+    if isinstance(action, Amount) or is_echo(rule.gives) or is_sure or not rule.odds:
         return choice_text(action, rule.gives)
     if 1 < len((action.spelled or action).values) <= _MOST_ODDS:
         return _by_column(action, rule)

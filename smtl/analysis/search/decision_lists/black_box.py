@@ -1,5 +1,6 @@
 """Gradient boosting on a list's own inputs, to tell noise from what a short list misses."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -67,7 +68,7 @@ def boosted_odds(
     model = HistGradientBoostingClassifier(
         max_iter=rounds, **_settings(len(known), rounds, design_effect)
     )
-    with _serial():
+    with _serial(), warnings.catch_warnings(action="ignore", category=UserWarning):  # few steps
         odds[:, seen] = model.fit(known, classes).predict_proba(asked)
     return odds
 

@@ -5,7 +5,6 @@ best threshold, set of labels or weighted sum is that of a weighted two-class pr
 (Carreira-Perpiñán and Tavallali, 2018).
 """
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,14 +22,13 @@ from smtl.analysis.search.decision_lists.coding import (
 )
 from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.search.decision_lists.sums import separating_sums
-from smtl.analysis.thresholds import Numbers, Threshold, best_cuts
+from smtl.analysis.thresholds import Numbers, Threshold, best_cuts, midway
 from smtl.engine.rows import column_of
 from smtl.semantics.domains import columns_of
 from smtl.syntax import nodes as n
 from smtl.traces.columns import Indices
 
 _MOST_CUTS, _MOST_PLACES = 16, 500  # whole numbers, such as waypoints, may come in many stretches
-_LARGEST = sys.float_info.max
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,9 +131,8 @@ def plainer(stakes: Stakes, test: p.Predicate, terms: Sequence[p.Observable]) ->
 
 
 def _between(distinct: Numbers, place: int) -> Threshold:
-    low, high = (max(-_LARGEST, min(x, _LARGEST)) for x in distinct[place - 1 : place + 1].tolist())
-    middle = distinct.dtype.type(low / 2 + high / 2)
-    return Threshold(float(middle), bool(middle < high))
+    middle = distinct.dtype.type(midway(distinct, place))
+    return Threshold(float(middle), bool(middle < distinct[place]))
 
 
 def intervals_on(stakes: Stakes, quantity: p.Quantity, most: int = 2) -> p.Intervals | None:

@@ -113,4 +113,5 @@ def _rounded_inside(stakes: Stakes, test: p.Intervals, merit: Merit) -> p.Interv
         return max((replace(test, cuts=(Threshold(value, s),)) for s in (True, False)), key=merit)
 
     price = stakes.price / _DIGITS_TO_A_TEST
-    return at(roundest(test.cuts[0].value, lambda value: merit(at(value)), price))
+    with np.errstate(over="ignore"):  # a round number may be past what the column can hold
+        return at(roundest(test.cuts[0].value, lambda value: merit(at(value)), price))

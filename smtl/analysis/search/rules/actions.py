@@ -74,7 +74,7 @@ A = TypeVar("A", bound=Action)
 def actions_in(traces: Traces, values: Sequence[n.Expr]) -> list[Action]:
     """One joint action where few combinations of the values occur, and else one for each."""
     columns = {value: column_of(traces, value) for value in values}
-    columns = {value: column for value, column in columns.items() if len(column.present())}
+    columns = {value: own for value, own in columns.items() if np.isfinite(own.present()).any()}
     discrete = {value: column for value, column in columns.items() if _is_discrete(column)}
     if len(discrete) == len(columns) > 1:
         joint, covered = _choices(discrete)
@@ -117,7 +117,7 @@ def _shared(sets: Sequence[Traces], actions: Sequence[Action]) -> Choices:
     amounts = np.concatenate([column_of(each, values[0]).present() for each in sets])
     amounts = amounts[np.isfinite(amounts)].astype(float)
     scale = np.abs(amounts).max() or 1  # the squares of large amounts would overflow
-    mean, reach = scale * (amounts / scale).mean(), scale * (amounts / scale).std() / 2
+    mean, reach = scale * (amounts / scale).mean(), scale * ((amounts / scale).std() or 1) / 2
     low, high = (
         Threshold(roundest(cut, lambda x, cut=cut: -10 * ((x - cut) / reach) ** 2, 0.3))  # type: ignore[misc]
         for cut in (mean - reach, mean + reach)

@@ -140,7 +140,8 @@ class MemorySearch:
 
         Each time the agent takes a choice up counts for as many steps as it then keeps to it.
         """
-        if columns_read(rules).isdisjoint(columns_of(*self.action.values)):
+        is_of_the_world = columns_read(rules).isdisjoint(columns_of(*self.action.values))
+        if is_of_the_world or isinstance(self.action, Amount):
             return False
         sample, classes = self.learner.code.sample, self.learner.code.classes
         acts = np.flatnonzero(self._codes >= 0)
