@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
-    """Python would search a parser's, a compiler's or a search's objects over and over as they pile up."""
+    """Python would look through a parser's, a compiler's or a search's objects over and over."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

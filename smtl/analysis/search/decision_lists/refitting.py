@@ -124,8 +124,8 @@ def plainer(stakes: Stakes, test: p.Predicate, terms: Sequence[p.Observable]) ->
         clocks = (term for term in terms if term.is_whole and not term.surcharge)
         options += filter(None, (intervals_on(stakes, clock) for clock in clocks))
     if total := p.sum_in(test):
-        terms = list(zip(total.weights, total.readings, strict=True))
-        fewer = (sum_of(list(own)) for own in combinations(terms, len(terms) - 1))
+        parts = list(zip(total.weights, total.readings, strict=True))
+        fewer = (sum_of(list(own)) for own in combinations(parts, len(parts) - 1))
         options += filter(None, (intervals_on(stakes, quantity) for quantity in fewer))
     return options
 

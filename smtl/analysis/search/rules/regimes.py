@@ -89,7 +89,8 @@ def _standardised(code: LinearCode) -> tuple[Floats, Mask]:
 def _peeled(table: Floats, tests: Mask, most: int, fewest: int) -> _Lines:
     """The last line is that of the steps that no other took."""
     products = (table[:, :, None] * table[:, None]).reshape(len(table), -1)
-    left, taken = np.arange(len(table)), []
+    left = np.arange(len(table))
+    taken: list[Indices] = []
     while len(taken) < most - 1 and len(left) >= 2 * fewest:
         own = _tightest(table[left], products[left], tests[:, left], fewest)
         if own is None:
@@ -131,7 +132,8 @@ def _fitted(memberships: Floats, products: Floats) -> _Lines:
     size = round(products.shape[1] ** 0.5)
     grams = (memberships @ products).reshape(-1, size, size)
     counts, towards = grams[:, 0, 0] + 1e-9, grams[:, :-1, -1:]
-    weights = np.linalg.solve(grams[:, :-1, :-1] + 1e-7 * np.eye(size - 1), towards)
+    ridged: Floats = grams[:, :-1, :-1] + 1e-7 * np.eye(size - 1)
+    weights = np.linalg.solve(ridged, towards).astype(float)
     errors = grams[:, -1, -1] - (weights * towards).sum(axis=(1, 2))
     # A line through a few steps fits them by chance.
     variances = np.where(counts > size + 1, errors / np.maximum(counts - size, 1), 1)
