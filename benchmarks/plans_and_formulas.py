@@ -110,7 +110,8 @@ def first_run(old):
             statement = "learn on agent against random with rounds = 1"
             return timed(tree, setup, statement, NUMBA_CACHE_DIR=empty)[0][0]
 
-    row("First `learn`, after `strategies`", seconds(ROOT), "released", seconds(old), 0.5)
+    ours, theirs = np.median([(seconds(ROOT), seconds(old)) for _ in range(3)], axis=0)
+    row("First `learn`, after `strategies`", ours, "released", theirs, 0.5)
 
 
 if __name__ == "__main__":

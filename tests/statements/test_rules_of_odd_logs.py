@@ -51,3 +51,11 @@ def test_an_action_that_is_never_finite_is_none():
     frame = pl.DataFrame({"x": [1.0, 2.0], "action": [np.inf, -np.inf]})
     with pytest.raises(smtl.Error, match="no step has an action"):
         smtl.Session(t=frame).run("rules on t")
+
+
+@pytest.mark.parametrize("name", ["a`b", "gap (m)", "C:\\in"])
+def test_a_columns_name_is_told_as_it_is(name):
+    x, y = np.random.default_rng(0).random((2, 600))
+    columns = {name: x, "y": y, "action": np.where(x + y > 1, "go", "stop")}
+    session = smtl.Session(t=pl.DataFrame(columns | {"episode": np.arange(600) // 20}))
+    assert name in session.run("rules on t")["english"][0]

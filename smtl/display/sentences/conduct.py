@@ -1,5 +1,6 @@
 """Actions, conditions and example steps in words, as `rules`, `diff` and `why` all say them."""
 
+import re
 from itertools import compress
 
 from smtl.analysis.search.decision_lists.witnesses import Witness
@@ -11,6 +12,7 @@ from smtl.syntax import nodes as n
 from smtl.syntax.conditions import short_clause
 from smtl.syntax.phrases import NAME_MARK, fact_of, noun_of, rounded
 
+_IN_BACKTICKS = re.compile(r"(?<!\w)`((?:[^`\\]|\\.)+)`")
 _LEVELS = {"<=": "to at most", ">": "above"}
 _DEPARTURES = "lower", "higher", "as before"
 
@@ -108,7 +110,12 @@ def where(condition: n.Expr, question: Question) -> str:
 def in_brief(condition: n.Expr, question: Question) -> str:
     """A condition for the cell of a table."""
     actions = columns_of(*map(question.named, question.actions))
-    return short_clause(question.named(condition), actions).replace("`", "")
+    return _unquoted(short_clause(question.named(condition), actions))
+
+
+def _unquoted(text: str) -> str:
+    """Names without the backticks about them. One inside a name stays."""
+    return _IN_BACKTICKS.sub(lambda name: re.sub(r"\\([\\`])", r"\1", name[1]), text)
 
 
 def witness_text(witness: Witness, question: Question) -> str:
@@ -116,7 +123,7 @@ def witness_text(witness: Witness, question: Question) -> str:
     values = (
         f"{question.named(value)} = {cell_text(own, 'missing')}" for value, own in witness.values
     )
-    listing = f" ({', '.join(values).replace('`', '')})" if witness.values else ""
+    listing = f" ({_unquoted(', '.join(values))})" if witness.values else ""
     return f"episode {cell_text(witness.trace)}, step {witness.step:,}{listing}"
 
 

@@ -20,6 +20,17 @@ from smtl.garbage import without_collecting
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_NEEDLESS = {
+    "DeadBranchPrune",
+    "FindLiterallyCalls",
+    "InlineClosureLikes",
+    "LiteralPropagationSubPipelinePass",
+    "LiteralUnroll",
+    "NopythonRewrites",  # of expressions on whole arrays
+    "RewriteSemanticConstants",
+    "WithLifting",
+}
+
 
 class _Compiler(compiler.Compiler):  # type: ignore[misc]
     """numba optimises each function alone and again with its module, and the second is enough.
@@ -32,6 +43,13 @@ class _Compiler(compiler.Compiler):  # type: ignore[misc]
         library.enable_object_caching()
         library._optimize_functions = lambda module: None
         super().__init__(typing, target, library, *others)
+
+    def define_pipelines(self) -> list[Any]:
+        """Without the passes for what no kernel has, which would each search it in vain."""
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [each for each in pipeline.passes if each[0].__name__ not in _NEEDLESS]
+        pipeline.finalize()
+        return [pipeline]
 
 
 # Kernels allocate nothing, and compile sooner without numba's reference counts (`_nrt`).
