@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import smtl
@@ -102,3 +103,18 @@ def test_an_amount_that_only_wanders_gets_no_formula():
     (result,) = smtl.Session(t=everyday.log_of(wanderer)).execute("rules on t")
     assert result.table["action"].to_list() == ["0"]
     assert "It follows its own past" in str(result)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_networks_list_has_no_rule_for_a_sliver(seed):
+    rng = np.random.default_rng(seed)
+    inner, outer = rng.normal(size=(3, 8)) / 2, rng.normal(size=(8, 3))
+
+    def network(rng):
+        for state in rng.normal(size=(100, 3)):
+            choice = (np.tanh(state @ inner) @ outer).argmax()
+            yield dict(zip("xyz", state.tolist(), strict=True)) | {"action": "abc"[choice]}
+
+    (result,) = smtl.Session(t=everyday.log_of(network)).execute("rules on t")
+    assert result.details.lists[0].score > 0.9
+    assert result.table["share"].min() > 0.004

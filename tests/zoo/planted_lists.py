@@ -105,12 +105,16 @@ class Trial:
     is_recovered: bool
 
 
-def trial(seed):
-    frame, conditions, follows = agent(seed)
-    traces = smtl.load(frame)
+def learned(traces):
+    """The result, its list, and the steps that scored it."""
     (result,) = smtl.Session(t=traces).execute("rules on t")
     (policy,) = result.details.lists
-    unseen = traces.at_each_step(traces.positions_in(policy.traces) >= 0)
+    return result, policy, traces.at_each_step(traces.positions_in(policy.traces) >= 0)
+
+
+def trial(seed):
+    frame, conditions, follows = agent(seed)
+    result, policy, unseen = learned(smtl.load(frame))
     lag, found = 100 * (follows[unseen].mean() - policy.score), result.table["condition"].to_list()
     is_plain = set(columns_of(policy.value())) <= set(columns_of(*map(smtl.parse, conditions)))
     return Trial(
@@ -120,10 +124,7 @@ def trial(seed):
 
 def trial_of_amounts(seed):
     frame, rules, planned = setter(seed)
-    traces = smtl.load(frame)
-    (result,) = smtl.Session(t=traces).execute("rules on t")
-    (policy,) = result.details.lists
-    unseen = traces.at_each_step(traces.positions_in(policy.traces) >= 0)
+    result, policy, unseen = learned(traces := smtl.load(frame))
     given = column_of(traces, policy.value()).floats()
     lag = 100 * ((given - planned)[unseen] ** 2).mean() / planned.var()
     found = [f"{c}: {f}" for c, f in result.table.select("condition", "action").rows()]

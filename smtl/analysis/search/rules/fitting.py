@@ -34,6 +34,7 @@ _MOST_READINGS = 24
 _HAS_BOUNDARIES = 0.6  # an agent that no list gets right this often has none for a sum to trace
 _ODDS_ALONE = 0.01  # a test that mends less than this share of the mistakes only grades the odds
 _MINOR = 0.1  # unless that is more than this share of all that the list mends
+_CURVE, _SLIVER = 3, 0.005  # fitted sums; and the share of the steps that a rule must then mend
 _QUICK_SIZE = 4  # rules for each of many amounts, which nobody would read more of
 
 
@@ -134,7 +135,7 @@ def fit_list(traces: Traces, action: Action, question: Question, effort: Effort)
         rules = _tidied(code, learner.sharpened(_tidied(code, rules)))
     else:
         rules = _tidied(code, learner.finished(remembering))
-    rules = _ending_on_the_usual(code, graded(code, rules))
+    rules = _ending_on_the_usual(code, graded(code, _without_patches(code, rules)))
     commonest = code.counts(rules)[:, : len(action.choices)].argmax(axis=1)
     gives = tuple(action.choices[i] for i in commonest)
     return FittedList(
@@ -167,6 +168,23 @@ def _tidied(code: ListCode, rules: Conjunctions) -> Conjunctions:
         code.right(shorter := max(coarser(rules), key=code.right, default=())) >= enough and shorter
     ):
         rules = shorter
+    return rules
+
+
+def _without_patches(code: ListCode, rules: Conjunctions) -> Conjunctions:
+    """Many different sums trace a curve, as a network's, and its slivers are not worth reading."""
+    sums = {p.sum_in(test.predicate) for rule in rules for test in rule}
+    if sum(set(map(abs, total.weights)) != {1} for total in sums if total) < _CURVE:
+        return rules
+    while fewer := [
+        with_rule(rules, place, ())
+        for place, rule in enumerate(rules)
+        if any(p.sum_in(test.predicate) for test in rule)
+    ]:
+        best = max(fewer, key=code.right)
+        if code.right(rules) - code.right(best) >= _SLIVER * len(code.sample):
+            break
+        rules = best
     return rules
 
 
