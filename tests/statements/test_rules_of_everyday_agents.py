@@ -118,3 +118,19 @@ def test_a_networks_list_has_no_rule_for_a_sliver(seed):
     (result,) = smtl.Session(t=everyday.log_of(network)).execute("rules on t")
     assert result.details.lists[0].score > 0.9
     assert result.table["share"].min() > 0.004
+
+
+@pytest.mark.parametrize(
+    ("starts_on", "latch"), [(False, "temp > 22 S temp > 28"), (True, "temp <= 28 S temp <= 22")]
+)
+def test_a_latch_is_found_under_slips_whichever_way_it_starts(starts_on, latch):
+    def fan(rng):
+        temp, is_on = rng.uniform(20, 28), starts_on
+        for _ in range(60):
+            is_on = temp > 28 or (is_on and temp > 22)
+            cools = is_on if rng.random() > 0.1 else rng.random() < 0.5
+            yield {"temp": temp, "action": "cool" if cools else "idle"}
+            temp += rng.normal(0.4 - 0.9 * cools, 0.4)
+
+    table = smtl.Session(t=everyday.log_of(fan)).run("rules on t")
+    assert table["condition"].to_list() == [latch, "true"]

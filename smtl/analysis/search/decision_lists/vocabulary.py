@@ -206,7 +206,8 @@ def past_tests(sample: StepSample, inputs: Inputs) -> Iterator[p.Predicate]:
     for reading in [r for r in inputs.readings if not r.surcharge][:_MOST_REMEMBERED]:
         above = [t for t in thresholds_on(sample, reading, FEW_QUANTILES) if len(t.cuts) == 1]
         for low, high in combinations(above, 2):
-            yield p.Latch(p.negated(low), p.negated(high))  # which is the other way's negation
+            yield p.Latch(p.negated(low), p.negated(high))
+            yield p.Latch(high, low)  # its opposite, but until either is first passed
         yield from (p.Ago(test, k) for test in above[1::2] for k in (1, 2, 3, 4, 5))
         for extreme in (*above[-1:], *map(p.negated, above[:1])):
             yield from (p.Lately(extreme, span, or_now=True) for span in (3, 9, None))
