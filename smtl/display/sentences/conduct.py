@@ -114,7 +114,7 @@ def in_brief(condition: n.Expr, question: Question) -> str:
 
 
 def _unquoted(text: str) -> str:
-    """Names without the backticks about them. One inside a name stays."""
+    """Names without the backticks about them. `unquote` would bring control characters back."""
     return _IN_BACKTICKS.sub(lambda name: re.sub(r"\\([\\`])", r"\1", name[1]), text)
 
 

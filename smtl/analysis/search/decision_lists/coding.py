@@ -153,7 +153,7 @@ class ListCode:
         yield float((counts * (1 - 2 * odds + (odds**2).sum(axis=1, keepdims=True))).sum())
         classes = self.classes.take(rows)
         for units in groupings:
-            seen, fitting = _tally(units, classes, self.kinds), _tally(units, places, len(odds))
+            seen, fitting = tally(units, classes, self.kinds), tally(units, places, len(odds))
             yield float(((seen - fitting @ odds) ** 2).sum())
 
     def steps_in(self, regions: Bits, first: int = 0) -> tuple[Indices, Indices]:
@@ -180,7 +180,8 @@ class ListCode:
         return np.array([wide, sample.rows // _BLOCK])
 
 
-def _tally(units: Indices, codes: Indices, kinds: int) -> Indices:
+def tally(units: Indices, codes: Indices, kinds: int) -> Indices:
+    """By unit and code, the number of steps that have both."""
     counts = np.bincount(units * kinds + codes, minlength=(units.max(initial=0) + 1) * kinds)
     return counts.reshape(-1, kinds)
 

@@ -94,7 +94,9 @@ class ListLearner:
         sums: list[p.WeightedSum] = []
 
         def in_round_numbers(stakes: Stakes, test: p.Predicate) -> list[p.Predicate]:
-            sums.extend(filter(None, [p.sum_in(test := rounded(stakes, test, sums))]))
+            test = rounded(stakes, test, sums)
+            if total := p.sum_in(test):
+                sums.append(total)
             return [test]
 
         self.code.allow_for_dependence(rules)
@@ -130,8 +132,8 @@ class ListLearner:
         annealer = self._annealer
         self.pool.add(end for rule in rules for test in rule for end in p.ends_of(test.predicate))
         rules = annealer.annealed(rules) if len(rules) > 1 else rules
-        stage = self.code.mistake * annealer.is_quick, len(self.pool) // 200
-        if len(rules) > 2 and self._is_new("restart", *stage):
+        charge = self.code.mistake if annealer.is_quick else 0  # dear restarts are not made twice
+        if len(rules) > 2 and self._is_new("restart", charge, len(self.pool) // 200):
             rules = annealer.restarted(rules)
         if rules and self.shunned is None:
             other = turned(self.code, rules)

@@ -70,7 +70,7 @@ class Stakes:
         distinct, ranks = self.sample.ranked(quantity)
         is_met = np.zeros(len(distinct), bool)
         is_met[ranks := ranks.take(self.rows)] = True
-        is_met[-1:] &= distinct[-1:] == distinct[-1:]
+        is_met[-1:] &= ~np.isnan(distinct[-1:])
         met = is_met.nonzero()[0]
         return distinct.take(met), np.bincount(ranks, self.gains).take(met).astype(float)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from smtl.analysis.search.decision_lists import derived
 from smtl.analysis.search.decision_lists import predicates as p
+from smtl.analysis.search.decision_lists.coding import tally
 from smtl.analysis.search.decision_lists.sample import StepSample
 from smtl.analysis.thresholds import Numbers, Threshold, fitted_thresholds
 from smtl.engine.rows import column_of
@@ -88,8 +89,7 @@ def most_telling(sample: StepSample, inputs: Inputs, classes: Indices, readings:
 
     def chi_square(bins: Indices) -> float:
         """Over the number of steps."""
-        table = np.bincount(bins * kinds + codes, minlength=(bins.max() + 1) * kinds)
-        table = table.reshape(-1, kinds)
+        table = tally(bins, codes, kinds)
         return float((table**2 / np.maximum(1, np.outer(table.sum(1), table.sum(0)))).sum()) - 1
 
     def telling(values: Numbers) -> float:
